@@ -1,0 +1,1 @@
+"""From an EHR extract to checked cohorts, calibrated risk models and reports."""
