@@ -1,0 +1,1 @@
+readmit_dag/dag/dagster.yaml

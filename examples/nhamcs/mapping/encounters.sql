@@ -1,0 +1,43 @@
+-- A visit is placed on the first day of its month that is its weekday (1 is Sunday), and at noon if it has no time.
+WITH timed AS (
+    SELECT
+        *,
+        make_date(year::INTEGER, vmonth::INTEGER, 1) AS month_start,
+        month_start + ((vdayr::INTEGER + 6 - dayofweek(month_start)) % 7)::INTEGER
+            + coalesce(try_strptime(lpad(arrtime, 4, '0'), '%H%M')::TIME, TIME '12:00') AS arrived_at
+    FROM ed
+)
+
+SELECT
+    concat_ws('-', year, hospcode, patcode) AS encounter_id,
+    encounter_id AS patient_id,
+    'emergency' AS kind,
+    arrived_at AS started_at,
+    -- The length of the visit plays no part at triage, and some years lack it.
+    arrived_at + INTERVAL 4 HOUR AS ended_at,
+    CASE
+        WHEN '1' IN (admithos, obshos) THEN 'admitted'
+        WHEN '1' IN (doa, dieded) THEN 'died'
+        WHEN '1' IN (lwbs, lbtc) THEN 'left_unseen'
+        WHEN leftama = '1' THEN 'against_advice'
+        WHEN '1' IN (tranpsyc, tranoth) THEN 'transferred'
+        WHEN trannh = '1' THEN 'facility'
+        WHEN '1' IN (nodisp, othdisp, obsdis) THEN 'other'
+        ELSE 'home'
+    END AS disposition,
+    CASE paytyper
+        WHEN '1' THEN 'Private'
+        WHEN '2' THEN 'Medicare'
+        WHEN '3' THEN 'Medicaid'
+        WHEN '4' THEN 'Workers compensation'
+        WHEN '5' THEN 'Self-pay'
+        WHEN '6' THEN 'Charity'
+        WHEN '7' THEN 'Other'
+    END AS payer,
+    CASE arrems WHEN '1' THEN 'ambulance' WHEN '2' THEN 'other' END AS arrival_mode,
+    if(immedr IN ('1', '2', '3', '4', '5'), immedr, NULL) AS acuity,
+    -- Complaints are codes of the survey's own classification of reasons for a visit.
+    if(rfv1 LIKE '-%', NULL, 'reason ' || rfv1) AS chief_complaint,
+    if(rfv2 LIKE '-%', NULL, 'reason ' || rfv2) AS second_complaint,
+    if(rfv3 LIKE '-%', NULL, 'reason ' || rfv3) AS third_complaint
+FROM timed

@@ -1,0 +1,88 @@
+"""`explain`: one encounter's place in each study, read from the published warehouse."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from readmit_dag.errors import ReadmitError
+from readmit_dag.etl.database import Database, identifier, literal, sql
+from readmit_dag.settings.project import load_project
+from readmit_dag.store.releases import WAREHOUSE_FILE, current_link, preview_link
+
+
+def _label(row: dict[str, Any]) -> str:
+    event = (
+        f"encounter {row['outcome_encounter_id']} began" if row["outcome_encounter_id"] else "the event was"
+    )
+    when = f"{event} at {row['outcome_at']}" if row["outcome_at"] else ""
+    if row["label"] is None:
+        return "label unknown: " + (
+            f"the window is still open, though {when}"
+            if when
+            else "the window is open, or a return may have been rejected"
+        )
+    return f"label {row['label']}" + (f": {when}" if when else "")
+
+
+def _risk(row: dict[str, Any]) -> str:
+    source = {"cv": "out of fold", "test": "held out", "scored": "from the model in service"}
+    return "" if row["risk"] is None else f"; risk {row['risk']:.1%} ({source[row['split']]})"
+
+
+def _in_study(database: Database, study: str) -> Iterator[str]:
+    database.set(study=study)
+    decisions = database.rows("FROM results.decisions WHERE study = $study AND encounter_id = $asked")
+    decision = next(
+        iter(decisions), {"episode_id": database.value("SELECT $asked"), "failed_criterion": None}
+    )
+    database.set(episode=decision["episode_id"])
+    if database.value("SELECT $asked <> $episode"):
+        yield f"part of the episode {decision['episode_id']}, which is:"
+    rows = database.rows(sql("release/explain", cohort=f"cohorts.{identifier(study)}"))
+    if decision["failed_criterion"]:
+        yield f'out: it does not meet "{decision["failed_criterion"]}"'
+    elif not rows:
+        yield "out: it is not among the encounters that this study starts from"
+    for row in rows:
+        yield (
+            (f"in, at {row['window_days']} days; " if row["window_days"] else "in; ")
+            + _label(row)
+            + _risk(row)
+        )
+
+
+def _of_encounter(database: Database, studies: list[str]) -> str:
+    if database.value("SELECT count(*) FROM duckdb_tables() WHERE table_name = 'encounters'"):
+        for found in database.rows(sql("release/explain_encounter")):
+            return found["description"]
+    for found in database.rows(sql("release/explain_rejected")):
+        raise ReadmitError(f"That encounter was rejected from {found['file']}: {found['reason']}.")
+    for study in studies:
+        if database.rows(f"FROM cohorts.{identifier(study)} WHERE encounter_id = $asked"):
+            return "A row of a prepared table."
+    raise ReadmitError("The warehouse has no encounter with that id. Ids are text, so leading zeros count.")
+
+
+def explain_encounter(encounter: str, folder: Path) -> list[str]:
+    project = load_project(folder)
+    link = next(
+        (link for link in (current_link(project.output), preview_link(project.output)) if link.exists()), None
+    )
+    if link is None:
+        raise ReadmitError("Nothing is published yet. Run `readmit run` first.")
+    with duckdb.connect(link / WAREHOUSE_FILE, read_only=True) as connection:
+        database = Database(connection, link)
+        database.execute(f"SET TimeZone = {literal(project.settings.timezone)}")
+        database.set(asked=encounter)
+        listed = database.rows(
+            "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'cohorts' ORDER BY ALL"
+        )
+        studies = [table["table_name"] for table in listed]
+        lines = [_of_encounter(database, studies)]
+        if database.value("SELECT bool_or(is_simulated) FROM results.provenance"):
+            lines.append("This is simulated data.")
+        for study in studies:
+            lines += ["", study, *(f"  {line}" for line in _in_study(database, study))]
+    return lines

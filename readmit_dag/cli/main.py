@@ -1,0 +1,115 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` is instant."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from readmit_dag.cli.demo import DEMO_FOLDER, ensure_demo, simulate_project
+from readmit_dag.errors import SettingsError, safe_message
+from readmit_dag.settings.effort import EffortName
+
+app = typer.Typer(
+    help="Predict who comes back: from an EHR extract to checked cohorts, calibrated models and reports.",
+    no_args_is_help=True,
+    add_completion=False,
+    # A rich traceback would print local variables, which hold patient data.
+    pretty_exceptions_enable=False,
+)
+
+ProjectFolder = Annotated[
+    Path, typer.Argument(metavar="[DIR]", help="The project: a folder with readmit.toml.")
+]
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        typer.echo(safe_message(error), err=True)
+        raise typer.Exit(2 if isinstance(error, SettingsError) else 1) from None
+
+
+@app.command()
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to put it.")] = DEMO_FOLDER,
+) -> None:
+    """Simulate a hospital, run every study on it, and print the report's path."""
+    from readmit_dag.cli.console import progress
+    from readmit_dag.cli.running import run_project
+
+    with _plain_errors():
+        with progress() as show:
+            ensure_demo(folder, show)
+        run_project(folder)
+
+
+@app.command()
+def simulate(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    patients: Annotated[int, typer.Option(min=1, help="How many patients.")],
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same files.")] = 0,
+    noise: Annotated[bool, typer.Option("--noise", help="Make outcomes independent of every fact.")] = False,
+) -> None:
+    """Write a project with a simulated hospital's extract."""
+    from readmit_dag.cli.console import progress
+
+    with _plain_errors(), progress() as show:
+        rows = simulate_project(folder, patients, seed, not noise, show)
+    typer.echo(f"Simulated {', '.join(f'{count:,} {table}' for table, count in rows.items())}.")
+    typer.echo(f"Next: readmit run {folder}")
+
+
+@app.command()
+def check(folder: ProjectFolder = Path()) -> None:
+    """Stage and validate the extract, and publish it to output/preview."""
+    from readmit_dag.cli.running import check_project
+
+    with _plain_errors():
+        check_project(folder)
+
+
+@app.command()
+def run(
+    folder: ProjectFolder = Path(),
+    study: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this study. Repeatable.")
+    ] = None,
+    until: Annotated[
+        Literal["cohorts", "features"] | None, typer.Option(help="Stop there, and publish to output/preview.")
+    ] = None,
+    effort: Annotated[EffortName | None, typer.Option(help="In place of the project's effort.")] = None,
+    retrain: Annotated[bool, typer.Option("--retrain", help="Train new models even if none is due.")] = False,
+) -> None:
+    """Bring the studies up to date, and publish them to output/current."""
+    from readmit_dag.cli.running import run_project
+
+    with _plain_errors():
+        run_project(folder, study or [], until, effort, retrain)
+
+
+@app.command()
+def explain(
+    encounter: Annotated[str, typer.Argument(metavar="ENCOUNTER", help="An encounter's id.")],
+    folder: ProjectFolder = Path(),
+) -> None:
+    """Say why an encounter is in or out of each cohort, with its label and its risk."""
+    from readmit_dag.cli.explaining import explain_encounter
+
+    with _plain_errors():
+        typer.echo("\n".join(explain_encounter(encounter, folder)))
+
+
+@app.command()
+def ui(
+    folder: ProjectFolder = Path(),
+    port: Annotated[int, typer.Option(min=1, max=65535, help="On 127.0.0.1.")] = 3000,
+) -> None:
+    """Start Dagster's UI, and its daemon, which runs the nightly schedule."""
+    from readmit_dag.cli.running import start_ui
+
+    with _plain_errors():
+        start_ui(folder, port)

@@ -1,0 +1,80 @@
+"""`check`, `run` and `ui`."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from readmit_dag.cli import summaries
+from readmit_dag.cli.console import log, progress, say
+from readmit_dag.dag.graph import Graph
+from readmit_dag.dag.launch import dagster_home, launch
+from readmit_dag.errors import ReadmitError, SettingsError
+from readmit_dag.publishing.units import Stage
+from readmit_dag.settings.project import Project, load_project
+from readmit_dag.settings.toml_files import suggest
+from readmit_dag.store.lock import project_lock
+from readmit_dag.store.releases import REPORT_INDEX, WAREHOUSE_FILE
+from readmit_dag.store.step import Run, Step
+
+_SECONDS_WORTH_A_LINE = 1.0
+
+
+def _log_long_step(step: Step, seconds: float) -> None:
+    if seconds >= _SECONDS_WORTH_A_LINE:
+        log(f"{step.name} ({seconds:.0f} s)")
+
+
+def _execute(project: Project, studies: Sequence[str], until: Stage | None, retrain: bool = False) -> None:
+    with project_lock(project.output), progress() as show:
+        graph = Graph(Run(project, retrain, show), _log_long_step)
+        steps = graph.needed_for(studies, until or "reports")
+        launch(graph, steps if until else [*steps, graph.release])
+        release = graph.preview(studies, until) if until else graph.release
+        is_intake_sound = not graph.problems or graph.has_only_study_problems
+        if until and is_intake_sound:
+            list(graph.materialize([release]))
+    summaries.show_extract(graph, with_findings=until is not None)
+    is_published = is_intake_sound and release.name not in graph.problems
+    if is_published:
+        summaries.show_studies(graph, release, studies)
+        if not graph.built:
+            say("Nothing has changed, so nothing was recomputed.")
+        say(f"Warehouse: {release.link / WAREHOUSE_FILE}")
+        if not until:
+            say(f"Report:    {release.link / REPORT_INDEX}")
+    if graph.problems:
+        closing = "The other studies were published." if is_published else "Nothing was published."
+        raise ReadmitError("\n".join([*graph.explain_problems(graph.steps), closing]))
+
+
+def check_project(folder: Path) -> None:
+    project = load_project(folder)
+    tables = [name for name, study in project.studies.items() if study.table]
+    _execute(project, tables, "cohorts")
+
+
+def run_project(
+    folder: Path,
+    studies: Sequence[str] = (),
+    until: Stage | None = None,
+    effort: str | None = None,
+    retrain: bool = False,
+) -> None:
+    project = load_project(folder, **({"effort": effort} if effort else {}))
+    for name in studies:
+        if name not in project.studies:
+            raise SettingsError(
+                f'--study: this project has no study "{name}". {suggest(name, project.studies)}'
+            )
+    _execute(project, list(dict.fromkeys(studies or project.studies)), until, retrain)
+
+
+def start_ui(folder: Path, port: int) -> None:
+    project = load_project(folder)
+    home = dagster_home(project)
+    os.environ.update(READMIT_PROJECT=str(project.folder), DAGSTER_HOME=str(home))
+    os.chdir(home)
+    # The UI has no login, so it listens on loopback only.
+    command = ["dagster", "dev", "-m", "readmit_dag.definitions", "--host", "127.0.0.1", "--port", str(port)]
+    os.execv(sys.executable, [sys.executable, "-m", *command])

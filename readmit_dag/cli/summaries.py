@@ -1,0 +1,73 @@
+"""The closing summary of a run."""
+
+from collections.abc import Sequence
+
+from readmit_dag.cli.console import say, show_table
+from readmit_dag.dag.graph import Graph
+from readmit_dag.errors import ReadmitError
+from readmit_dag.publishing.release import Release
+from readmit_dag.store.step import Summary
+
+
+def show_extract(graph: Graph, with_findings: bool) -> None:
+    """The account of every row read, for the tables that got as far as being staged."""
+    counts, findings = [], []
+    for name, table in graph.checked.staged.items() if graph.checked else []:
+        try:
+            summary, found = table.summary, table.all_findings()
+        except (ReadmitError, OSError):
+            continue
+        if summary["read"]:
+            counts.append(
+                [name, *(summary[key] for key in ("read", "rows", "duplicate", "superseded", "rejected"))]
+            )
+            findings += [[name, each["severity"], each["check_name"], each["rows"]] for each in found]
+    if counts:
+        show_table(["Table", "Read", "= Staged", "+ Duplicate", "+ Superseded", "+ Rejected"], counts)
+    if findings and with_findings:
+        show_table(["Table", "Severity", "Finding", "Rows"], findings)
+    elif findings:
+        say(
+            f"{len(findings)} findings about the extract are in quality.findings; `readmit check` lists them."
+        )
+
+
+def _model_cells(headline: Summary) -> list[object]:
+    if headline["status"] != "ok":
+        return ["too few events", "", ""]
+    interval = (
+        ""
+        if headline["auroc_low"] is None
+        else f" ({headline['auroc_low']:.2f}-{headline['auroc_high']:.2f})"
+    )
+    return [headline["model"], f"{headline['auroc']:.3f}{interval}", headline["trained_at"][:10]]
+
+
+def show_studies(graph: Graph, release: Release, studies: Sequence[str]) -> None:
+    headers = [
+        "Study",
+        "Rows",
+        "Events",
+        *([] if release.is_preview else ["Model", "Held-out AUROC", "Trained"]),
+    ]
+    rows, remarks = [], []
+    for name in studies:
+        steps = graph.studies[name]
+        if release.summary["studies"][name] == "failed":
+            rows.append([name, "failed", *[""] * (len(headers) - 2)])
+            continue
+        cohort = steps.cohort.summary
+        model = [] if release.is_preview else _model_cells(steps.evaluation.summary)
+        rows.append([name, cohort["episodes"], cohort["events"], *model])
+        if cohort["is_simulated"]:
+            remarks.insert(0, "These figures are from simulated data.")
+        if window := steps.cohort.study.headline_window:
+            remarks.append(f"Studies with several windows are shown at {window} days.")
+        if steps.model.name in graph.built and steps.training.in_service and steps.training.has_enough_events:
+            remarks.append(
+                f"{name} has a new model, {steps.model.key}, because {steps.model.summary['because']}."
+            )
+    if rows:
+        show_table(headers, rows)
+    for remark in dict.fromkeys(remarks):
+        say(remark)

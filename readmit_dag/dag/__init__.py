@@ -1,0 +1,1 @@
+"""The graph of steps, and its Dagster assets, checks, job and schedule."""

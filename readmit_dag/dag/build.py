@@ -1,0 +1,49 @@
+"""Assembles Dagster's definitions. The command line, the UI and the schedule all run these."""
+
+from collections.abc import Callable, Iterator
+
+import dagster as dg
+
+from readmit_dag.dag.assets import asset_key, build_assets, metadata
+from readmit_dag.dag.graph import Graph
+from readmit_dag.store.lock import project_lock
+
+JOB_NAME = "refresh"
+
+
+def _graph_resource(make_graph: Callable[[], Graph]) -> dg.ResourceDefinition:
+    @dg.resource(description="The project's steps, held under its lock for the length of a run.")
+    def locked_graph(context: dg.InitResourceContext) -> Iterator[Graph]:
+        graph = make_graph()
+        with project_lock(graph.run.project.output):
+            yield graph
+            # Dagster skips all that follows a failure, but one failed study must not hold back the others.
+            selection, key = context.run and context.run.asset_selection, asset_key(graph.release)
+            if graph.has_only_study_problems and (selection is None or key in selection):
+                for release, is_new in graph.materialize([graph.release]):
+                    assert context.instance is not None
+                    event = dg.AssetMaterialization(key, metadata=metadata(release, is_new))
+                    context.instance.report_runless_asset_event(event)
+
+    return locked_graph
+
+
+def build_definitions(make_graph: Callable[[], Graph]) -> dg.Definitions:
+    graph = make_graph()
+    settings = graph.run.project.settings
+    job = dg.define_asset_job(JOB_NAME, description="Bring every study up to date, and publish.")
+    nightly = dg.ScheduleDefinition(
+        name="nightly",
+        job=job,
+        cron_schedule=f"{settings.nightly_at.minute} {settings.nightly_at.hour} * * *",
+        execution_timezone=settings.timezone,
+        default_status=dg.DefaultScheduleStatus.RUNNING,
+    )
+    return dg.Definitions(
+        assets=build_assets(graph),
+        jobs=[job],
+        schedules=[nightly],
+        resources={"graph": _graph_resource(make_graph)},
+        # A process for each step would spend most of a run on imports.
+        executor=dg.in_process_executor,
+    )

@@ -1,0 +1,31 @@
+"""Errors whose text is safe to show: it never holds a patient's values."""
+
+import traceback
+from pathlib import Path
+
+
+class ReadmitError(Exception):
+    """A problem that stops a run, worded for the person who can fix it."""
+
+
+class SettingsError(ReadmitError):
+    """A mistake in the command, readmit.toml or a study file."""
+
+
+class NotBuiltError(ReadmitError):
+    """A step was asked for before a step that it reads."""
+
+
+def safe_message(error: BaseException) -> str:
+    """Describe any error. Libraries quote rows in theirs, so of those only the type and place are told."""
+    if isinstance(error, ReadmitError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    places = [
+        f"{Path(frame.filename).name}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)
+    ]
+    return (
+        f"Unexpected {type(error).__name__} at {' > '.join(places[-8:])}. "
+        "Its text is withheld, because it may quote patient data."
+    )

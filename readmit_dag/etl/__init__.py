@@ -1,0 +1,1 @@
+"""Reading, staging, quality, cohorts and features: runs `sql/` and `expectations/`."""

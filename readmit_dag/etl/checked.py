@@ -1,0 +1,74 @@
+"""The extract as it stood at `as_of`. This step exists only for data that passed every check."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from readmit_dag.etl.database import Database, connect, parquet, sql
+from readmit_dag.etl.formats import Extract
+from readmit_dag.etl.parsing import ExtractTable
+from readmit_dag.etl.staging import StagedTable
+from readmit_dag.etl.tables import TABLES, Column
+from readmit_dag.store.step import Run, Step, Summary
+
+
+def _staged_tables(run: Run, extract: Extract) -> dict[str, StagedTable]:
+    further = {
+        name
+        for study in run.project.studies.values()
+        if study.cohort
+        for name in study.features.encounter_columns
+    }
+    staged: dict[str, StagedTable] = {}
+    for name, table in TABLES.items():
+        if name == "encounters":
+            table = table.with_columns([Column(column, is_required=True) for column in sorted(further)])
+        referenced = [other for other in staged.values() if other.table.key in table.names]
+        staged[name] = StagedTable(run, ExtractTable(run, extract, table), referenced)
+    return staged
+
+
+class Checked(Step):
+    description = (
+        "The staged tables as they stood at `as_of`. It exists only for data that passed every check."
+    )
+    code, libraries = ("etl", "sql/macros.sql", "sql/checked"), ("duckdb",)
+
+    def __init__(self, run: Run) -> None:
+        self.extract = Extract(run.project)
+        self.staged = _staged_tables(run, self.extract)
+        super().__init__(run, "checked", list(self.staged.values()))
+
+    def inputs(self) -> object:
+        return self.project.as_of, self.project.source.is_shifted, self.extract.is_simulated
+
+    def require(self) -> None:
+        # The checks also compare with the last release, which may be newer than this output.
+        self.require_parents()
+        super().require()
+
+    def build(self, folder: Path) -> Summary:
+        with self._connect() as database:
+            written = database.write(sql("checked/encounters"), folder / "encounters.parquet")
+            database.view("encounters", f"FROM {parquet(folder / 'encounters.parquet')}")
+            return written | database.row(sql("checked/summary"))
+
+    @contextmanager
+    def _connect(self) -> Iterator[Database]:
+        variables = {"as_of": self.project.as_of, "is_shifted": self.project.source.is_shifted}
+        with connect(self.run, variables) as database:
+            for name, staged in self.staged.items():
+                database.view(f"staged_{name}", staged.rows_query())
+                if staged.table.own_time:
+                    database.view(name, sql("checked/events", table=staged.table))
+            database.view("patients", sql("checked/patients"))
+            yield database
+
+    @contextmanager
+    def connect(self) -> Iterator[Database]:
+        """A database with a view of each checked table, under the table's name."""
+        with self._connect() as database:
+            database.view("encounters", f"FROM {parquet(self.folder / 'encounters.parquet')}")
+            doubtful = self.staged["encounters"].folder / "doubtful.parquet"
+            database.view("doubtful_encounters", f"FROM {parquet(doubtful)}")
+            yield database

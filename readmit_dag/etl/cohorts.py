@@ -1,0 +1,119 @@
+"""A study's cohort: who is in it, their labels, and why the others are out."""
+
+from abc import abstractmethod
+from pathlib import Path
+
+from readmit_dag.etl.criteria import EPISODES, criteria, outcome_in_words
+from readmit_dag.etl.database import Database, parquet, sql
+from readmit_dag.etl.episodes import COHORT_CODE, Episodes
+from readmit_dag.etl.quality import Check, CheckedStep
+from readmit_dag.settings.cohort import Cohort, Outcome
+from readmit_dag.settings.study import Study
+from readmit_dag.store.hashing import digest
+from readmit_dag.store.step import Run, Step, Summary
+
+# Each Parquet file in a step's folder of this name adds to the warehouse's `results` table of its name.
+RESULTS_FOLDER = "results"
+
+
+class CohortStep(CheckedStep):
+    """Writes `cohort.parquet` and its attrition, from an extract or from a prepared table."""
+
+    libraries = ("duckdb",)
+
+    def __init__(self, run: Run, study: Study, parents: list[Step]) -> None:
+        super().__init__(run, f"cohort/{study.name}", parents)
+        self.study = study
+        self.description = f"{study.title}: the rows, their labels, and which are held out."
+        self.check = Check(self, "cohort")
+
+    @property
+    def file(self) -> Path:
+        return self.folder / "cohort.parquet"
+
+    @abstractmethod
+    def definition(self) -> object:
+        """What gives rows and labels their meaning. When it changes, a model is retrained."""
+
+    def rows_query(self) -> str:
+        return sql("cohorts/checked_rows", cohort=parquet(self.file))
+
+    def _write_cohort(self, database: Database, folder: Path) -> Summary:
+        """Write the cohort from the view `labelled`, and its attrition from `eligibility` and `$criteria`."""
+        database.set(seed=self.study.seed, study=self.study.name)
+        (folder / RESULTS_FOLDER).mkdir()
+        database.write(sql("cohorts/attrition"), folder / RESULTS_FOLDER / "attrition.parquet")
+        written = database.write(
+            sql("cohorts/split", has_windows=self.study.windows), folder / "cohort.parquet"
+        )
+        database.view("cohort", f"FROM {parquet(folder / 'cohort.parquet')}")
+        counts = database.row(sql("cohorts/counts", window=self.study.headline_window))
+        left = database.rows(f"FROM {parquet(folder / RESULTS_FOLDER / 'attrition.parquet')}")
+        attrition = {step["criterion"]: step["episodes"] for step in left}
+        return written | counts | {"attrition": attrition, "_profile": counts}
+
+
+class ExtractCohort(CohortStep):
+    code = COHORT_CODE
+
+    def __init__(self, episodes: Episodes, study: Study) -> None:
+        super().__init__(episodes.run, study, [episodes])
+        assert study.cohort is not None
+        assert study.outcome is not None
+        self.episodes, self.checked = episodes, episodes.checked
+        self.rules: Cohort = study.cohort
+        self.outcome: Outcome = study.outcome
+
+    def inputs(self) -> object:
+        return self.rules, self.outcome, self.study.seed
+
+    def definition(self) -> object:
+        source, extract = self.project.source, self.checked.extract
+        selects = sorted(extract.sql_folder.glob("*.sql")) if source.format != "native" else []
+        return (
+            self.rules.model_dump(exclude_defaults=True),
+            self.outcome.model_dump(exclude_defaults=True),
+            # Moving the extract changes nothing in it.
+            source.model_dump(exclude_defaults=True, exclude={"path", "sql"}),
+            digest([select.read_bytes().hex() for select in selects]),
+            extract.is_simulated,
+        )
+
+    def _variables(self) -> dict[str, object]:
+        rules, outcome = self.rules, self.outcome
+        wanted, excluded = rules.diagnoses, rules.without_diagnoses
+        return rules.model_dump(exclude={"diagnoses", "without_diagnoses"}) | {
+            "code_ranges": [
+                bounds | {"is_wanted": codes is wanted, "sevenths": "".join(codes.seventh_characters).upper()}
+                for codes in (wanted, excluded)
+                for bounds in codes.ranges()
+            ],
+            "outcome_kinds": outcome.kinds,
+            "outcome_hours": outcome.hours,
+            "outcome_days": outcome.windows or [outcome.days],
+            "counts_death": outcome.death,
+        }
+
+    def build(self, folder: Path) -> Summary:
+        in_force = criteria(self.rules)
+        with self.checked.connect() as database:
+            self.episodes.show_in(database)
+            database.set(**self._variables())
+            database.set(criteria=[f"All {EPISODES[self.rules.kind]}", *in_force.values()])
+            database.table("follow_up", sql("cohorts/follow_up"))
+            database.table("episode_conditions", sql("cohorts/conditions"))
+            database.table("eligibility", sql("cohorts/eligibility", criteria=in_force))
+            database.table("index_episodes", sql("cohorts/index_episodes"))
+            database.view(
+                "labelled", sql("cohorts/admissions" if self.outcome.admitted else "cohorts/returns")
+            )
+            database.write("FROM index_episodes", folder / "index_episodes.parquet")
+            summary = self._write_cohort(database, folder)
+            database.write(sql("cohorts/decisions"), folder / RESULTS_FOLDER / "decisions.parquet")
+            notes = database.row(sql("cohorts/notes"))
+        return summary | {
+            "outcome": outcome_in_words(self.outcome),
+            "extract": self.checked.key,
+            "is_simulated": self.checked.extract.is_simulated,
+            "_notes": notes,
+        }

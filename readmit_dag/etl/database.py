@@ -1,0 +1,169 @@
+"""A private in-memory DuckDB for each step, and the SQL files that it runs."""
+
+import csv
+import json
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import jinja2
+
+from readmit_dag.errors import ReadmitError
+from readmit_dag.resources import resource
+from readmit_dag.store.step import Run, Summary
+
+# Nothing is downloaded, and nothing is printed over our own progress.
+_CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def parquet(*paths: Path, options: str = "") -> str:
+    """A table expression over Parquet files. A folder named `a=b` must not become a column."""
+    return f"read_parquet([{', '.join(map(literal, paths))}], hive_partitioning = false{options})"
+
+
+@cache
+def code_table(name: str) -> list[dict[str, str]]:
+    with resource(f"sql/codes/{name}.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def _code_table_sql(name: str) -> str:
+    columns = ", ".join(f"{literal(column)}: 'VARCHAR'" for column in code_table(name)[0])
+    path = literal(resource(f"sql/codes/{name}.csv"))
+    return f"read_csv({path}, auto_detect = false, header = true, columns = {{{columns}}})"
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(resource("sql")),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(identifier=identifier, literal=literal)
+    environment.globals.update(code_rows=code_table, codes=_code_table_sql)
+    return environment
+
+
+def sql(name: str, /, **context: object) -> str:
+    """The text of `sql/<name>.sql`. Templates only repeat lines by column; values go in as `$variables`."""
+    return _templates().get_template(f"{name}.sql").render(context)
+
+
+class Database:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, scratch: Path) -> None:
+        self.connection, self.scratch = connection, scratch
+
+    def execute(self, statement: str) -> None:
+        self.connection.execute(statement)
+
+    def set(self, **variables: object) -> None:
+        """Give `$name` its value in every later statement and view."""
+        for name, value in variables.items():
+            self.connection.execute(f"SET VARIABLE {name} = ?", [value])
+
+    def view(self, name: str, query: str) -> None:
+        self.execute(f"CREATE OR REPLACE TEMP VIEW {identifier(name)} AS {query}")
+
+    def table(self, name: str, query: str) -> None:
+        self.execute(f"CREATE OR REPLACE TEMP TABLE {identifier(name)} AS {query}")
+
+    def rows(self, query: str) -> list[dict[str, Any]]:
+        result = self.connection.execute(query)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def row(self, query: str) -> dict[str, Any]:
+        (only,) = self.rows(query)
+        return only
+
+    def value(self, query: str) -> Any:
+        (only,) = self.row(query).values()
+        return only
+
+    def columns(self, query: str) -> dict[str, str]:
+        return {column["column_name"]: column["column_type"] for column in self.rows(f"DESCRIBE {query}")}
+
+    def write(self, query: str, path: Path) -> Summary:
+        """Write a query's rows as Parquet, and tell their number and columns."""
+        rows = self.value(f"COPY (\n{query}\n) TO {literal(path)} (FORMAT parquet)")
+        return {"rows": rows, "columns": self.columns(f"FROM {parquet(path)}")}
+
+
+@contextmanager
+def connect(run: Run, variables: Mapping[str, object] | None = None) -> Iterator[Database]:
+    spill = run.store / "scratch"
+    spill.mkdir(parents=True, exist_ok=True)
+    # DuckDB spills patient rows unencrypted, by default into the working directory.
+    with (
+        tempfile.TemporaryDirectory(dir=spill) as scratch,
+        duckdb.connect(config=_CONFIG | {"temp_directory": f"{scratch}/spill"}) as connection,
+    ):
+        database = Database(connection, Path(scratch))
+        database.execute(f"SET TimeZone = {literal(run.project.settings.timezone)}")
+        database.execute("SET enable_progress_bar = false")
+        database.execute(sql("macros"))
+        database.set(**(variables or {}))
+        yield database
+
+
+@cache
+def _syntax_nodes(query: str, where: str) -> list[dict[str, Any]]:
+    with duckdb.connect(config=_CONFIG) as connection:
+        ((text,),) = connection.execute("SELECT json_serialize_sql(?)", [query]).fetchall()
+    nodes: list[dict[str, Any]] = []
+
+    def collect(node: dict[str, Any]) -> dict[str, Any]:
+        nodes.append(node)
+        return node
+
+    tree = json.loads(text, object_hook=collect)
+    if tree["error"] or len(tree["statements"]) != 1:
+        raise ReadmitError(f"{where}: expected one SELECT. {tree.get('error_message', '')}".strip())
+    return nodes
+
+
+def _lowered(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(name.lower() for name in names))
+
+
+def tables_read_by(query: str, where: str) -> list[str]:
+    """The tables and views that a SELECT names, its own CTEs apart."""
+    nodes = _syntax_nodes(query, where)
+    own = _lowered(cte["key"] for node in nodes if "cte_map" in node for cte in node["cte_map"]["map"])
+    named = _lowered(node["table_name"] for node in nodes if node.get("type") == "BASE_TABLE")
+    return [name for name in named if name not in own]
+
+
+def columns_read_by(expression: str, where: str) -> list[str]:
+    """Every name in a column reference: in `code.lower()` the column is not the last one."""
+    nodes = _syntax_nodes(f"SELECT {expression}", where)
+    names = [name for node in nodes if node.get("type") == "COLUMN_REF" for name in node["column_names"]]
+    return _lowered(names + [node["schema"] for node in nodes if node.get("schema")])
+
+
+@contextmanager
+def users_sql(where: str) -> Iterator[None]:
+    """Word the errors of SQL that a user wrote. Those raised before any row is read are safe to quote."""
+    try:
+        yield
+    except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as error:
+        raise ReadmitError(f"{where}: {str(error).partition('LINE ')[0].strip()}") from None
+    except duckdb.ConversionException:
+        raise ReadmitError(
+            f"{where}: a value could not be converted to the type that the SQL needs. "
+            "Compare text with text, or use TRY_CAST."
+        ) from None

@@ -1,0 +1,98 @@
+"""A study's features: one SQL file per family, each seeing only what was known at the time of prediction."""
+
+from abc import abstractmethod
+from pathlib import Path
+
+from readmit_dag.errors import ReadmitError
+from readmit_dag.etl.cohorts import CohortStep, ExtractCohort
+from readmit_dag.etl.database import Database, parquet, sql, tables_read_by
+from readmit_dag.etl.quality import Check, CheckedStep
+from readmit_dag.resources import resource
+from readmit_dag.settings.study import Study
+from readmit_dag.store.hashing import digest, resource_digest
+from readmit_dag.store.step import Summary
+
+KEY_COLUMNS = ("encounter_id", "checkpoint_days")
+
+
+class FeaturesStep(CheckedStep):
+    """Writes `features.parquet`, from an extract or from a prepared table."""
+
+    libraries = ("duckdb",)
+
+    def __init__(self, cohort: CohortStep) -> None:
+        super().__init__(cohort.run, f"features/{cohort.study.name}", [cohort])
+        self.cohort, self.study = cohort, cohort.study
+        self.description = f"{self.study.title}: what was known about each row at the time of prediction."
+        self.check = Check(self, "features")
+
+    @property
+    def file(self) -> Path:
+        return self.folder / "features.parquet"
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in self.summary["columns"] if name not in KEY_COLUMNS]
+
+    @abstractmethod
+    def definition(self) -> object:
+        """What gives the features their meaning. When it changes, a model is retrained."""
+
+    def rows_query(self) -> str:
+        return f"FROM {parquet(self.file)}"
+
+    def limits(self) -> dict[str, object]:
+        return {"cohort_episodes": self.cohort.summary["episodes"]}
+
+    def _described(self, database: Database, folder: Path) -> Summary:
+        database.view("features", f"FROM {parquet(folder / 'features.parquet')}")
+        columns = database.columns("FROM features")
+        profile = database.row(
+            sql("features/shared/profile", columns=columns, is_extract=not self.study.table)
+        )
+        return {"rows": profile["rows"], "columns": columns, "_profile": profile}
+
+
+def build_features(database: Database, study: Study) -> str:
+    """Compute each family from the checked tables and `index_episodes`. Return the query that joins them."""
+    assert study.cohort is not None
+    context = {"features": study.features, "at_triage": study.cohort.predicted_at == "triage"}
+    built: set[str] = set()
+
+    def build(name: str, file: str) -> None:
+        query = sql(file, **context)
+        for needed in tables_read_by(query, file):
+            if needed not in built and resource(f"sql/features/shared/{needed}.sql").exists():
+                build(needed, f"features/shared/{needed}")
+        database.table(name, query)
+        built.add(name)
+
+    families = list(dict.fromkeys(study.features.families))
+    names: list[str] = []
+    for family in families:
+        build(f"{family}_family", f"features/{family}")
+        names += database.columns(f"SELECT * EXCLUDE (encounter_id) FROM {family}_family")
+    for name in study.features.encounter_columns:
+        if name in names or name in KEY_COLUMNS:
+            raise ReadmitError(f"{study.name}.toml: features.encounter_columns: {name} is a feature already.")
+    return sql("features/shared/joined", families=families, has_windows=study.windows, **context)
+
+
+class ExtractFeatures(FeaturesStep):
+    code = ("etl", "sql/macros.sql", "sql/features", "sql/codes")
+    cohort: ExtractCohort
+
+    def inputs(self) -> object:
+        return self.study.features
+
+    def definition(self) -> object:
+        all_sql = ("macros.sql", "staging", "checked", "cohorts", "features", "codes")
+        chosen = self.study.features.model_dump(exclude_defaults=True)
+        return chosen, digest([resource_digest(f"sql/{name}") for name in all_sql])
+
+    def build(self, folder: Path) -> Summary:
+        with self.cohort.checked.connect() as database:
+            self.cohort.episodes.show_in(database)
+            database.table("index_episodes", f"FROM {parquet(self.cohort.folder / 'index_episodes.parquet')}")
+            database.write(build_features(database, self.study), folder / "features.parquet")
+            return self._described(database, folder)

@@ -1,0 +1,135 @@
+"""A prepared table, with one row per visit, as a cohort and its features."""
+
+from pathlib import Path
+
+from readmit_dag.errors import ReadmitError
+from readmit_dag.etl.cohorts import RESULTS_FOLDER, CohortStep
+from readmit_dag.etl.database import Database, columns_read_by, connect, sql, users_sql
+from readmit_dag.etl.features import FeaturesStep
+from readmit_dag.etl.formats import SIMULATED_MARK
+from readmit_dag.etl.reading import malformed_lines, plain_name, reading, show_as_text
+from readmit_dag.settings.study import PreparedTable, Study
+from readmit_dag.settings.toml_files import suggest
+from readmit_dag.store.files import share
+from readmit_dag.store.hashing import resource_digest
+from readmit_dag.store.step import Run, Summary
+
+# Names that the pipeline's own columns have. A feature called so gets a suffix.
+_RESERVED = {"encounter_id", "patient_id", "predicted_at", "label", "split", "window_days", "checkpoint_days"}
+
+
+class PreparedCohort(CohortStep):
+    code = ("etl", "sql/macros.sql", "sql/staging", "sql/cohorts", "sql/prepared")
+
+    def __init__(self, run: Run, study: Study) -> None:
+        super().__init__(run, study, [])
+        assert study.table is not None
+        self.table: PreparedTable = study.table
+        self.path = run.project.path(study.table.path)
+        self.where = f"{study.name}.toml: table"
+
+    def _content(self) -> str:
+        if not self.path.is_file():
+            raise ReadmitError(f"{self.where}.path: there is no file {self.path}.")
+        return self.run.file_digest(self.path)
+
+    def inputs(self) -> object:
+        return self.definition(), self.study.seed
+
+    def definition(self) -> object:
+        return self.table.model_dump(exclude_defaults=True, exclude={"path"}), self._content()
+
+    def build(self, folder: Path) -> Summary:
+        with connect(self.run, {"missing": self.table.missing}) as database:
+            headers = self._read(database)
+            roles = self._roles(headers)
+            features = self._features(headers, roles)
+            database.table("column_kinds", sql("prepared/column_kinds", headers=headers))
+            numbers = [kind["name"] for kind in database.rows("FROM column_kinds WHERE is_number")]
+            context = {"headers": headers, "numbers": numbers, "features": features, "table": self.table}
+            with users_sql(self.where):
+                database.table("eligibility", sql("prepared/rows", **context, **roles))
+            self._refuse_bad_rows(database)
+            database.view("labelled", sql("prepared/labelled"))
+            categories = [self._header(headers, "categories", name) for name in self.table.categories]
+            database.write(
+                sql("prepared/features", **context, categories=categories), folder / "features.parquet"
+            )
+            database.set(criteria=["All rows of the table", *filter(None, [self.table.where])])
+            summary = self._write_cohort(database, folder)
+            database.set(features=list(features))
+            database.write(sql("prepared/findings"), folder / RESULTS_FOLDER / "findings.parquet")
+            findings = database.rows(sql("prepared/findings"))
+        return summary | {
+            "outcome": f"Rows where {self.table.label}.",
+            "extract": self._content()[:20],
+            "is_simulated": self.path.with_name(SIMULATED_MARK).exists(),
+            "findings": findings,
+            "_notes": {},
+        }
+
+    def _read(self, database: Database) -> list[str]:
+        with reading([self.path]):
+            headers = show_as_text(database, "file", [self.path])
+            database.table("cells", sql("prepared/cells", headers=headers))
+        bad = database.row(f"SELECT count(*) AS count, min(line) AS first FROM ({malformed_lines(database)})")
+        if bad["count"]:
+            raise ReadmitError(
+                f"{self.path.name}: {bad['count']:,} lines have another number of columns than the header. "
+                f"The first is line {bad['first']}."
+            )
+        return headers
+
+    def _header(self, headers: list[str], key: str, name: str) -> str:
+        found = [header for header in headers if header == name or plain_name(header) == plain_name(name)]
+        if not found:
+            nearest = suggest(name, headers)
+            advice = nearest if nearest.endswith("?") else ""  # a file without a header has values there
+            raise ReadmitError(
+                f'{self.where}.{key}: {self.path.name} has no column "{name}". {advice}'.strip()
+            )
+        return name if name in found else found[0]
+
+    def _roles(self, headers: list[str]) -> dict[str, str | None]:
+        named = {"id": self.table.id, "patient": self.table.patient, "time": self.table.time}
+        return {role: name and self._header(headers, role, name) for role, name in named.items()}
+
+    def _features(self, headers: list[str], roles: dict[str, str | None]) -> dict[str, str]:
+        """Each feature's header, with its name. Columns that the label reads are never among them."""
+        in_label = columns_read_by(self.table.label, f"{self.where}.label")
+        ignored = [self._header(headers, "ignore", name) for name in self.table.ignore]
+        wanted = [self._header(headers, "features", name) for name in self.table.features] or headers
+        left_out = {*ignored, *roles.values()}
+        chosen = [header for header in wanted if header not in left_out and header.lower() not in in_label]
+        if not chosen:
+            raise ReadmitError(f"{self.where}: no column of {self.path.name} is left to be a feature.")
+        return {header: f"{header}_column" if header.lower() in _RESERVED else header for header in chosen}
+
+    def _refuse_bad_rows(self, database: Database) -> None:
+        advice = {
+            "without_id": "have no id. Fill them in, or leave out the id setting.",
+            "repeated_id": "repeat an id. Remove the repeats, or leave out the id setting.",
+            "without_patient": "have no patient. Fill them in, or exclude them with where.",
+            "unreadable_time": "have a time that can't be read. Write it as 2024-03-31 14:00.",
+            "other_label": "get a label that is not true, false, 1 or 0. Make label a comparison.",
+        }
+        counts = database.row(sql("prepared/problems"))
+        problems = [
+            f"{self.path.name}: {count:,} rows {advice[name]}" for name, count in counts.items() if count
+        ]
+        if not database.value("SELECT count(*) FROM cells"):
+            problems.append(f"{self.path.name} has no rows. Was it copied whole?")
+        if problems:
+            raise ReadmitError("\n".join(problems))
+
+
+class PreparedFeatures(FeaturesStep):
+    code = ("etl", "sql/features/shared/profile.sql")
+
+    def definition(self) -> object:
+        return resource_digest("sql/prepared"), resource_digest("sql/macros.sql")
+
+    def build(self, folder: Path) -> Summary:
+        share(self.cohort.folder / "features.parquet", folder / "features.parquet")
+        with connect(self.run) as database:
+            return self._described(database, folder)

@@ -1,0 +1,1 @@
+"""Puts studies and staged tables out as a release: a warehouse and its reports."""

@@ -1,0 +1,91 @@
+"""The one step that publishes: it builds a whole release, then swaps a link to it."""
+
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+
+from readmit_dag.etl.checked import Checked
+from readmit_dag.publishing.units import Stage, StudySteps
+from readmit_dag.publishing.warehouse import write_warehouse
+from readmit_dag.reports.pages import render
+from readmit_dag.store.files import point_link, share
+from readmit_dag.store.releases import REPORT_INDEX, current_link, preview_link, release_summary
+from readmit_dag.store.step import Run, Step, Summary
+
+FORMAT_VERSION = 1
+
+
+class Release(Step):
+    """With `until`, a preview of the work up to that stage, which never replaces the current release."""
+
+    description = "The warehouse and the reports, published in one step as `output/current`."
+    code, libraries = ("publishing", "reports", "sql/release"), ("duckdb",)
+
+    def __init__(
+        self,
+        run: Run,
+        checked: Checked | None,
+        studies: dict[str, StudySteps],
+        failed: Collection[str],
+        until: Stage | None = None,
+    ) -> None:
+        super().__init__(run, "release", [checked] if checked else [])
+        self.checked, self.studies, self.failed = checked, studies, failed
+        self.stage: Stage = until or "reports"
+        self.is_preview = until is not None
+        self.link = (preview_link if self.is_preview else current_link)(self.project.output)
+
+    @cached_property
+    def _units(self) -> dict[str, Summary]:
+        return {name: self._unit(name, steps) for name, steps in self.studies.items()}
+
+    def _unit(self, name: str, steps: StudySteps) -> Summary:
+        """A study that failed or was not run keeps its last unit."""
+        if name not in self.failed and steps.is_ready(self.stage):
+            headline = None if self.is_preview else steps.evaluation.summary
+            status = headline["status"] if headline else "preview"
+            return {"key": steps.until(self.stage)[-1].key, "headline": headline, "status": status}
+        last = {} if self.is_preview else release_summary(self.link).get("_units", {}).get(name, {})
+        status = "failed" if name in self.failed else "kept" if last.get("key") else "not_run"
+        return {"key": last.get("key"), "headline": last.get("headline"), "status": status}
+
+    def inputs(self) -> object:
+        # Views of big tables hold the folder's path.
+        return self._units, self.is_preview, self.project.output
+
+    @property
+    def folder(self) -> Path:
+        return self.project.output / "releases" / self.key
+
+    def materialize(self) -> bool:
+        was_built = super().materialize()
+        point_link(self.link, self.folder)
+        return was_built
+
+    def _files(self, name: str) -> dict[str, Path]:
+        if self._units[name]["status"] not in ("failed", "kept", "not_run"):
+            return self.studies[name].files(self.stage)
+        last = self.link / "studies" / name
+        return {
+            str(path.relative_to(last)): path
+            for path in last.rglob("*")
+            if path.is_file() and not self.is_preview
+        }
+
+    def build(self, folder: Path) -> Summary:
+        for name in self._units:
+            for relative, path in self._files(name).items():
+                share(path, folder / "studies" / name / relative)
+                if path.suffix == ".html":
+                    share(path, folder / "reports" / relative)
+        if not self.is_preview:
+            (folder / "reports").mkdir(exist_ok=True)
+            (folder / REPORT_INDEX).write_text(render("index.html", units=self._units), encoding="utf-8")
+        write_warehouse(self.run, self.checked, self._units, folder)
+        staged = self.checked.staged if self.checked else {}
+        return {
+            "format_version": FORMAT_VERSION,
+            "studies": {name: unit["status"] for name, unit in self._units.items()},
+            "staged_rows": {name: table.summary["rows"] for name, table in staged.items()},
+            "_units": self._units,
+        }

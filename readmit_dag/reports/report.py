@@ -1,0 +1,23 @@
+"""The `report` step."""
+
+from pathlib import Path
+
+from readmit_dag.etl.cohorts import RESULTS_FOLDER
+from readmit_dag.store.step import Step, Summary
+from readmit_dag.studies.results import Evaluation
+
+
+class Report(Step):
+    code, libraries = ("reports", "evaluation"), ("altair", "vl-convert-python", "jinja2")
+
+    def __init__(self, evaluation: Evaluation) -> None:
+        super().__init__(evaluation.run, f"report/{evaluation.study.name}", [evaluation])
+        self.evaluation, self.study = evaluation, evaluation.study
+        self.page = f"{self.study.name}.html"
+        self.description = f"{self.study.title}: one page that works offline and holds only aggregates."
+
+    def build(self, folder: Path) -> Summary:
+        from readmit_dag.reports.study_page import study_page
+
+        (folder / self.page).write_text(study_page(self.evaluation.folder / RESULTS_FOLDER), encoding="utf-8")
+        return self.evaluation.summary

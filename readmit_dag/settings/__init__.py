@@ -1,0 +1,1 @@
+"""readmit.toml and study files, as frozen, typed models."""

@@ -1,0 +1,72 @@
+"""Who is in a study, and what counts as its outcome."""
+
+import re
+from datetime import date
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_validator
+
+from readmit_dag.settings.codes import CodeSet
+from readmit_dag.settings.toml_files import Settings
+
+Kind = Literal["emergency", "inpatient", "observation", "post_acute", "outpatient"]
+Transfers = Literal["merge", "readmission"]
+
+
+def _valid_pattern(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f'"{pattern}" is not a regular expression: {error}') from None
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_valid_pattern)]
+
+
+class Cohort(Settings):
+    kind: Kind
+    condition: str = "a listed condition"
+    diagnoses: CodeSet = CodeSet()
+    complaints: tuple[Pattern, ...] = ()
+    principal_only: bool = False
+    first_only: bool = False
+    without_condition: str = "excluded"
+    without_diagnoses: CodeSet = CodeSet()
+    min_age: NonNegativeInt | None = None
+    max_age: NonNegativeInt | None = None
+    acuity: tuple[Annotated[int, Field(ge=1, le=5)], ...] = ()
+    sites: tuple[str, ...] = ()
+    from_date: date | None = None
+    to_date: date | None = None
+    unplanned_only: bool = False
+    leaving: Literal["left_alive", "went_home", "went_home_or_admitted"] = "left_alive"
+    transfers: Transfers = "merge"
+    predicted_at: Literal["end", "triage"] = "end"
+
+    @property
+    def has_condition(self) -> bool:
+        return bool(self.complaints or self.diagnoses.ranges())
+
+
+class Outcome(Settings):
+    """A return within `hours` or `days`, or the episode's own admission."""
+
+    kinds: tuple[Kind, ...] = ()
+    hours: PositiveInt | None = None
+    days: PositiveInt | Annotated[tuple[PositiveInt, ...], Field(min_length=1)] | None = None
+    death: bool = False
+    admitted: bool = False
+
+    @model_validator(mode="after")
+    def _has_one_rule(self) -> Self:
+        if [self.hours is not None, self.days is not None, self.admitted].count(True) != 1:
+            raise ValueError("set exactly one of hours, days and admitted")
+        if not (self.admitted or self.kinds or self.death):
+            raise ValueError('set kinds, the kinds of encounter that count as a return, as in ["inpatient"]')
+        return self
+
+    @property
+    def windows(self) -> tuple[int, ...]:
+        """The windows of a study that has a row for each; empty for any other."""
+        return tuple(sorted(set(self.days))) if isinstance(self.days, tuple) else ()

@@ -1,0 +1,105 @@
+"""A project: a folder with readmit.toml, and the studies that it runs."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
+
+from readmit_dag.errors import SettingsError
+from readmit_dag.settings.effort import EFFORTS, Effort, EffortName
+from readmit_dag.settings.source import Source
+from readmit_dag.settings.study import Study
+from readmit_dag.settings.study_files import built_in_studies, load_study, own_studies
+from readmit_dag.settings.toml_files import Settings, read_toml, suggest, validate
+
+SETTINGS_FILE = "readmit.toml"
+Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+class Checks(Settings):
+    max_rejected_share: Fraction = 0.02
+    max_rejected_rows: NonNegativeInt = 10
+    max_shrink: Fraction = 0.2
+
+
+class ProjectSettings(Settings):
+    timezone: str = "UTC"
+    as_of: date | datetime | None = None
+    effort: EffortName = "standard"
+    studies: tuple[str, ...] | None = None
+    retrain_after_days: PositiveInt = 30
+    nightly_at: time = time(2, 0)
+    source: Source | None = None
+    checks: Checks = Checks()
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_time_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            nearest = suggest(name, available_timezones())
+            advice = nearest if nearest.endswith("?") else 'Expected a name like "America/New_York".'
+            raise ValueError(f'no time zone "{name}". {advice}') from None
+        return name
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Path
+    settings: ProjectSettings
+    studies: dict[str, Study]
+
+    @property
+    def output(self) -> Path:
+        return self.folder / "output"
+
+    @property
+    def effort(self) -> Effort:
+        return EFFORTS[self.settings.effort]
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.settings.timezone)
+
+    @property
+    def source(self) -> Source:
+        if self.settings.source is None:
+            raise SettingsError(f"{SETTINGS_FILE} has no [source], so there is no extract.")
+        return self.settings.source
+
+    @property
+    def as_of(self) -> datetime | None:
+        """The moment the extract ends. A date means 24:00 on that day."""
+        given = self.settings.as_of
+        if isinstance(given, datetime):
+            return given if given.tzinfo else given.replace(tzinfo=self.zone, fold=1)
+        return datetime.combine(given + timedelta(days=1), time(), self.zone) if given else None
+
+    def path(self, written: str) -> Path:
+        return self.folder / Path(written).expanduser()
+
+
+def load_project(folder: Path, **overrides: Any) -> Project:
+    folder = folder.resolve()
+    if not (folder / SETTINGS_FILE).is_file():
+        raise SettingsError(
+            f"There is no {SETTINGS_FILE} in {folder}. `readmit demo` makes a project to copy."
+        )
+    settings = validate(ProjectSettings, read_toml(folder / SETTINGS_FILE) | overrides, SETTINGS_FILE)
+    own = own_studies(folder)
+    known = built_in_studies() | own
+    names = settings.studies if settings.studies is not None else list(known if settings.source else own)
+    if not names:
+        raise SettingsError(f"{SETTINGS_FILE}: nothing to run. Add a [source], or a study with a [table].")
+    for name in names:
+        if name not in known:
+            raise SettingsError(f'{SETTINGS_FILE}: studies: no study "{name}". {suggest(name, known)}')
+    studies = {name: load_study(name, own) for name in names}
+    for study in studies.values():
+        if not (study.table or settings.source):
+            raise SettingsError(f"{SETTINGS_FILE}: the study {study.name} needs a [source].")
+    return Project(folder, settings, studies)

@@ -1,0 +1,102 @@
+"""A study: its rows, its label, its features and its candidates."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeInt, model_validator
+
+from readmit_dag.settings.cohort import Cohort, Outcome
+from readmit_dag.settings.recipe import Candidate, Threshold
+from readmit_dag.settings.toml_files import Settings, suggest
+
+Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
+Family = Literal[
+    "demographics", "visit", "earlier_use", "diagnoses", "measurements", "medications", "procedures", "lace"
+]
+
+
+class FurtherColumn(Settings):
+    """A column of `encounters` beyond the standard ones, and when its value becomes known."""
+
+    known: Literal["start", "end"]
+    type: Literal["category", "number"] = "category"
+
+
+class Features(Settings):
+    families: Annotated[tuple[Family, ...], Field(min_length=1)] = ("demographics", "visit", "earlier_use")
+    patient_columns: tuple[Literal["marital_status", "race", "ethnicity"], ...] = ()
+    encounter_columns: dict[Name, FurtherColumn] = {}
+    keep: tuple[str, ...] = ()
+    continuous: tuple[str, ...] = ()
+
+
+class PreparedTable(Settings):
+    """One ready-made row per visit, in place of an extract."""
+
+    path: str
+    label: str
+    id: str | None = None
+    patient: str | None = None
+    time: str | None = None
+    where: str | None = None
+    missing: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _picks_columns_one_way(self) -> Self:
+        if self.features and self.ignore:
+            raise ValueError("set features or ignore, not both")
+        return self
+
+
+class Study(Settings):
+    name: Name
+    title: str
+    seed: NonNegativeInt = 0
+    cohort: Cohort | None = None
+    outcome: Outcome | None = None
+    table: PreparedTable | None = None
+    features: Features = Features()
+    feature_sets: dict[Name, tuple[str, ...]] = {}
+    candidates: dict[Name, Candidate]
+    threshold: Threshold = Threshold()
+
+    @model_validator(mode="after")
+    def _has_rows_and_a_label(self) -> Self:
+        if self.table:
+            return self
+        if not (self.cohort and self.outcome):
+            raise ValueError('a study needs extends = "<study>", or [cohort] and [outcome], or [table]')
+        if self.outcome.admitted and self.cohort.predicted_at == "end":
+            raise ValueError('admission is known at the end; set predicted_at = "triage" under [cohort]')
+        if self.cohort.predicted_at == "triage":
+            columns = self.features.encounter_columns
+            late = [name for name, column in columns.items() if column.known == "end"]
+            late += [family for family in self.features.families if family == "lace"]
+            if late:
+                raise ValueError(f"features: {', '.join(late)} is not known yet at triage")
+        return self
+
+    @model_validator(mode="after")
+    def _candidates_name_what_exists(self) -> Self:
+        models = [name for name, candidate in self.candidates.items() if candidate.model]
+        sets = ["all", "rule", *self.feature_sets]
+        for name, candidate in self.candidates.items():
+            if candidate.features not in sets:
+                raise ValueError(f"candidates.{name}.features: {suggest(candidate.features, sets)}")
+            for member in candidate.vote:
+                if member not in models:
+                    raise ValueError(
+                        f'candidates.{name}.vote: no model "{member}". {suggest(member, models)}'
+                    )
+        return self
+
+    @property
+    def windows(self) -> tuple[int, ...]:
+        return self.outcome.windows if self.outcome else ()
+
+    @property
+    def headline_window(self) -> int | None:
+        """The window that summaries speak of: the nearest to 30 days."""
+        return min(self.windows, key=lambda days: abs(days - 30), default=None)

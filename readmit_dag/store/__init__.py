@@ -1,0 +1,1 @@
+"""Hashed outputs, the state folder, releases and the lock."""

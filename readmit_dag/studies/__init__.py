@@ -1,0 +1,1 @@
+"""The built-in studies, and the protocol that trains and judges their models."""

@@ -1,0 +1,56 @@
+-- One row per episode of the index kind, with the step of the first criterion in force that it fails.
+WITH described AS (
+    SELECT
+        episodes.*,
+        patients.death_at,
+        (len($complaints) = 0 AND len($code_ranges) = 0)
+        OR coalesce(episode_conditions.has_wanted, false)
+        OR coalesce(
+            len($complaints) > 0 AND regexp_matches(chief_complaint, array_to_string($complaints::VARCHAR[], '|'), 'i'),
+            false
+        ) AS has_condition,
+        episode_conditions.has_excluded IS NOT true AS lacks_excluded_diagnosis
+    FROM episodes
+    JOIN patients USING (patient_id)
+    LEFT JOIN episode_conditions USING (encounter_id)
+    WHERE kind = $kind
+),
+
+judged AS (
+    SELECT
+        *,
+        row_number() OVER (PARTITION BY patient_id, has_condition ORDER BY started_at) = 1 AS is_first,
+        ended_at IS NOT NULL AS is_closed,
+        coalesce(started_at::DATE >= $from_date, true) AND coalesce(started_at::DATE <= $to_date, true) AS is_in_dates,
+        plain(site) IN list_transform($sites::VARCHAR[], lambda name: plain(name)) AS is_at_site,
+        coalesce(age >= $min_age, true) AND coalesce(age <= $max_age, true) AS is_of_age,
+        NOT planned AS is_unplanned,
+        list_contains($acuity::INTEGER[], acuity) AS has_acuity,
+        CASE $leaving
+            WHEN 'went_home' THEN disposition IN ('home', 'home_health', 'facility')
+            WHEN 'went_home_or_admitted' THEN disposition IN ('home', 'home_health', 'facility', 'admitted')
+            ELSE coalesce(disposition, 'unknown') NOT IN ('died', 'against_advice')
+                AND (disposition IS DISTINCT FROM 'transferred' OR NOT $merges_transfers)
+                AND coalesce(death_at::DATE > ended_at::DATE, true)
+        END AS left_as_required,
+        NOT EXISTS (
+            FROM encounters AS stay
+            WHERE stay.patient_id = described.patient_id
+                AND stay.kind IN ('inpatient', 'observation')
+                AND stay.started_at <= described.ended_at
+                -- A stay that has only a date may have begun at any hour of it.
+                AND if(stay.has_times, stay.started_at, end_of_day(stay.started_at::DATE)) >= described.started_at
+        ) AS began_no_stay
+    FROM described
+)
+
+SELECT
+    encounter_id,
+    patient_id,
+    death_at,
+    CASE
+        {% for criterion in criteria %}
+        WHEN {{ criterion }} IS NOT true THEN {{ loop.index }}
+        {% endfor %}
+    END AS failed_step
+FROM judged

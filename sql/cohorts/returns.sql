@@ -1,0 +1,61 @@
+-- One row per index episode and window, labelled by its first unplanned return (or death, where that counts).
+-- A label is known only when the whole window lies within follow-up, even if the event has already happened:
+-- keeping early events and dropping early non-events would inflate the rate.
+WITH unplanned AS (
+    SELECT patient_id, started_at AS returned_at, min(encounter_id) AS return_id
+    FROM episodes
+    WHERE list_contains($outcome_kinds::VARCHAR[], kind) AND NOT planned
+    GROUP BY patient_id, started_at
+),
+
+first_events AS (
+    SELECT
+        index_episodes.*,
+        least(returned_at, if($counts_death, death_at, NULL)) AS event_at,
+        if(event_at = returned_at, return_id, NULL) AS event_id
+    FROM index_episodes
+    ASOF LEFT JOIN unplanned
+        ON unplanned.patient_id = index_episodes.patient_id AND unplanned.returned_at > index_episodes.ended_at
+),
+
+windows AS (
+    SELECT
+        first_events.*,
+        window_days,
+        CASE
+            WHEN window_days IS NOT NULL THEN end_of_day(ended_at::DATE + window_days)
+            WHEN follow_up.has_times THEN hours_after(ended_at, $outcome_hours)
+            ELSE end_of_day(ended_at::DATE + ($outcome_hours::INTEGER // 24))
+        END AS closes_at,
+        coalesce(closes_at <= follow_up.ends_at, true) AS is_complete,
+        coalesce(event_at <= closes_at, false) AS has_event
+    FROM first_events, follow_up, unnest($outcome_days::INTEGER[]) AS days (window_days)
+),
+
+-- A rejected encounter that could have been a return in the window leaves a 0 unproved.
+in_doubt AS (
+    SELECT DISTINCT windows.encounter_id, windows.window_days
+    FROM windows
+    JOIN doubtful_encounters AS doubtful USING (patient_id)
+    WHERE (doubtful.kind IS NULL OR list_contains($outcome_kinds::VARCHAR[], doubtful.kind))
+        AND doubtful.planned IS NOT true
+        AND CASE
+            WHEN doubtful.started_at IS NULL THEN coalesce(doubtful.ended_at > windows.ended_at, true)
+            -- Where it ends before it starts, either time may be the true start.
+            ELSE (doubtful.started_at > windows.ended_at AND doubtful.started_at <= closes_at)
+                OR (doubtful.ended_at < doubtful.started_at
+                    AND doubtful.ended_at > windows.ended_at AND doubtful.ended_at <= closes_at)
+        END
+)
+
+SELECT
+    windows.encounter_id,
+    patient_id,
+    windows.window_days,
+    predicted_at,
+    CASE WHEN NOT is_complete THEN NULL WHEN has_event THEN 1 WHEN in_doubt.encounter_id IS NULL THEN 0 END AS label,
+    if(has_event, event_id, NULL) AS outcome_encounter_id,
+    if(has_event, event_at, NULL) AS outcome_at
+FROM windows
+LEFT JOIN in_doubt
+    ON in_doubt.encounter_id = windows.encounter_id AND in_doubt.window_days IS NOT DISTINCT FROM windows.window_days

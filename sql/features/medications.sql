@@ -1,0 +1,27 @@
+-- The drugs ordered in the episode, and how many orders there were in the year before.
+WITH orders AS (
+    {% with table = "medications", own_time = "ordered_at", columns = "name" %}
+    {% include "features/shared/events_of_episode.sql" %}
+    {% endwith %}
+
+),
+
+per_name AS (
+    SELECT encounter_id, name, count(*) FILTER (is_current) AS current, count(*) FILTER (NOT is_current) AS earlier
+    FROM orders
+    GROUP BY encounter_id, name
+),
+
+drugs AS (
+    SELECT name, plain(name) AS drug FROM (SELECT DISTINCT name FROM per_name)
+)
+
+SELECT
+    encounter_id,
+    list_sort(list_distinct(list(if(current > 0, drug, NULL)))) AS medications,
+    coalesce(sum(current), 0)::INTEGER AS medication_orders,
+    coalesce(sum(earlier), 0)::INTEGER AS earlier_medication_orders
+FROM index_episodes
+LEFT JOIN per_name USING (encounter_id)
+LEFT JOIN drugs USING (name)
+GROUP BY encounter_id

@@ -1,0 +1,58 @@
+-- Reading text. Each `read_` macro gives NULL for what it cannot read, and none guesses.
+
+CREATE TEMP MACRO without_blanks(text) AS
+    CASE WHEN trim(text) NOT IN ('', 'NULL', 'null', 'Null', 'N/A', 'n/a', '#N/A', '\N') THEN trim(text) END;
+
+CREATE TEMP MACRO plain(text) AS trim(regexp_replace(lower(text), '[^\pL\pN]+', '_', 'g'), '_');
+
+CREATE TEMP MACRO read_text(text) AS text;
+
+-- A cast alone would read 03/04/20 as the year 3, "infinity" as a time, and EST as the same in summer.
+CREATE TEMP MACRO is_iso_time(text) AS
+    text LIKE '____-__-__ __:__:__'
+    OR regexp_full_match(text, '\d{4}[-/]\d\d?[-/]\d\d?([ T]\d\d?:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?');
+
+-- Without an offset, a time is in the project's zone, and is the later one if it occurs twice.
+CREATE TEMP MACRO read_time(text) AS CASE WHEN is_iso_time(text) THEN try_cast(text AS TIMESTAMPTZ) END;
+
+CREATE TEMP MACRO read_date(text) AS CASE WHEN is_iso_time(text) THEN try_cast(text AS TIMESTAMP)::DATE END;
+
+CREATE TEMP MACRO read_flag(text) AS
+    CASE
+        WHEN lower(text) IN ('true', 't', 'yes', 'y', '1', '1.0') THEN true
+        WHEN lower(text) IN ('false', 'f', 'no', 'n', '0', '0.0') THEN false
+    END;
+
+-- Models take 32-bit numbers. The bound also keeps out "nan" and "inf".
+CREATE TEMP MACRO read_number(text) AS
+    CASE WHEN abs(try_cast(text AS DOUBLE)) < 1e30 AND NOT contains(text, '_') THEN try_cast(text AS DOUBLE) END;
+
+-- A cast alone would round 4.6 to 5.
+CREATE TEMP MACRO read_whole(text, low, high) AS
+    CASE WHEN read_number(text) BETWEEN low AND high AND read_number(text) % 1 = 0 THEN read_number(text)::INTEGER END;
+
+CREATE TEMP MACRO read_rank(text) AS read_whole(text, 1, 9999);
+
+CREATE TEMP MACRO read_acuity(text) AS read_whole(text, 1, 5);
+
+-- Time. Hours are elapsed hours; days are calendar days in the project's zone.
+
+CREATE TEMP MACRO hours_between(earlier, later) AS (epoch_us(later) - epoch_us(earlier)) / 3.6e9;
+
+CREATE TEMP MACRO hours_after(moment, hours) AS make_timestamptz(epoch_us(moment) + (hours * 3.6e9)::BIGINT);
+
+CREATE TEMP MACRO end_of_day(day) AS make_timestamptz(epoch_us((day + 1)::TIMESTAMPTZ) - 1);
+
+-- Every zone's offset is a multiple of 15 minutes, which spares most rows the conversion.
+CREATE TEMP MACRO is_midnight(moment) AS
+    CASE WHEN epoch_us(moment) % 900000000 = 0 THEN moment::TIMESTAMP::TIME = TIME '00:00' ELSE false END;
+
+-- When a fact became known: at its own time, else when its encounter closed. A date without a time
+-- could be any hour, so it counts as the last one: of the encounter if that closed on the day, else of the day.
+CREATE TEMP MACRO known_at(own_time, closed_at) AS
+    CASE
+        WHEN own_time IS NULL THEN closed_at
+        WHEN NOT is_midnight(own_time) THEN own_time
+        WHEN closed_at::DATE = own_time::DATE THEN closed_at
+        ELSE end_of_day(own_time::DATE)
+    END;

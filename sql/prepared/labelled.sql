@@ -1,0 +1,9 @@
+SELECT
+    encounter_id,
+    patient_id,
+    read_time(time_text) AS predicted_at,
+    read_flag(label_text)::INTEGER AS label,
+    NULL::VARCHAR AS outcome_encounter_id,
+    NULL::TIMESTAMPTZ AS outcome_at
+FROM eligibility
+WHERE failed_step IS NULL

@@ -1,0 +1,40 @@
+-- One row per row of a prepared table, with its ids, its label, and whether `where` leaves it out.
+-- The study's own SQL sees number columns as numbers.
+WITH typed AS (
+    SELECT
+        {% for header in headers %}
+        {% set cell = header | identifier %}
+        {{ "read_number(" ~ cell ~ ")" if header in numbers else cell }} AS {{ cell }},
+        {% endfor %}
+        struct_pack({{ headers | map("identifier") | join(", ") }}) AS _text,
+        row_number() OVER () AS _row_number
+    FROM cells
+),
+
+evaluated AS (
+    SELECT
+        _text,
+        _row_number,
+        (
+            {{ table.label }}
+        )::VARCHAR AS _label,
+        (
+            {{ table.where or "true" }}
+        ) IS true AS _is_kept,
+        md5(to_json([{% for header in features | sort %}_text.{{ header | identifier }}, {% endfor %}])) AS _content
+    FROM typed
+)
+
+SELECT
+    {{ "_text." ~ (id | identifier) if id else "_row_number::VARCHAR" }} AS encounter_id,
+    {% if patient or id %}
+    _text.{{ (patient or id) | identifier }} AS patient_id,
+    {% else %}
+    -- Named by its content, a row stays on its side of the split in any order of rows.
+    left(_content, 16) || '-' || row_number() OVER (PARTITION BY _content ORDER BY _label, _row_number) AS patient_id,
+    {% endif %}
+    {{ "_text." ~ (time | identifier) if time else "NULL::VARCHAR" }} AS time_text,
+    _label AS label_text,
+    if(_is_kept, NULL, 1) AS failed_step,
+    _text
+FROM evaluated

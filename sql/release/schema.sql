@@ -1,0 +1,42 @@
+-- The tables that every warehouse has, even when they are empty. A study's other results add their own.
+CREATE SCHEMA staged;
+CREATE SCHEMA quality;
+CREATE SCHEMA cohorts;
+CREATE SCHEMA features;
+CREATE SCHEMA results;
+
+CREATE TABLE quality.findings (table_name VARCHAR, check_name VARCHAR, severity VARCHAR, "rows" BIGINT);
+
+CREATE TABLE quality.rejected (table_name VARCHAR, file VARCHAR, reason VARCHAR, "row" VARCHAR);
+
+CREATE TABLE quality.row_counts (
+    table_name VARCHAR, "read" BIGINT, staged BIGINT, duplicate BIGINT, superseded BIGINT, rejected BIGINT
+);
+
+CREATE TABLE results.provenance (
+    study VARCHAR, "extract" VARCHAR, as_of VARCHAR, model_id VARCHAR, trained_at TIMESTAMPTZ, built_at TIMESTAMPTZ,
+    status VARCHAR, is_simulated BOOLEAN
+);
+
+CREATE TABLE results.studies (
+    study VARCHAR, title VARCHAR, status VARCHAR, outcome VARCHAR, window_days INTEGER,
+    episodes BIGINT, patients BIGINT, labelled BIGINT, events BIGINT, train_events BIGINT, test_events BIGINT,
+    train_events_needed INTEGER, test_events_needed INTEGER,
+    model VARCHAR, model_title VARCHAR, auroc DOUBLE, auroc_low DOUBLE, auroc_high DOUBLE,
+    model_id VARCHAR, trained_at TIMESTAMPTZ, because VARCHAR, effort VARCHAR,
+    "extract" VARCHAR, as_of VARCHAR, is_simulated BOOLEAN, built_at TIMESTAMPTZ, version VARCHAR
+);
+
+CREATE TABLE results.attrition (study VARCHAR, step INTEGER, criterion VARCHAR, episodes BIGINT, patients BIGINT);
+
+CREATE TABLE results.decisions (study VARCHAR, encounter_id VARCHAR, episode_id VARCHAR, failed_criterion VARCHAR);
+
+CREATE TABLE results.metrics (
+    study VARCHAR, model VARCHAR, is_chosen BOOLEAN, split VARCHAR, window_days INTEGER, checkpoint_days INTEGER,
+    subgroup VARCHAR, metric VARCHAR, value DOUBLE, low DOUBLE, high DOUBLE
+);
+
+CREATE TABLE results.predictions (
+    study VARCHAR, model VARCHAR, is_chosen BOOLEAN, encounter_id VARCHAR, patient_id VARCHAR, window_days INTEGER,
+    checkpoint_days INTEGER, split VARCHAR, label INTEGER, risk DOUBLE, is_flagged BOOLEAN
+);

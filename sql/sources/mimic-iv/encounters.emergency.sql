@@ -1,0 +1,21 @@
+-- Emergency visits. They get no payer: only an admission records one, so it would give the outcome away.
+SELECT
+    stay_id AS encounter_id,
+    edstays.subject_id AS patient_id,
+    'emergency' AS kind,
+    intime AS started_at,
+    outtime AS ended_at,
+    CASE disposition
+        WHEN 'TRANSFER' THEN 'transferred'
+        WHEN 'LEFT AGAINST MEDICAL ADVICE' THEN 'against_advice'
+        WHEN 'ELOPED' THEN 'against_advice'
+        WHEN 'LEFT WITHOUT BEING SEEN' THEN 'left_unseen'
+        WHEN 'EXPIRED' THEN 'died'
+        -- HOME, ADMITTED and OTHER are the standard names already.
+        ELSE disposition
+    END AS disposition,
+    arrival_transport AS arrival_mode,
+    acuity,
+    chiefcomplaint AS chief_complaint
+FROM edstays
+LEFT JOIN triage USING (stay_id)

@@ -1,0 +1,11 @@
+-- What can be told of each rejected encounter, since it may have been somebody's return.
+SELECT patient_id, kind, planned, started_at, ended_at
+FROM parsed
+SEMI JOIN (FROM dropped WHERE outcome = 'rejected') USING (_file, file_row_number)
+
+UNION ALL BY NAME
+
+-- The columns of a malformed line may have shifted, so any of its fields could be the patient.
+SELECT DISTINCT patient_id
+FROM (SELECT trim(unnest(regexp_split_to_array(text, '[,;|\t\r\n]')), '" ') AS patient_id FROM malformed)
+SEMI JOIN patients USING (patient_id)

@@ -1,0 +1,23 @@
+-- Codes lose their dot and case. A missing system is inferred only where the code's form settles it:
+-- about 500 undotted codes that start with E or V exist in both ICD-9 and ICD-10.
+WITH with_system AS (
+    SELECT * REPLACE (
+        upper(code) AS code,
+        coalesce(system, CASE
+            WHEN regexp_full_match(code, '\d{6,18}') THEN 'snomed'
+            WHEN regexp_full_match(code, '\d{1,3}\.\d{0,2}|\d{3,5}|[Ee]\d{3}\.\d') THEN 'icd9'
+            WHEN regexp_matches(code, '(?i)^([A-DF-UW-Z][\dA]|E\d\d(\.|$)|E(0[4-9]|[1-7]\d))') THEN 'icd10'
+        END) AS system
+    )
+    FROM judged
+)
+
+SELECT * REPLACE (
+    CASE
+        -- A spreadsheet turns 042.8 into 42.8, which without its dot would be heart failure.
+        WHEN system = 'icd9' AND instr(code, '.') IN (2, 3) THEN repeat('0', 4 - instr(code, '.'))
+        ELSE ''
+    END || replace(code, '.', '') AS code,
+    if(system IS NULL, _notes || '|a code whose system is not given or clear', _notes) AS _notes
+)
+FROM with_system

@@ -1,0 +1,56 @@
+-- A known measure gets its standard name and unit. An empty unit means the standard one.
+-- A value in an unknown unit, or outside what is possible, is missing.
+WITH measures AS (
+    SELECT measure AS standard_name, unit AS standard_unit, min::DOUBLE AS low, max::DOUBLE AS high, loinc
+    FROM {{ codes("measures") }}
+),
+
+names AS (
+    SELECT * EXCLUDE (loinc), unnest(list_append(string_split(loinc, ';'), standard_name)) AS spelling
+    FROM measures
+),
+
+conversions AS (
+    SELECT measure, unit, subtract::DOUBLE AS subtract, multiply::DOUBLE / divide::DOUBLE AS factor
+    FROM {{ codes("unit_conversions") }}
+    UNION ALL
+    SELECT standard_name, standard_unit, 0, 1 FROM measures
+),
+
+units AS (
+    SELECT * EXCLUDE (unit, spellings), unnest(list_append(string_split(spellings, ';'), lower(unit))) AS spelling
+    FROM conversions
+    LEFT JOIN {{ codes("unit_spellings") }} USING (unit)
+),
+
+converted AS (
+    SELECT
+        judged.*,
+        names.* EXCLUDE (spelling),
+        CASE
+            -- No body has a Celsius temperature in this range.
+            WHEN judged.unit IS NULL AND standard_name = 'temperature' AND value BETWEEN 57.6 AND 116.6
+                THEN (value - 32) / 1.8
+            WHEN judged.unit IS NULL THEN value
+            ELSE (value - units.subtract) * units.factor
+        END AS standard_value
+    FROM judged
+    LEFT JOIN names ON names.spelling = replace(lower(judged.measure), ' ', '_')
+    LEFT JOIN units ON units.measure = standard_name AND units.spelling = lower(judged.unit)
+)
+
+SELECT * EXCLUDE (standard_name, standard_unit, standard_value, low, high) REPLACE (
+    coalesce(standard_name, measure) AS measure,
+    coalesce(standard_unit, unit) AS unit,
+    CASE
+        WHEN standard_name IS NULL THEN value
+        WHEN standard_value BETWEEN low AND high THEN round(standard_value, 4)
+    END AS value,
+    CASE
+        WHEN standard_name IS NULL THEN _notes || '|a measure that no feature uses'
+        WHEN standard_value IS NULL THEN _notes || '|unknown unit of ' || standard_name
+        WHEN standard_value NOT BETWEEN low AND high THEN _notes || '|impossible ' || standard_name
+        ELSE _notes
+    END AS _notes
+)
+FROM converted

@@ -1,0 +1,5 @@
+SELECT {{ columns | map("identifier") | join(", ") }}
+FROM {{ parts }}
+{% if dropped %}
+ANTI JOIN {{ dropped }} USING (_file, file_row_number)
+{% endif %}

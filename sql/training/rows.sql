@@ -1,0 +1,17 @@
+-- One row per episode, window and checkpoint that a model is asked about, with its features.
+SELECT
+    encounter_id,
+    patient_id,
+    predicted_at,
+    {{ "window_days" if windows else "NULL" }}::INTEGER AS window_days,
+    {{ "checkpoint_days" if windows else "NULL" }}::INTEGER AS checkpoint_days,
+    split,
+    label,
+    {% for name in names %}
+    features.{{ name | identifier }},
+    {% endfor %}
+FROM {{ cohort }} AS cohort
+JOIN {{ features }} AS features USING (encounter_id)
+{% if windows %}
+WHERE window_days IN ({{ windows | join(", ") }})
+{% endif %}
