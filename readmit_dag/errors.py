@@ -1,5 +1,6 @@
 """Errors whose text is safe to show: it never holds a patient's values."""
 
+import os
 import traceback
 from pathlib import Path
 
@@ -22,10 +23,12 @@ def safe_message(error: BaseException) -> str:
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    if os.environ.get("READMIT_DEBUG"):
+        traceback.print_exception(error)
     places = [
         f"{Path(frame.filename).name}:{frame.lineno}" for frame in traceback.extract_tb(error.__traceback__)
     ]
     return (
         f"Unexpected {type(error).__name__} at {' > '.join(places[-8:])}. "
-        "Its text is withheld, because it may quote patient data."
+        "Its text is withheld, because it may quote patient data. READMIT_DEBUG=1 prints it to the terminal."
     )

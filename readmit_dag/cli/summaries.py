@@ -50,7 +50,8 @@ def show_studies(graph: Graph, release: Release, studies: Sequence[str]) -> None
         "Events",
         *([] if release.is_preview else ["Model", "Held-out AUROC", "Trained"]),
     ]
-    rows, remarks = [], []
+    rows: list[list[object]] = []
+    remarks: list[str] = []
     for name in studies:
         steps = graph.studies[name]
         if release.summary["studies"][name] == "failed":

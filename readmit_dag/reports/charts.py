@@ -8,23 +8,23 @@ import vl_convert
 from markupsafe import Markup
 
 ACCENT, MUTED = "#0b6e75", "#8a949c"
-_PALETTE = [ACCENT, "#c2571a", "#6a51a3", "#b08900", "#2b7bba", "#a23b72", "#4d7c0f", "#5f6b73"]
+PALETTE = [ACCENT, "#c2571a", "#6a51a3", "#b08900", "#2b7bba", "#a23b72", "#4d7c0f", "#5f6b73"]
 
 
-def _data(frame: pl.DataFrame) -> alt.InlineData:
+def data(frame: pl.DataFrame) -> alt.InlineData:
     return alt.InlineData(values=frame.to_dicts())
 
 
 def _diagonal(top: float) -> alt.Chart:
     ends = pl.DataFrame({"x": [0.0, top], "y": [0.0, top]})
     return (
-        alt.Chart(_data(ends))
+        alt.Chart(data(ends))
         .mark_line(color=MUTED, strokeDash=[4, 4], strokeWidth=1)
         .encode(x="x:Q", y="y:Q")
     )
 
 
-def _svg(chart: Any, description: str, width: int = 340, height: int = 340) -> Markup:
+def svg(chart: Any, description: str, width: int = 340, height: int = 340) -> Markup:
     styled = (
         chart.properties(width=width, height=height, description=description)
         .configure(font="Helvetica, Arial, sans-serif", background="transparent")
@@ -40,7 +40,7 @@ def roc(points: pl.DataFrame) -> Markup:
     """One line per `title`, the first in the accent colour."""
     titles = points["title"].unique(maintain_order=True).to_list()
     lines = (
-        alt.Chart(_data(points.select("x", "y", "point", "title")))
+        alt.Chart(data(points.select("x", "y", "point", "title")))
         .mark_line(strokeWidth=2)
         .encode(
             x=alt.X("x:Q", title="Share of non-events flagged", axis=alt.Axis(format="%", tickCount=5)),
@@ -48,12 +48,12 @@ def roc(points: pl.DataFrame) -> Markup:
             order="point:Q",
             color=alt.Color(
                 "title:N",
-                scale=alt.Scale(domain=titles, range=_PALETTE),
+                scale=alt.Scale(domain=titles, range=PALETTE),
                 legend=alt.Legend(title=None, orient="bottom", direction="vertical"),
             ),
         )
     )
-    return _svg(_diagonal(1.0) + lines, "ROC curve")
+    return svg(_diagonal(1.0) + lines, "ROC curve")
 
 
 def calibration(points: pl.DataFrame) -> Markup:
@@ -62,11 +62,11 @@ def calibration(points: pl.DataFrame) -> Markup:
         alt.Scale(domain=[0, top], nice=False),
         alt.Axis(format=".0%" if top > 0.06 else ".1%", tickCount=5),
     )
-    base = alt.Chart(_data(points.select("x", "y", "low", "high"))).encode(
+    base = alt.Chart(data(points.select("x", "y", "low", "high"))).encode(
         x=alt.X("x:Q", title="Predicted risk", scale=scale, axis=axis)
     )
     observed = base.mark_line(color=ACCENT, point=alt.OverlayMarkDef(color=ACCENT, size=45)).encode(
         y=alt.Y("y:Q", title="Observed rate", scale=scale, axis=axis)
     )
     intervals = base.mark_rule(color=ACCENT, opacity=0.5).encode(y="low:Q", y2="high:Q")
-    return _svg(observed + intervals + _diagonal(top), "Calibration curve")
+    return svg(observed + intervals + _diagonal(top), "Calibration curve")

@@ -21,8 +21,8 @@ def _groups(
     rows = predictions.filter(split=split).with_columns(patient=pl.col("patient_id").rank("dense") - 1)
     patient_count = rows["patient"].n_unique()
     for key, group in rows.group_by(_GROUP, maintain_order=True):
-        columns = (group[name].to_numpy() for name in ("label", "risk", "patient"))
-        yield key, metrics.Scored(*columns, patient_count), group["is_flagged"].to_numpy()  # type: ignore[call-arg]
+        labels, risks, patients = (group[name].to_numpy() for name in ("label", "risk", "patient"))
+        yield key, metrics.Scored(labels, risks, patients, patient_count), group["is_flagged"].to_numpy()
 
 
 def metric_table(predictions: pl.DataFrame, resamples: int, seed: int) -> pl.DataFrame:
@@ -35,8 +35,8 @@ def metric_table(predictions: pl.DataFrame, resamples: int, seed: int) -> pl.Dat
             # Out-of-fold risks were calibrated on those very rows, so their calibration shows nothing.
             if split == "test":
                 statistics[*key, "calibration"] = metrics.calibration(rows)
-        for (*key, _), results in resample(statistics, rows.patient_count, resamples, seed).items():
-            found += [(*key, split, None, name, *estimate(values)) for name, values in results.items()]
+        for (*group, _), results in resample(statistics, rows.patient_count, resamples, seed).items():
+            found += [(*group, split, None, name, *estimate(values)) for name, values in results.items()]
     return pl.DataFrame(found, schema=_METRIC_TYPES, orient="row")
 
 

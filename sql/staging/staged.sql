@@ -1,5 +1,5 @@
 SELECT {{ columns | map("identifier") | join(", ") }}
-FROM {{ parts }}
+FROM {{ parts }} AS parts
 {% if dropped %}
-ANTI JOIN {{ dropped }} USING (_file, file_row_number)
+ANTI JOIN {{ dropped }} AS dropped USING (_file, file_row_number)
 {% endif %}

@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: demo test quick lint acceptance constraints
+
+demo: $(INSTALLED)  ## Simulate a hospital and run every study on it.
+	$(BIN)/readmit demo
+
+test: lint  ## Everything but the acceptance checks.
+	$(BIN)/pytest --numprocesses=auto --dist=loadfile
+
+quick: $(INSTALLED)  ## The tests to run after every change.
+	$(BIN)/pytest --numprocesses=auto --dist=loadfile -m "not slow and not acceptance"
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+acceptance: $(INSTALLED)  ## Accuracy and scale, which are slow to measure. Prints its figures.
+	$(BIN)/pytest -m acceptance --capture=no
+
+constraints:  ## Pin again after a change to the dependencies. Needs uv.
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet -o constraints.txt
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
