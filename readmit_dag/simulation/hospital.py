@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
+import pyarrow.parquet as pq  # type: ignore[import-untyped]
 
 from readmit_dag.simulation.aftercare import aftercare_records
 from readmit_dag.simulation.clock import TIME_FORMAT
@@ -52,7 +52,6 @@ def simulate(
     written = dict.fromkeys(COLUMNS, 0)
     with ExitStack() as stack:
         files = {name: stack.enter_context((extract / f"{name}.csv").open("wb")) for name in COLUMNS}
-        risk_parts = Path(stack.enter_context(TemporaryDirectory(dir=truth)))
         for first in range(1, patients + 1, BLOCK_PATIENTS):
             numbers = range(first, min(first + BLOCK_PATIENTS, patients + 1))
             rng = np.random.default_rng([seed, first])
@@ -60,10 +59,12 @@ def simulate(
             for name, table in _tables(arrivals, rng, warning_signs=signal and post_discharge_signal).items():
                 table.write_csv(files[name], include_header=first == 1, datetime_format=TIME_FORMAT)
                 written[name] += table.height
-            true_risks(arrivals, signal=signal).write_parquet(risk_parts / f"{first:012}.parquet")
+            risks = true_risks(arrivals, signal=signal).rechunk().to_arrow()
+            if first == 1:
+                risk_file = stack.enter_context(pq.ParquetWriter(truth / "true_risk.parquet", risks.schema))
+            risk_file.write_table(risks)
             if on_progress:
                 on_progress(numbers[-1])
-        pl.scan_parquet(sorted(risk_parts.iterdir()), glob=False).sink_parquet(truth / "true_risk.parquet")
     return written | {"census": census.height}
 
 

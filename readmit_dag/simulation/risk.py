@@ -93,6 +93,7 @@ def relapse() -> pl.Expr:
     )
 
 
-def _sum(*terms: pl.Expr | float) -> pl.Expr:
+def _sum(first: pl.Expr | float, *terms: pl.Expr) -> pl.Expr:
     """A term whose fact was not measured adds nothing."""
-    return pl.sum_horizontal(*terms, ignore_nulls=True)
+    # Not `sum_horizontal`: it adds in parallel, in an order that changes the last bits from run to run.
+    return sum((term.fill_null(0) for term in terms), start=pl.lit(0.0) + first)

@@ -9,8 +9,9 @@ from readmit_dag.simulation.records import STAY_ID, VISIT_ID
 
 WINDOW_DAYS = (7, 14, 21, 30, 60, 90, 180, 365)
 
-# The one approximation: how often a relapse that begins as a plain visit leads to a stay by day 30.
-VISIT_BECOMES_STAY = {True: 0.45, False: 0.2}
+# The one approximation: how often a relapse that begins as a plain visit leads to a stay by day 30, measured
+# on 100,000 patients with and without signal.
+VISIT_BECOMES_STAY = {True: 0.35, False: 0.15}
 
 
 def true_risks(arrivals: pl.DataFrame, *, signal: bool) -> pl.DataFrame:
