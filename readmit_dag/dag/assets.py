@@ -1,6 +1,7 @@
 """Each step as an asset, and each of its checks as a blocking asset check."""
 
 from collections.abc import Iterator
+from importlib.metadata import version
 from typing import Any
 
 import dagster as dg
@@ -51,6 +52,7 @@ def _assets(
             description=step.description,
             group_name=group,
             skippable=True,
+            code_version=version("readmit-dag"),
         )
         for step, group in groups.items()
     ]

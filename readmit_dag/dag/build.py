@@ -11,6 +11,12 @@ from readmit_dag.store.lock import project_lock
 JOB_NAME = "refresh"
 
 
+def _is_selected(key: dg.AssetKey, run: dg.DagsterRun | None) -> bool:
+    assert run is not None
+    is_whole_job = not (run.asset_selection or run.asset_check_selection)
+    return is_whole_job or key in (run.asset_selection or ())
+
+
 def _graph_resource(make_graph: Callable[[], Graph]) -> dg.ResourceDefinition:
     @dg.resource(description="The project's steps, held under its lock for the length of a run.")
     def locked_graph(context: dg.InitResourceContext) -> Iterator[Graph]:
@@ -18,8 +24,8 @@ def _graph_resource(make_graph: Callable[[], Graph]) -> dg.ResourceDefinition:
         with project_lock(graph.run.project.output):
             yield graph
             # Dagster skips all that follows a failure, but one failed study must not hold back the others.
-            selection, key = context.run and context.run.asset_selection, asset_key(graph.release)
-            if graph.has_only_study_problems and (selection is None or key in selection):
+            key = asset_key(graph.release)
+            if graph.has_only_study_problems and _is_selected(key, context.run):
                 for release, is_new in graph.materialize([graph.release]):
                     assert context.instance is not None
                     event = dg.AssetMaterialization(key, metadata=metadata(release, is_new))

@@ -66,7 +66,8 @@ class Rows:
         return self.frame.select(STRATUM).unique().sort(STRATUM).rows()
 
     def folds(self, count: int, seed: int) -> np.ndarray:
-        """Each row's fold. Patients are ranked by their events and rows, and dealt out in turn."""
+        """Each row's fold. Patients are ranked by their events and rows, and dealt out back and forth."""
         events, sizes = np.bincount(self.patients, self.labels), np.bincount(self.patients)
         order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), -sizes, -events))
-        return (np.argsort(order) % count)[self.patients]
+        deal, turn = np.divmod(np.argsort(order), count)
+        return np.where(deal % 2, count - 1 - turn, turn)[self.patients]

@@ -1,0 +1,28 @@
+import shutil
+
+import pytest
+
+from tests.support import readmit, write_files
+
+TWO_STUDIES = {
+    "studies/stays.toml": 'extends = "heart_failure_30d"\nrecipe = "yardsticks"\n',
+    "studies/rare.toml": 'extends = "heart_failure_30d"\n[cohort]\nmin_age = 119\n',
+}
+
+
+@pytest.fixture(scope="session")
+def finished_project(tmp_path_factory):
+    # Brackets, a space, a quote and "=" in a path must mean nothing to DuckDB or Polars.
+    folder = tmp_path_factory.mktemp("pipeline") / "St Mary's [a=1]"
+    readmit("simulate", folder, "--patients", 2500)
+    settings = folder / "readmit.toml"
+    settings.write_text('studies = ["stays", "rare"]\n' + settings.read_text())
+    write_files(folder, TWO_STUDIES)
+    readmit("run", folder)
+    return folder
+
+
+@pytest.fixture
+def project(finished_project, tmp_path):
+    """A copy of a project that has run once: `stays` has a model, and `rare` too few events."""
+    return shutil.copytree(finished_project, tmp_path / "copy", symlinks=True)

@@ -1,0 +1,60 @@
+"""What a step's hash covers, and what a failure leaves behind."""
+
+import shutil
+
+import pytest
+
+from readmit_dag.errors import NotBuiltError, safe_message
+from readmit_dag.resources import resource
+from readmit_dag.store.hashing import resource_digest
+from readmit_dag.store.step import Step
+from tests.support import graph_of, write_project
+
+
+class Note(Step):
+    def __init__(self, run, text, parents=(), code=()):
+        super().__init__(run, f"note_{len(parents)}", parents)
+        self.text, self.code = text, code
+
+    def inputs(self):
+        return self.text
+
+    def build(self, folder):
+        (folder / "note.txt").write_text("begun")
+        return {"number": int(self.text)}
+
+
+@pytest.fixture
+def run(tmp_path):
+    return graph_of(write_project(tmp_path)).run
+
+
+def test_an_output_is_reused_until_its_inputs_or_a_parent_change(run):
+    assert [Note(run, text).materialize() for text in ("1", "1", "2")] == [True, False, True]
+    assert [Note(run, "3", [Note(run, text)]).materialize() for text in ("1", "1", "2")] == [
+        True,
+        False,
+        True,
+    ]
+
+
+def test_an_output_is_rebuilt_when_its_sql_changes(run, tmp_path):
+    folder = shutil.copytree(resource("sql/cohorts"), tmp_path / "sql")
+    assert Note(run, "1", code=[str(folder)]).materialize()
+    (folder / "returns.sql").write_text((folder / "returns.sql").read_text().replace("<=", "<"))
+    resource_digest.cache_clear()
+    assert Note(run, "1", code=[str(folder)]).materialize()
+
+
+def test_a_parent_that_is_not_built_is_named(run):
+    with pytest.raises(NotBuiltError, match="note_0 is not built"):
+        Note(run, "1", [Note(run, "2")]).materialize()
+
+
+def test_a_failed_step_leaves_nothing_and_its_message_quotes_no_value(run):
+    step = Note(run, "marked-patient")
+    with pytest.raises(ValueError, match="marked-patient") as raised:
+        step.materialize()
+    assert not list(step.folder.parent.iterdir())
+    assert "marked-patient" not in safe_message(raised.value)
+    assert "ValueError at" in safe_message(raised.value)

@@ -1,0 +1,68 @@
+"""`dagster dev -w workspace.yaml`, in a real browser."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from urllib.parse import urlparse
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import ROOT, chromium
+
+pytestmark = pytest.mark.slow
+PATIENCE_MS = 120_000
+
+
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        page = chromium(playwright).new_page(viewport={"width": 1600, "height": 1000})
+        page.set_default_timeout(PATIENCE_MS)
+        yield page
+
+
+@pytest.fixture
+def address(page, project):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [sys.executable, "-m", "dagster", "dev", "-w", "workspace.yaml", "--port", str(port)]
+    environment = {name: value for name, value in os.environ.items() if name != "DAGSTER_HOME"}
+    environment["READMIT_PROJECT"] = str(project)
+    server = subprocess.Popen(command, cwd=ROOT, env=environment, start_new_session=True)
+    try:
+        for _ in range(240):
+            with socket.socket() as client:
+                if client.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.5)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.send_signal(signal.SIGINT)
+        try:
+            server.wait(30)
+        except subprocess.TimeoutExpired:
+            os.killpg(server.pid, signal.SIGKILL)
+
+
+def test_materialize_all_succeeds_and_the_ui_shows_checks_and_calls_no_other_host(page, address, project):
+    published, hosts = (project / "output/current").resolve(), set()
+
+    def stay_on_this_machine(route):
+        hosts.add(urlparse(route.request.url).hostname)
+        route.continue_() if route.request.url.startswith(address) else route.abort()
+
+    page.route("**/*", stay_on_this_machine)
+    page.goto(f"{address}/asset-groups")
+    page.get_by_role("button", name="Materialize all").click()
+    with page.expect_response(lambda response: "LaunchPipelineExecution" in response.url):
+        pass
+    page.goto(f"{address}/runs")
+    expect(page.get_by_text("Success").first).to_be_visible(timeout=PATIENCE_MS)
+    assert (project / "output/current").resolve() != published
+    page.goto(f"{address}/assets/staged/encounters?view=checks")
+    expect(page.get_by_text("Passed").first).to_be_visible(timeout=PATIENCE_MS)
+    assert hosts == {"127.0.0.1"}
