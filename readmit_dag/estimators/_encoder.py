@@ -19,7 +19,8 @@ class CategoryEncoder(TableTransformer):
 
     Numbers pass through, NaN included. A category is one-hot, with `(missing)` as a level and rare or unseen
     levels as `(other)`. One with many levels is ranked instead: replaced by the logit of its smoothed outcome
-    rate, with rare or unseen levels at the overall rate. A list becomes a flag for each common item.
+    rate, with rare or unseen levels at the overall rate; it is dropped if its rates differ only by chance.
+    A list becomes a flag for each common item.
 
     `fit_transform` ranks each row from other patients' outcomes, so it differs from `fit` then `transform`.
 
@@ -104,7 +105,7 @@ class CategoryEncoder(TableTransformer):
             return [f"={name}" for name in names]
         events = _events(y, column)
         shifts = ranking.level_shifts(codes, events, len(levels) + 1)
-        if not shifts.any():
+        if not (shifts.any() and ranking.levels_differ(codes, events)):
             return []
         self.logits_[column.name] = ranking.overall_logit(events) + shifts
         return [""]

@@ -3,16 +3,24 @@
 import numpy as np
 from scipy.special import logit
 
+from readmit_dag.estimators._chi_square import pearson_p_value
+
 _N_FOLDS = 5
 # Rows' worth of the overall rate that is mixed into each level.
 _MIN_SMOOTHING, _MAX_SMOOTHING = 5.0, 500.0
 # An exact rate would name its level and fold, and a tree could then work out the fold's own outcomes
 # from the level's other folds. On this grid many levels and folds share each value.
 _LOGIT_STEP = 0.1
+_ALPHA = 0.05
 
 
 def overall_logit(events: np.ndarray) -> float:
     return float(logit(events.mean())) if 0 < events.sum() < len(events) else 0.0
+
+
+def levels_differ(codes: np.ndarray, events: np.ndarray) -> bool:
+    """Whether the rates differ by more than chance. If not, a rank carries only traces of the other folds."""
+    return pearson_p_value(codes, events, 2) < _ALPHA
 
 
 def level_shifts(codes: np.ndarray, events: np.ndarray, n_codes: int) -> np.ndarray:

@@ -1,0 +1,37 @@
+import pytest
+from imblearn.utils import estimator_checks as imblearn_checks
+from sklearn.utils import estimator_checks as sklearn_checks
+
+from readmit_dag import estimators
+
+ALL = [
+    getattr(estimators, name)()
+    for name in estimators.__all__
+    if name not in ("FourierSVM", "OneSidedSelection")
+]
+# Imbalanced-learn's checks compare two runs without seeding them.
+ALL += [estimators.FourierSVM(n_frequencies=32), estimators.OneSidedSelection(random_state=0)]
+
+
+@sklearn_checks.parametrize_with_checks(ALL)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@imblearn_checks.parametrize_with_checks([each for each in ALL if hasattr(each, "fit_resample")])
+def test_imbalanced_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("transformer", [each for each in ALL if hasattr(each, "transform")], ids=repr)
+@pytest.mark.parametrize(
+    "check",
+    [
+        sklearn_checks.check_transformer_get_feature_names_out,
+        sklearn_checks.check_transformer_get_feature_names_out_pandas,
+        sklearn_checks.check_dataframe_column_names_consistency,
+        sklearn_checks.check_param_validation,
+    ],
+)
+def test_names_and_parameters(transformer, check):
+    check(type(transformer).__name__, transformer)

@@ -1,0 +1,59 @@
+"""Stepwise selection and the SVM, against slow and exact versions."""
+
+import numpy as np
+import pytest
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.svm import SVC
+
+from readmit_dag.estimators import FourierSVM, StepwiseSelector
+
+
+def plain_stepwise(X, y):
+    def aic(chosen):
+        risk = y.mean()
+        if chosen:
+            columns = X[:, sorted(chosen)]
+            model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8).fit(columns, y)
+            risk = model.predict_proba(columns)[:, 1]
+        return 2 * len(chosen) - 2 * np.log(np.where(y, risk, 1 - risk)).sum()
+
+    chosen = set()
+    while aic(best := min((chosen ^ {each} for each in range(X.shape[1])), key=aic)) < aic(chosen):
+        chosen = best
+    return sorted(chosen)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_stepwise_chooses_what_refitting_every_move_does(seed):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(600, 10))
+    X[:, 6:9] = X[:, 6:9] > 1
+    # A noisy sum goes in first, and has to come out once its parts are in.
+    X[:, 9] = X[:, 0] + X[:, 1] + 0.7 * X[:, 9]
+    y = random.random(600) < expit(X[:, 0] + X[:, 1] + 0.3 * X[:, 2] + 0.6 * X[:, 6] - 1)
+    assert StepwiseSelector().fit(X, y).get_support(indices=True).tolist() == plain_stepwise(X, y)
+
+
+@pytest.mark.filterwarnings("error")
+def test_stepwise_survives_copied_constant_and_separating_columns():
+    random = np.random.default_rng(0)
+    signal = random.normal(size=500)
+    y = random.random(500) < expit(2 * signal)
+    X = np.column_stack([np.ones(500), signal, signal, 1 - 3 * signal, y & (random.random(500) < 0.2)])
+    assert StepwiseSelector().fit(X, y).get_support(indices=True).tolist() == [1, 4]
+    assert StepwiseSelector().fit(np.column_stack([X, y]), y).get_support(indices=True).tolist() == [5]
+
+
+@pytest.mark.parametrize("width", [4, 30])
+def test_the_svm_ranks_about_as_the_exact_one_does(width):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(3000, width))
+    y = random.random(3000) < expit(2 * X[:, 0] + X[:, 1] ** 2 - 1)
+    ours, exact = (
+        model.fit(X[:1500], y[:1500]).decision_function(X[1500:])
+        for model in (FourierSVM(random_state=0), SVC())
+    )
+    assert np.corrcoef(ours, exact)[0, 1] > 0.9
+    assert roc_auc_score(y[1500:], ours) > roc_auc_score(y[1500:], exact) - 0.02
