@@ -17,21 +17,31 @@ seen AS (
     WHERE $as_of IS NULL OR started_at < $as_of OR (started_at = $as_of AND has_times)
 ),
 
+-- A date without a time may stand for any hour of it.
+spans AS (
+    SELECT
+        *,
+        if(has_times, started_at, end_of_day(started_at::DATE)) AS started_by,
+        if(has_times, ended_at, end_of_day(ended_at::DATE)) AS ended_by
+    FROM seen
+),
+
 -- Dispositions are derived only for a source that has none at all.
 derived AS (
     SELECT
-        seen.encounter_id,
+        visit.encounter_id,
         CASE
-            WHEN patients.death_at::DATE <= seen.ended_at::DATE THEN 'died'
-            WHEN seen.kind = 'emergency' AND EXISTS (
-                FROM seen AS stay
-                WHERE stay.patient_id = seen.patient_id
+            WHEN patients.death_at <= visit.ended_by THEN 'died'
+            WHEN visit.kind = 'emergency' AND EXISTS (
+                FROM spans AS stay
+                WHERE stay.patient_id = visit.patient_id
                     AND stay.kind IN ('inpatient', 'observation')
-                    AND stay.started_at BETWEEN seen.started_at AND seen.ended_at
+                    AND stay.started_by >= visit.started_at
+                    AND stay.started_at <= visit.ended_by
             ) THEN 'admitted'
             ELSE 'home'
         END AS derived_disposition
-    FROM seen
+    FROM spans AS visit
     JOIN patients USING (patient_id)
     WHERE (SELECT count(disposition) = 0 FROM staged_encounters)
 )

@@ -3,6 +3,7 @@ WITH described AS (
     SELECT
         episodes.*,
         patients.death_at,
+        (SELECT has_times FROM follow_up) AS has_times,
         (len($complaints) = 0 AND len($code_ranges) = 0)
         OR coalesce(episode_conditions.has_wanted, false)
         OR coalesce(
@@ -37,8 +38,8 @@ judged AS (
             FROM encounters AS stay
             WHERE stay.patient_id = described.patient_id
                 AND stay.kind IN ('inpatient', 'observation')
-                AND stay.started_at <= described.ended_at
-                -- A stay that has only a date may have begun at any hour of it.
+                -- A date without a time may stand for any hour of it.
+                AND stay.started_at <= if(described.has_times, described.ended_at, end_of_day(described.ended_at::DATE))
                 AND if(stay.has_times, stay.started_at, end_of_day(stay.started_at::DATE)) >= described.started_at
         ) AS began_no_stay
     FROM described

@@ -11,7 +11,8 @@ WITH unplanned AS (
 first_events AS (
     SELECT
         index_episodes.*,
-        least(returned_at, if($counts_death, death_at, NULL)) AS event_at,
+        -- A death that has only the date of leaving was not before it.
+        least(returned_at, if($counts_death AND death_at IS NOT NULL, greatest(death_at, ended_at), NULL)) AS event_at,
         if(event_at = returned_at, return_id, NULL) AS event_id
     FROM index_episodes
     ASOF LEFT JOIN unplanned

@@ -1,0 +1,164 @@
+"""Dense random histories, in which each encounter is placed at an awkward distance from an earlier one."""
+
+import csv
+import io
+import random
+from dataclasses import replace
+from datetime import UTC, date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from tests.cohorts.labeller import WINDOWS, Encounter, Patient
+
+ZONE = ZoneInfo("America/New_York")
+MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
+
+
+def midnight(moment, days_later=0):
+    return datetime.combine(moment.astimezone(ZONE).date() + days_later * DAY, time(), ZONE).astimezone(UTC)
+
+
+AS_OF_SETTING = "as_of = 2023-12-31"
+AS_OF = datetime(2024, 1, 1, 5, tzinfo=UTC)
+LAST_START = AS_OF + 5 * DAY
+CLOCK_CHANGES = [datetime(2023, 3, 12, 7, tzinfo=UTC), datetime(2022, 11, 6, 6, tzinfo=UTC)]
+
+KINDS = {"emergency": 9, "inpatient": 9, "observation": 1, "post_acute": 1, "outpatient": 1}
+DISPOSITIONS = {"home": 12, "home_health": 1, "facility": 1, "transferred": 4, "admitted": 3, None: 1}
+DISPOSITIONS |= dict.fromkeys(["hospice", "against_advice", "left_unseen", "died", "other"], 0.5)
+COMPLAINTS = [None, "Abdominal Pain", "ABD PAIN", "lower abd. pain", "chest pain", "abdominal swelling"]
+# Codes of each study, and their nearest misses.
+CODES = [
+    *(("icd10", code) for code in ["I50.23", "i509", "I11.0", "I13.2", "I11.9", "I13.10", "J44.1", "E11.9"]),
+    *(("icd10", code) for code in ["S72.001A", "S72.142B", "S72.21XC", "S72.0", "S72.001D", "S72.301A"]),
+    *(("icd10", code) for code in ["R10.9", "R11.0", "T34.011A", "T36.0X1A", "T79.0XXA", "C78.0"]),
+    *(("icd9", code) for code in ["428.0", "402.91", "404.13", "402.90", "042.8", "820.21", "821.00"]),
+    *(("icd9", code) for code in ["789.00", "789.1", "959.9", "960.0"]),
+    *(("snomed", code) for code in ["88805009", "359817006", "428251008"]),
+]
+
+
+def weighted(rng, weights):
+    return rng.choices(list(weights), list(weights.values()))[0]
+
+
+def first_start(rng):
+    return rng.choice(
+        [
+            AS_OF - rng.randrange(600 * 24) * HOUR,
+            AS_OF - rng.randrange(365 * 24, 600 * 24) * HOUR,
+            rng.choice(CLOCK_CHANGES) - rng.randrange(96) * HOUR,
+            midnight(AS_OF, -rng.choice([0, 3, 4, 30, 31, *WINDOWS])) - rng.choice([0, 1, 3, 24]) * HOUR,
+        ]
+    )
+
+
+def moment_near(rng, earlier):
+    end = earlier.end or earlier.start
+    nudge = rng.choice([-1, 0, 0, 1]) * MINUTE
+    return rng.choice(
+        [
+            earlier.start,
+            earlier.start + (end - earlier.start) // MINUTE // 2 * MINUTE,
+            end + nudge,
+            midnight(end, rng.choice([1, 2])) + nudge,
+            end + 72 * HOUR + nudge,
+            end + rng.choice([71, 73]) * HOUR + nudge,
+            midnight(end, 31) + nudge,
+            midnight(end, rng.choice(WINDOWS) + 1) + nudge,
+            end + rng.randrange(40 * 24) * HOUR,
+        ]
+    )
+
+
+def random_encounter(rng, encounter_id, earlier, open_share):
+    neighbour = rng.choice(earlier) if earlier else None
+    start = moment_near(rng, neighbour) if neighbour else first_start(rng)
+    kind = neighbour.kind if neighbour and rng.random() < 0.4 else weighted(rng, KINDS)
+    hours = rng.choice([0, 1, 3, 24, 50, 200] if kind == "inpatient" else [0, 0.25, 1, 3, 3, 24])
+    end = start + hours * HOUR
+    if neighbour and neighbour.end and neighbour.end >= start and rng.random() < 0.2:
+        end = neighbour.end
+    return Encounter(
+        encounter_id,
+        kind,
+        start,
+        None if rng.random() < open_share else end,
+        weighted(rng, DISPOSITIONS),
+        planned=weighted(rng, {False: 4, None: 2, True: 1}),
+        acuity=rng.choice([None, 2, 3, 3, 3]),
+        complaint=rng.choice(COMPLAINTS),
+        triaged_at=rng.choice([None, start + 10 * MINUTE, start + 2 * HOUR]),
+        diagnoses=tuple(rng.sample(CODES, rng.randrange(4))),
+    )
+
+
+def random_patient(rng, number, open_share):
+    encounters = []
+    # As text, "10" sorts before "9".
+    for suffix in rng.sample(range(5, 15), rng.randint(1, 9)):
+        encounter = random_encounter(rng, f"{number}-{suffix}", encounters, open_share)
+        encounters += [encounter] if encounter.start <= LAST_START else []
+    first_day = encounters[0].start.astimezone(ZONE).date()
+    age = rng.choice([5, 18, 18, 40, 65, 65, 80, 80])
+    born = date(first_day.year - age, first_day.month, first_day.day) + rng.choice([-1, 0, 1]) * DAY
+    last = max(encounters, key=lambda each: each.end or each.start)
+    died = max(moment_near(rng, last), last.end or last.start)
+    return Patient(str(number), born, died if rng.random() < 0.3 and died < LAST_START else None, encounters)
+
+
+def random_histories(seed, patients, open_share=0.04):
+    rng = random.Random(seed)
+    return [random_patient(rng, number, open_share) for number in range(patients)]
+
+
+def without_times(patient):
+    encounters = [
+        replace(each, start=midnight(each.start), end=each.end and midnight(each.end), triaged_at=None)
+        for each in patient.encounters
+    ]
+    return replace(patient, died=patient.died and midnight(patient.died), encounters=encounters)
+
+
+def written(value):
+    """A time as a site would write it: local, with an offset only for the first of a repeated hour."""
+    if not isinstance(value, datetime):
+        return "" if value is None else str(value)
+    local = value.astimezone(ZONE)
+    if local.utcoffset() != local.replace(fold=1).utcoffset():
+        return local.isoformat()
+    return local.strftime("%Y-%m-%d %H:%M:%S").removesuffix(" 00:00:00")
+
+
+def as_text(rows):
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows({name: written(value) for name, value in row.items()} for row in rows)
+    return text.getvalue()
+
+
+def as_tables(patients):
+    encounters = [(patient.id, each) for patient in patients for each in patient.encounters]
+    return {
+        "patients": [
+            {"patient_id": patient.id, "birth_date": patient.born, "death_at": patient.died}
+            for patient in patients
+        ],
+        "encounters": [
+            {"encounter_id": each.id, "patient_id": patient_id, "kind": each.kind}
+            | {"started_at": each.start, "ended_at": each.end, "triaged_at": each.triaged_at}
+            | {"disposition": each.disposition, "planned": each.planned}
+            | {"acuity": each.acuity, "chief_complaint": each.complaint}
+            for patient_id, each in encounters
+        ],
+        "diagnoses": [
+            {"patient_id": patient_id, "encounter_id": each.id, "system": system, "code": code, "rank": rank}
+            for patient_id, each in encounters
+            for rank, (system, code) in enumerate(each.diagnoses, 1)
+        ],
+    }
+
+
+def shuffled_files(tables, seed):
+    rng = random.Random(seed)
+    return {name: as_text(rng.sample(rows, len(rows))) for name, rows in tables.items()}

@@ -1,0 +1,52 @@
+"""Small extracts from one aligned table, and what the pipeline makes of them."""
+
+import csv
+import io
+
+import polars as pl
+
+from tests.cohorts.histories import as_text
+from tests.support import as_csv, build
+
+BUILT_IN = (
+    "ed_revisit_72h",
+    "pediatric_revisit_72h",
+    "abdominal_revisit_72h",
+    "heart_failure_30d",
+    "heart_failure_windows",
+    "hip_fracture_windows",
+    "triage_admission",
+)
+
+
+def cohort_of(graph, study):
+    return pl.read_parquet(build(graph.studies[study].cohort).file)
+
+
+def features_of(graph, study):
+    rows = pl.read_parquet(build(graph.studies[study].features).file)
+    return {row["encounter_id"]: row for row in rows.to_dicts()}
+
+
+def extract_of(*tables):
+    """Files from aligned tables of encounters. The id `ann2` is an encounter of the patient `ann`.
+
+    The columns `born` and `died` describe the patient, and `codes` lists ICD-10 diagnoses by rank.
+    """
+    rows = [row for table in tables for row in csv.DictReader(io.StringIO(as_csv(table)))]
+    patients, encounters, diagnoses = {}, [], []
+    for row in rows:
+        ids = {"encounter_id": row["id"], "patient_id": row.pop("id").rstrip("0123456789")}
+        patient = {"patient_id": ids["patient_id"], "sex": "F", "race": "White", "marital_status": "Widowed"}
+        patient |= {"birth_date": row.pop("born", "") or "1950-06-01", "death_at": row.pop("died", "")}
+        patients.setdefault(ids["patient_id"], patient)
+        for rank, code in enumerate(row.pop("codes", "").split(), 1):
+            diagnoses.append(ids | {"system": "icd10", "code": code, "rank": rank})
+        encounters.append(ids | row)
+    empty = {name: "" for encounter in encounters for name in encounter}
+    files = {
+        "patients": list(patients.values()),
+        "encounters": [empty | encounter for encounter in encounters],
+        "diagnoses": diagnoses,
+    }
+    return {name: as_text(rows) for name, rows in files.items() if rows}
