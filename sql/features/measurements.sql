@@ -8,7 +8,7 @@ WITH timed AS (
         value,
         measured_at,
         category = 'standing' AS is_standing,
-        known_at(greatest(measured_at, resulted_at), closed_at) AS known
+        greatest(measured_at, known_at(coalesce(resulted_at, measured_at), closed_at)) AS known
     FROM measurements
     SEMI JOIN index_episodes USING (patient_id)
     JOIN (SELECT measure, category FROM {{ codes("measures") }}) USING (measure)

@@ -26,6 +26,7 @@ SELECT
 FROM (SELECT *, started_at::DATE AS start_day FROM index_episodes) AS episode
 JOIN visits AS visit ON visit.patient_id = episode.patient_id AND visit.ended_at < episode.started_at
 WHERE days_before <= 730
+    AND visit.closed_at <= episode.predicted_at
     AND coalesce(visit.continued_at > episode.predicted_at, true)
     -- The emergency visit that led to this stay is no earlier use.
     AND NOT (
