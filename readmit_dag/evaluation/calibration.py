@@ -9,7 +9,7 @@ _LEAST_SLOPE = 0.01
 
 
 def log_odds(risks: np.ndarray) -> np.ndarray:
-    return logit(np.clip(risks.astype(float), 1e-7, 1 - 1e-7))
+    return logit(np.clip(risks.astype(float), 1e-12, 1 - 1e-12))
 
 
 def fit_logistic(

@@ -7,6 +7,7 @@ import polars as pl
 from readmit_dag.reports import charts
 from readmit_dag.reports.flow import flow_boxes
 from readmit_dag.reports.pages import render
+from readmit_dag.reports.papers import paper_sections
 from readmit_dag.reports.results import Results
 
 _YARDSTICKS = ["rule", "logistic", "xgboost"]
@@ -25,6 +26,7 @@ def _model_sections(results: Results) -> dict[str, object]:
             row | {split: results.metrics(row["model"], split, window) for split in ("cv", "test")}
             for row in candidates.to_dicts()
         ],
+        "paper_sections": paper_sections(results),
         "windows": {days: results.metrics(chosen, "test", days) for days in windows},
         "roc": charts.roc(compared.sort(~pl.col("is_chosen"), "model", "point")) if compared.height else None,
         "calibration": charts.calibration(calibration) if calibration.height else None,

@@ -10,13 +10,18 @@ EffortName = Literal["quick", "standard", "paper"]
 class Effort:
     folds: int
     trees: int
+    trials: int
     resamples: int
     max_training_rows: int | None
-    windows: tuple[int, ...] | None = None  # None: all that the study has
+    # None: all that the study has.
+    windows: tuple[int, ...] | None = None
+    grid_cells: int | None = None
 
 
 EFFORTS: dict[EffortName, Effort] = {
-    "quick": Effort(folds=3, trees=50, resamples=200, max_training_rows=50_000, windows=(30, 90)),
-    "standard": Effort(folds=5, trees=200, resamples=1000, max_training_rows=200_000),
-    "paper": Effort(folds=10, trees=500, resamples=1000, max_training_rows=None),
+    "quick": Effort(
+        folds=3, trees=50, trials=5, resamples=200, max_training_rows=50_000, windows=(30, 90), grid_cells=12
+    ),
+    "standard": Effort(folds=5, trees=200, trials=20, resamples=1000, max_training_rows=200_000),
+    "paper": Effort(folds=10, trees=500, trials=100, resamples=1000, max_training_rows=None),
 }

@@ -1,31 +1,98 @@
 """The candidates that compete to be a study's model, and how its threshold is set."""
 
-from typing import Annotated, Literal, Self
+from itertools import product
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from readmit_dag.settings.toml_files import Settings
 
 Share = Annotated[float, Field(gt=0, lt=1)]
+Outliers = Literal["keep", "missing"]
+Imputer = Literal["median", "kmodes"]
+Selector = Literal["none", "chi_square", "stepwise", "top_ten"]
+ModelName = Literal["logistic", "naive_bayes", "svm", "xgboost", "forest"]
+Analysis = Literal["effects", "paper_metrics", "top_features"]
+
+_CLEANERS = ("tomek", "one_sided")
+
+
+def _as_samplers(given: Any) -> Any:
+    return [name for name in ([given] if isinstance(given, str) else given) if name != "none"]
+
+
+Balance = Annotated[
+    tuple[Literal["tomek", "one_sided", "over", "under", "bootstrap"], ...], BeforeValidator(_as_samplers)
+]
 
 
 class Candidate(Settings):
     """Preprocessing steps and a model, by name; or a vote of other candidates."""
 
     title: str | None = None
+    # Candidates of one group are set side by side in the report.
+    group: str | None = None
     features: str = "all"
-    outliers: Literal["keep", "missing"] = "keep"
-    impute: Literal["median", "kmodes"] = "median"
-    balance: Literal["none", "tomek", "one_sided"] = "none"
-    model: Literal["logistic", "forest", "xgboost"] | None = None
-    search: Literal["none", "grid"] = "none"
+    outliers: Outliers = "keep"
+    impute: Imputer = "median"
+    select: Selector = "none"
+    balance: Balance = ()
+    model: ModelName | None = None
+    parameters: dict[str, bool | int | float | str] = {}
+    search: Literal["none", "grid", "random", "bayesian"] = "none"
     vote: tuple[str, ...] = ()
+
+    @field_validator("balance")
+    @classmethod
+    def _cleans_before_it_resamples(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if len(names) > 1 and [name in _CLEANERS for name in names] != [True, False]:
+            raise ValueError(
+                'name one step, or "tomek" or "one_sided" and then "over", "under" or "bootstrap"'
+            )
+        return names
 
     @model_validator(mode="after")
     def _is_a_model_or_a_vote(self) -> Self:
         if bool(self.model) == bool(self.vote):
             raise ValueError("set either model or vote")
+        if self.vote and self.model_fields_set - {"title", "group", "vote", "search"}:
+            raise ValueError("a vote has no steps of its own; set them on its members")
+        if self.vote and self.search not in ("none", "grid"):
+            raise ValueError('the weights of a vote are equal, or found by search = "grid"')
+        if self.select == "top_ten" and self.model not in ("logistic", "forest", "xgboost"):
+            raise ValueError(
+                'select = "top_ten" needs a model that ranks features: logistic, forest or xgboost'
+            )
         return self
+
+
+class Grid(Settings):
+    """Every combination of these choices is a candidate. The first of each is the plain one."""
+
+    features: str = "all"
+    outliers: Annotated[tuple[Outliers, ...], Field(min_length=1)] = ("keep",)
+    select: Annotated[tuple[Selector, ...], Field(min_length=1)] = ("none",)
+    impute: Annotated[tuple[Imputer, ...], Field(min_length=1)] = ("median",)
+    balance: Annotated[tuple[Balance, ...], Field(min_length=1)] = ((),)
+    model: Annotated[tuple[ModelName, ...], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _has_valid_cells(self) -> Self:
+        self.cells("grid")
+        return self
+
+    def cells(self, name: str) -> dict[str, Candidate]:
+        """Those that depart least from the plain cell come first, so that a few already test every choice."""
+        choices = self.model_dump(exclude={"features"})
+        cells = [dict(zip(choices, cell, strict=True)) for cell in product(*choices.values())]
+        cells.sort(key=lambda cell: sum(cell[key] != values[0] for key, values in choices.items()))
+
+        def cell_name(cell: dict[str, Any]) -> str:
+            fence = ["fence"] if cell["outliers"] == "missing" else []
+            words = [name, cell["model"], *fence, cell["select"], cell["impute"], *cell["balance"]]
+            return "_".join(word for word in words if word != "none")
+
+        return {cell_name(cell): Candidate(group=name, features=self.features, **cell) for cell in cells}
 
 
 class Threshold(Settings):

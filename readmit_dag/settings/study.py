@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeInt, model_validator
 
 from readmit_dag.settings.cohort import Cohort, Outcome
-from readmit_dag.settings.recipe import Candidate, Threshold
+from readmit_dag.settings.recipe import Analysis, Candidate, Grid, Threshold
 from readmit_dag.settings.toml_files import Settings, suggest
 
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
@@ -60,7 +60,11 @@ class Study(Settings):
     features: Features = Features()
     feature_sets: dict[Name, tuple[str, ...]] = {}
     candidates: dict[Name, Candidate]
+    grids: dict[Name, Grid] = {}
+    analyses: tuple[Analysis, ...] = ()
     threshold: Threshold = Threshold()
+    # The feature sets that a user wrote, in which a name that matches no feature is a mistake.
+    own_sets: tuple[str, ...] = ()
 
     @model_validator(mode="after")
     def _has_rows_and_a_label(self) -> Self:
@@ -81,10 +85,16 @@ class Study(Settings):
     @model_validator(mode="after")
     def _candidates_name_what_exists(self) -> Self:
         models = [name for name, candidate in self.candidates.items() if candidate.model]
-        sets = ["all", "rule", *self.feature_sets]
+        sets = ["all", *self.feature_sets]
+        users: dict[str, Candidate | Grid] = {
+            f"candidates.{name}": one for name, one in self.candidates.items()
+        }
+        for key, user in (users | {f"grids.{name}": grid for name, grid in self.grids.items()}).items():
+            if user.features not in sets:
+                raise ValueError(
+                    f'{key}.features: no feature set "{user.features}". {suggest(user.features, sets)}'
+                )
         for name, candidate in self.candidates.items():
-            if candidate.features not in sets:
-                raise ValueError(f"candidates.{name}.features: {suggest(candidate.features, sets)}")
             for member in candidate.vote:
                 if member not in models:
                     raise ValueError(

@@ -19,6 +19,8 @@ _STATED_TOGETHER = {
     "threshold": [{"sensitivity", "share"}],
 }
 _WORDING_OF = {"diagnoses": "condition", "complaints": "condition", "without_diagnoses": "without_condition"}
+# What a prepared table does not take from a study of an extract.
+_OF_AN_EXTRACT = ("cohort", "outcome", "features", "feature_sets")
 
 
 def _files_in(folder: Path) -> dict[str, Path]:
@@ -38,8 +40,6 @@ def load_study(name: str, own: dict[str, Path]) -> Study:
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         raise SettingsError(f"{path.name}: name a study with lower-case letters, digits and underscores.")
     values = _with_ancestors(path, own, seen=())
-    if "table" in values:
-        values = {key: value for key, value in values.items() if key not in ("cohort", "outcome")}
     recipe, recipes = str(values.pop("recipe", "general")), _files_in(resource("studies/recipes"))
     if recipe not in recipes:
         raise SettingsError(f'{path.name}: recipe: no recipe "{recipe}". {suggest(recipe, recipes)}')
@@ -53,19 +53,23 @@ def _with_ancestors(path: Path, own: dict[str, Path], seen: tuple[Path, ...]) ->
     values = read_toml(path)
     if "transfers" in values:
         values = _inherit(values, {"cohort": {"transfers": values.pop("transfers")}})
-    if "extends" not in values:
-        return values
-    parent_name = str(values.pop("extends"))
-    # A file named like a built-in study replaces it, and may extend it.
-    parents = built_in_studies() | {name: other for name, other in own.items() if other != path}
-    if parent_name not in parents:
-        raise SettingsError(
-            f'{path.name}: extends: no study "{parent_name}". {suggest(parent_name, parents)}'
-        )
-    parent = _with_ancestors(parents[parent_name], own, (*seen, path))
-    if parent_name != path.stem:
-        parent.pop("title", None)
+    parent = _parent(path, str(values.pop("extends")), own, seen) if "extends" in values else {}
+    if "table" in values and "cohort" in values:
+        raise SettingsError(f"{path.name}: a study has a [table] or a [cohort], not both.")
+    if "table" in values and "table" not in parent:
+        parent = {key: value for key, value in parent.items() if key not in _OF_AN_EXTRACT}
+    if path in own.values() and isinstance(values.get("feature_sets"), dict):
+        values["own_sets"] = [*parent.get("own_sets", []), *values["feature_sets"]]
     return _inherit(parent, values)
+
+
+def _parent(path: Path, name: str, own: dict[str, Path], seen: tuple[Path, ...]) -> Values:
+    # A file named like a built-in study replaces it, and may extend it.
+    parents = built_in_studies() | {other: file for other, file in own.items() if file != path}
+    if name not in parents:
+        raise SettingsError(f'{path.name}: extends: no study "{name}". {suggest(name, parents)}')
+    parent = _with_ancestors(parents[name], own, (*seen, path))
+    return {key: value for key, value in parent.items() if key != "title" or name == path.stem}
 
 
 def _inherit(parent: Values, child: Values) -> Values:

@@ -2,22 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
+from imblearn.over_sampling import RandomOverSampler
+from imblearn.under_sampling import RandomUnderSampler
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from xgboost import XGBClassifier
 
-from readmit_dag.estimators import (
-    CategoryEncoder,
-    KModesImputer,
-    MedianImputer,
-    OneSidedSelection,
-    OutlierFence,
-    TomekLinks,
-)
+from readmit_dag import estimators
 from readmit_dag.settings.effort import Effort
 from readmit_dag.settings.recipe import Candidate
 
@@ -32,29 +28,11 @@ class Context:
     kept: tuple[str, ...]
 
 
-Factory = Callable[[Context], BaseEstimator]
-
-STEPS: dict[str, Factory] = {
-    "fence": lambda study: OutlierFence(columns=list(study.fenced)),
-    "median": lambda study: MedianImputer(keep=list(study.kept)),
-    "kmodes": lambda study: KModesImputer(keep=list(study.kept), random_state=study.seed),
-    "encode": lambda study: CategoryEncoder(random_state=study.seed),
-    "standardise": lambda study: StandardScaler(),
-    "tomek": lambda study: TomekLinks(random_state=study.seed),
-    "one_sided": lambda study: OneSidedSelection(random_state=study.seed),
-}
-
-
-def step_names(candidate: Candidate) -> tuple[str, ...]:
-    fence = ["fence"] if candidate.outliers == "missing" else []
-    balance = [] if candidate.balance == "none" else [candidate.balance]
-    return (*fence, candidate.impute, "encode", "standardise", *balance)
-
-
 @dataclass(frozen=True)
-class Model:
-    make: Factory
-    # The values that a search may try for each parameter.
+class Entry:
+    words: str
+    make: Callable[[Context], BaseEstimator]
+    # The values that a search may try for each parameter, in order.
     space: dict[str, list[Any]] = field(default_factory=dict)
 
 
@@ -70,6 +48,7 @@ def _xgboost(study: Context) -> BaseEstimator:
         subsample=0.8,
         colsample_bytree=0.5,
         max_bin=64,
+        importance_type="weight",
         n_jobs=1,
         random_state=study.seed,
     )
@@ -83,14 +62,98 @@ def _forest(study: Context) -> BaseEstimator:
 
 
 # Simplest first: of candidates that are about as good, the earlier model is chosen.
-MODELS: dict[str, Model] = {
-    "logistic": Model(lambda study: LogisticRegression(max_iter=500), {"C": [0.001, 0.01, 0.1]}),
-    "xgboost": Model(_xgboost),
-    "forest": Model(_forest),
+MODELS = {
+    "logistic": Entry(
+        "logistic regression",
+        lambda study: LogisticRegression(max_iter=500),
+        {"C": [0.0001, 0.001, 0.01, 0.1]},
+    ),
+    "naive_bayes": Entry("naive Bayes", lambda study: estimators.MixedNaiveBayes()),
+    "svm": Entry(
+        "SVM",
+        lambda study: estimators.FourierSVM(random_state=study.seed),
+        {"C": [0.01, 0.1, 1.0, 10.0]},
+    ),
+    "xgboost": Entry(
+        "XGBoost",
+        _xgboost,
+        {
+            "learning_rate": [0.01, 0.02, 0.04, 0.08, 0.16],
+            "max_depth": [2, 3, 4, 5, 6],
+            "min_child_weight": [3, 10, 30, 100],
+            "reg_lambda": [1, 10, 100],
+            "subsample": [0.5, 0.65, 0.8, 1.0],
+            "colsample_bytree": [0.2, 0.35, 0.5, 0.8],
+        },
+    ),
+    "forest": Entry(
+        "random forest",
+        _forest,
+        {
+            "max_depth": [4, 6, 9, 13, None],
+            "max_features": ["log2", "sqrt", 0.1],
+            "min_samples_leaf": [11, 20, 40, 80],
+            "min_samples_split": [22, 50, 100],
+        },
+    ),
 }
+
+
+def _top_ten(model: str, study: Context) -> BaseEstimator:
+    return estimators.TopFeatures(MODELS[model].make(study), count=10)
+
+
+STEPS = {
+    "fence": Entry("outlier fences", lambda study: estimators.OutlierFence(columns=list(study.fenced))),
+    "median": Entry("", lambda study: estimators.MedianImputer(keep=list(study.kept))),
+    "kmodes": Entry(
+        "K-modes imputation",
+        lambda study: estimators.KModesImputer(keep=list(study.kept), random_state=study.seed),
+    ),
+    "chi_square": Entry("chi-square selection", lambda study: estimators.ChiSquareSelector()),
+    "encode": Entry("", lambda study: estimators.CategoryEncoder(random_state=study.seed)),
+    "standardise": Entry("", lambda study: StandardScaler()),
+    "stepwise": Entry("stepwise selection", lambda study: estimators.StepwiseSelector()),
+    "tomek": Entry("Tomek links", lambda study: estimators.TomekLinks(random_state=study.seed)),
+    "one_sided": Entry(
+        "one-sided selection", lambda study: estimators.OneSidedSelection(random_state=study.seed)
+    ),
+    "over": Entry("over-sampling", lambda study: RandomOverSampler(random_state=study.seed)),
+    "under": Entry("under-sampling", lambda study: RandomUnderSampler(random_state=study.seed)),
+    "bootstrap": Entry(
+        "balanced bootstrap", lambda study: estimators.BalancedBootstrap(random_state=study.seed)
+    ),
+    **{
+        f"top_ten_{model}": Entry("its top ten features", partial(_top_ten, model))
+        for model in ("logistic", "xgboost", "forest")
+    },
+}
+
+
+def step_names(candidate: Candidate) -> tuple[str, ...]:
+    """Chi-square tests whole features, so it precedes encoding. A model ranks features on its own rows."""
+
+    def if_selected(name: str) -> list[str]:
+        return [name] if candidate.select == name else []
+
+    return (
+        *(["fence"] if candidate.outliers == "missing" else []),
+        candidate.impute,
+        *if_selected("chi_square"),
+        "encode",
+        "standardise",
+        *if_selected("stepwise"),
+        *candidate.balance,
+        *(f"{name}_{candidate.model}" for name in if_selected("top_ten")),
+    )
+
+
+def step_words(candidate: Candidate) -> list[str]:
+    """The steps beyond those that every model needs."""
+    return [STEPS[name].words for name in step_names(candidate) if STEPS[name].words]
 
 
 def complexity(candidate: Candidate) -> tuple[bool, int, int]:
     """Sorts the rule first, votes last, and among equal models the one with less preprocessing first."""
     model = list(MODELS).index(candidate.model) if candidate.model else len(MODELS)
-    return candidate.features != "rule", model, len(step_names(candidate))
+    return candidate.features != "rule", model, len(step_words(candidate))

@@ -1,18 +1,18 @@
 """Cross-validates a study's candidates and chooses one. Held-out rows never come here."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from sklearn.model_selection import ParameterGrid
 
 from readmit_dag.evaluation.bootstrap import resample, standard_error
 from readmit_dag.evaluation.metrics import Scored, auroc, discrimination_within
-from readmit_dag.studies.catalogue import MODELS, complexity
+from readmit_dag.studies.catalogue import complexity
 from readmit_dag.studies.folds import Fold, Prepared
-from readmit_dag.studies.lineup import Lineup, in_parallel
+from readmit_dag.studies.lineup import Lineup
+from readmit_dag.studies.parallel import in_parallel
 from readmit_dag.studies.rows import Rows
+from readmit_dag.studies.search import Parameters, search, weightings
 
 # Enough for a standard error to within 5%.
 _RESAMPLES_FOR_CHOICE = 200
@@ -20,49 +20,71 @@ _RESAMPLES_FOR_CHOICE = 200
 
 @dataclass(frozen=True)
 class Entry:
-    """A candidate's out-of-fold scores, with the parameters that gave them."""
+    """A candidate's out-of-fold scores, with what gave them: its parameters, or its members' weights."""
 
     scores: np.ndarray
-    parameters: dict[str, Any] = field(default_factory=dict)
+    parameters: Parameters = field(default_factory=dict)
     is_searched: bool = False
 
 
 class Competition:
     def __init__(self, lineup: Lineup, rows: Rows, on_progress: Callable[[str], None]) -> None:
         self.lineup, self.rows, self.on_progress = lineup, rows, on_progress
-        context = lineup.context
-        self.fold_of_row = rows.folds(context.effort.folds, context.seed)
-        held_back = [self.fold_of_row == number for number in range(context.effort.folds)]
-        self._folds = [Fold(rows, ~is_held, rows.inputs.filter(is_held), context) for is_held in held_back]
+        self._effort, self._seed = lineup.context.effort, lineup.context.seed
+        self.fold_of_row = rows.folds(self._effort.folds, self._seed)
+        self._folds = [
+            Fold(rows, self.fold_of_row != number, lineup.context) for number in range(self._effort.folds)
+        ]
 
     def run(self) -> dict[str, Entry]:
         entries: dict[str, Entry] = {}
-        for preparation, names in self.lineup.by_preparation():
-            prepared = in_parallel(Fold.prepared, [(fold, *preparation) for fold in self._folds])
+        for preparation, later, names in self.lineup.by_preparation():
+            prepared = in_parallel(Fold.prepared, [(fold, preparation, later) for fold in self._folds])
             for name in names:
                 self.on_progress(f"{name} ({len(entries) + 1} of {len(self.lineup.candidates)})")
                 entries[name] = self._search(name, prepared)
+            del prepared
         for name, candidate in self.lineup.candidates.items():
             if candidate.vote:
-                members = [entries[member] for member in candidate.vote]
-                scores = np.mean([member.scores for member in members], axis=0)
-                entries[name] = Entry(scores, is_searched=any(member.is_searched for member in members))
+                entries[name] = self._vote(
+                    {member: entries[member] for member in candidate.vote}, candidate.search
+                )
         return {name: entries[name] for name in self.lineup.candidates}
 
-    def _search(self, name: str, prepared: list[Prepared]) -> Entry:
-        candidate = self.lineup.candidates[name]
-        trials = list(ParameterGrid(MODELS[str(candidate.model)].space if candidate.search == "grid" else {}))
-        entries = [
-            Entry(self._out_of_fold(name, trial, prepared), trial, len(trials) > 1) for trial in trials
-        ]
-        return max(entries, key=lambda entry: auroc(self.rows.labels, entry.scores, self.rows.strata))
+    def _auroc(self, entry: Entry) -> float:
+        return auroc(self.rows.labels, entry.scores, self.rows.strata)
 
-    def _out_of_fold(self, name: str, parameters: dict[str, Any], prepared: list[Prepared]) -> np.ndarray:
-        fits = in_parallel(Prepared.fit, [(fold, self.lineup.model(name, parameters)) for fold in prepared])
-        scores = np.empty(len(self.fold_of_row))
-        for number, (_, fold_scores) in enumerate(fits):
-            scores[self.fold_of_row == number] = fold_scores
-        return scores
+    def _search(self, name: str, prepared: list[Prepared]) -> Entry:
+        tried: list[tuple[float, Entry]] = []
+
+        def objective(trials: list[Parameters]) -> list[float]:
+            tasks = [(fold, self.lineup.model(name, trial)) for trial in trials for fold in prepared]
+            fold_scores = iter(in_parallel(lambda fold, model: fold.fit(model)[1], tasks))
+            for trial in trials:
+                entry = Entry(np.empty(len(self.fold_of_row)), trial)
+                for number in range(len(prepared)):
+                    entry.scores[self.fold_of_row == number] = next(fold_scores)
+                tried.append((self._auroc(entry), entry))
+            return [found for found, _ in tried[-len(trials) :]]
+
+        kind = self.lineup.candidates[name].search
+        search(kind, self.lineup.space(name), self._effort.trials, self._seed, objective)
+        _, best = max(tried, key=lambda trial: trial[0])
+        return replace(best, is_searched=len(tried) > 1)
+
+    def _vote(self, members: dict[str, Entry], kind: str) -> Entry:
+        scores = np.array([member.scores for member in members.values()])
+        options = weightings(len(members), self._seed)[: 1 if kind == "none" else None]
+        is_searched = len(options) > 1 or any(member.is_searched for member in members.values())
+        votes = (
+            Entry(
+                np.average(scores, axis=0, weights=weights),
+                dict(zip(members, weights, strict=True)),
+                is_searched,
+            )
+            for weights in options
+        )
+        return max(votes, key=self._auroc)
 
     def choose(self, entries: dict[str, Entry]) -> str:
         """The simplest candidate within one paired standard error of the best."""
@@ -73,7 +95,7 @@ class Competition:
             )
             for name, entry in entries.items()
         }
-        resampled = resample(statistics, rows.patient_count, _RESAMPLES_FOR_CHOICE, self.lineup.context.seed)
+        resampled = resample(statistics, rows.patient_count, _RESAMPLES_FOR_CHOICE, self._seed)
         aurocs = {name: found["auroc"] for name, found in resampled.items()}
         best = max(aurocs.values(), key=lambda values: values[0])
         close = [

@@ -2,24 +2,24 @@
 
 from pathlib import Path
 
-import numpy as np
 import polars as pl
-from imblearn.pipeline import Pipeline
 
+from readmit_dag.etl.cohorts import RESULTS_FOLDER
 from readmit_dag.evaluation.metrics import auroc
 from readmit_dag.store.step import Summary
+from readmit_dag.studies.analyses import ANALYSES
 from readmit_dag.studies.competition import Competition
-from readmit_dag.studies.folds import Fold, Prepared
-from readmit_dag.studies.lineup import Lineup, in_parallel, one_thread_per_fit
+from readmit_dag.studies.fitted import Fitted, Split, fit_all
+from readmit_dag.studies.lineup import Lineup
+from readmit_dag.studies.parallel import one_thread_per_fit
 from readmit_dag.studies.probes import write_probes
-from readmit_dag.studies.risk_model import Calibration, RiskModel
 from readmit_dag.studies.rows import STRATUM, Rows, read_frame
 from readmit_dag.studies.training import OUT_OF_FOLD_FILE, PREDICTIONS_FILE, Candidates
 
 
 def _training_rows(step: Candidates) -> tuple[Rows, Lineup]:
     rows = Rows.read(step.training.folder, "train")
-    return rows, Lineup(step.study, step.project.effort, rows.inputs)
+    return rows, Lineup(step.study, step.project.effort, rows.inputs.columns)
 
 
 def cross_validate(step: Candidates, folder: Path) -> Summary:
@@ -34,7 +34,7 @@ def cross_validate(step: Candidates, folder: Path) -> Summary:
         "chosen": chosen,
         "candidates": {
             name: {
-                "title": lineup.candidates[name].title or name.replace("_", " ").capitalize(),
+                "title": lineup.title(name),
                 "auroc": auroc(rows.labels, entry.scores, rows.strata),
                 "parameters": entry.parameters,
                 "is_searched": entry.is_searched,
@@ -44,24 +44,9 @@ def cross_validate(step: Candidates, folder: Path) -> Summary:
     }
 
 
-def _fit_all(
-    step: Candidates, lineup: Lineup, rows: Rows, held_out: Rows
-) -> dict[str, tuple[Pipeline, np.ndarray]]:
-    whole = Fold(rows, np.ones(len(rows.labels), bool), held_out.inputs, lineup.context)
-    fits: dict[str, tuple[Pipeline, np.ndarray]] = {}
-    for preparation, names in lineup.by_preparation():
-        step.run.on_progress(f"model/{step.study.name}: {', '.join(names)}")
-        prepared = whole.prepared(*preparation)
-        models = [lineup.model(name, step.summary["candidates"][name]["parameters"]) for name in names]
-        fits |= zip(names, in_parallel(Prepared.fit, [(prepared, model) for model in models]), strict=True)
-    return fits
-
-
-def _predictions(
-    name: str, split: str, rows: Rows, scores: np.ndarray, calibration: Calibration
-) -> pl.DataFrame:
-    risks = calibration.risks(rows.frame, scores)
-    return rows.frame.select(
+def _predictions(fitted: Fitted, name: str, split: Split) -> pl.DataFrame:
+    frame, risks = fitted.rows[split].frame, fitted.risks(name, split)
+    return frame.select(
         pl.lit(name).alias("model"),
         "encounter_id",
         "patient_id",
@@ -69,30 +54,31 @@ def _predictions(
         "label",
         split=pl.lit(split),
         risk=risks,
-        is_flagged=risks >= calibration.threshold_of_each_row(rows.frame),
+        is_flagged=risks >= fitted.models[name].calibration.threshold_of_each_row(frame),
     ).filter(pl.col("risk").is_not_nan())
 
 
 def fit_and_save(step: Candidates, folder: Path) -> Summary:
+    """The recipe's analyses run here, while every candidate is at hand, and are kept with the model."""
+
+    def on_progress(doing: str) -> None:
+        step.run.on_progress(f"model/{step.study.name}: {doing}")
+
     rows, lineup = _training_rows(step)
-    held_out, out_of_fold = (
-        Rows.read(step.training.folder, "test"),
-        read_frame(step.folder / OUT_OF_FOLD_FILE),
-    )
-    predictions, models = [], {}
+    held_out, saved = Rows.read(step.training.folder, "test"), read_frame(step.folder / OUT_OF_FOLD_FILE)
+    out_of_fold = {name: saved[f"score_{name}"].to_numpy() for name in lineup.candidates}
+    parameters = {name: found["parameters"] for name, found in step.summary["candidates"].items()}
+    (folder / RESULTS_FOLDER).mkdir()
     with one_thread_per_fit():
-        fits = _fit_all(step, lineup, rows, held_out)
-        for name in lineup.candidates:
-            members = [fits[member] for member in lineup.members(name)]
-            scores = out_of_fold[f"score_{name}"].to_numpy()
-            calibration = Calibration.fit(rows, scores, step.study.threshold)
-            models[name] = RiskModel([pipeline for pipeline, _ in members], calibration)
-            held_out_scores = np.mean([scores.astype(float) for _, scores in members], axis=0)
-            predictions.append(_predictions(name, "cv", rows, scores, calibration))
-            predictions.append(_predictions(name, "test", held_out, held_out_scores, calibration))
-        model = models[step.summary["chosen"]]
+        fitted = fit_all(lineup, rows, held_out, out_of_fold, parameters, on_progress)
+        model = fitted.models[step.summary["chosen"]]
         model.save(folder)
         write_probes(model, rows, folder)
+        for analysis in step.study.analyses:
+            on_progress(analysis)
+            for name, table in ANALYSES[analysis](fitted).items():
+                table.write_parquet(folder / RESULTS_FOLDER / f"{name}.parquet")
+    predictions = [_predictions(fitted, name, split) for name in lineup.candidates for split in fitted.rows]
     pl.concat(predictions).write_parquet(folder / PREDICTIONS_FILE)
     thresholds = zip(model.calibration.strata, model.calibration.thresholds, strict=True)
     return {

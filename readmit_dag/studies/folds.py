@@ -1,16 +1,28 @@
 """One split of the rows. What its candidates share is fitted once."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 from imblearn.pipeline import Pipeline
+from scipy.special import expit
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import has_fit_parameter
 
 from readmit_dag.studies.catalogue import STEPS, Context
 from readmit_dag.studies.rows import Rows
+
+# The columns that go in, then the name of each step.
+Preparation = tuple[Any, ...]
+
+
+def scores_of(model: BaseEstimator, inputs: Any) -> np.ndarray:
+    """Between 0 and 1, with the model's own cut-off at a half. Calibration makes risks of them."""
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(inputs)[:, 1].astype(float)
+    return expit(model.decision_function(inputs).astype(float))
 
 
 @dataclass(frozen=True)
@@ -21,48 +33,85 @@ class Prepared:
     labels: np.ndarray
     patients: np.ndarray
     validation: Any
+    # How often resampling drew each row. A weight does the work of copies at a fraction of the cost.
+    draws: np.ndarray | None = None
     steps: tuple[tuple[str, BaseEstimator], ...] = ()
 
-    def _groups_for(self, estimator: BaseEstimator) -> dict[str, np.ndarray]:
-        return {"groups": self.patients} if has_fit_parameter(estimator, "groups") else {}
+    def _fit_arguments(self, estimator: BaseEstimator) -> dict[str, Any]:
+        offered = {"groups": self.patients, "sample_weight": self.draws}
+        if self.draws is not None and not has_fit_parameter(estimator, "sample_weight"):
+            copies = np.repeat(np.arange(len(self.draws)), self.draws)
+            return self._keeping(copies, draws=None)._fit_arguments(estimator)
+        taken = {
+            name: values
+            for name, values in offered.items()
+            if values is not None and has_fit_parameter(estimator, name)
+        }
+        return {"X": self.training, "y": self.labels, **taken}
+
+    def _keeping(self, rows: np.ndarray, draws: np.ndarray | None) -> "Prepared":
+        return replace(
+            self,
+            training=self.training[rows],
+            labels=self.labels[rows],
+            patients=self.patients[rows],
+            draws=draws,
+        )
 
     def then(self, name: str, step: BaseEstimator) -> "Prepared":
         if hasattr(step, "fit_resample"):
             # A sampler acts only in training, and remembers rows, so it is not kept.
-            training, labels = step.fit_resample(self.training, self.labels)
-            return replace(
-                self, training=training, labels=labels, patients=self.patients[step.sample_indices_]
-            )
-        training = step.fit_transform(self.training, self.labels, **self._groups_for(step))
+            step.fit_resample(self.training, self.labels)
+            rows, draws = np.unique(step.sample_indices_, return_counts=True)
+            return self._keeping(rows, draws if draws.max() > 1 else None)
+        training = step.fit_transform(**self._fit_arguments(step))
         steps = (*self.steps, (name, step))
         return replace(self, training=training, validation=step.transform(self.validation), steps=steps)
 
     def fit(self, model: BaseEstimator) -> tuple[Pipeline, np.ndarray]:
         """The whole fitted pipeline, and its scores for the validation rows."""
-        model.fit(self.training, self.labels, **self._groups_for(model))
-        return Pipeline([*self.steps, ("model", model)]), model.predict_proba(self.validation)[:, 1]
+        model.fit(**self._fit_arguments(model))
+        return Pipeline([*self.steps, ("model", model)]), scores_of(model, self.validation)
+
+
+def _shared_start(one: Preparation, other: Preparation) -> Preparation:
+    differences = (length for length, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
+    return one[: next(differences, min(len(one), len(other)))]
 
 
 class Fold:
-    """Remembers the steps last asked for, so candidates taken in order of their steps share the work."""
-
     def __init__(
-        self, rows: Rows, is_training: np.ndarray, validation: pl.DataFrame, context: Context
+        self, rows: Rows, is_training: np.ndarray, context: Context, validation: pl.DataFrame | None = None
     ) -> None:
-        labels, patients = rows.labels[is_training], rows.patients[is_training]
-        self._start = Prepared(rows.inputs.filter(is_training), labels, patients, validation)
-        self._context = context
-        self._done: dict[tuple[object, ...], Prepared] = {}
-
-    def prepared(self, columns: tuple[str, ...], steps: tuple[str, ...]) -> Prepared:
-        path = (columns, *steps)
-        self._done = {done: rows for done, rows in self._done.items() if done == path[: len(done)]}
-        start = self._start
-        prepared = replace(
-            start, training=start.training.select(columns), validation=start.validation.select(columns)
+        """Without `validation`, it is the rows that are not for training."""
+        self._rows, self._is_training, self._context, self._validation = (
+            rows,
+            is_training,
+            context,
+            validation,
         )
-        for length, name in enumerate(steps, 2):
-            if path[:length] not in self._done:
-                self._done[path[:length]] = prepared.then(name, STEPS[name](self._context))
-            prepared = self._done[path[:length]]
+        self._kept: dict[Preparation, Prepared] = {}
+
+    def _start(self, columns: tuple[str, ...]) -> Prepared:
+        rows, is_training = self._rows, self._is_training
+        inputs = rows.inputs.select(columns)
+        validation = (
+            inputs.filter(~is_training) if self._validation is None else self._validation.select(columns)
+        )
+        return Prepared(
+            inputs.filter(is_training), rows.labels[is_training], rows.patients[is_training], validation
+        )
+
+    def prepared(self, preparation: Preparation, later: Sequence[Preparation] = ()) -> Prepared:
+        """Of the stages on the way, only those where a `later` preparation branches off stay in memory."""
+        branches = {_shared_start(preparation, other) for other in later}
+        reached = max(
+            (stage for stage in self._kept if stage == preparation[: len(stage)]), key=len, default=None
+        )
+        prepared = self._kept[reached] if reached else self._start(preparation[0])
+        self._kept = {stage: rows for stage, rows in self._kept.items() if stage in branches}
+        for length in range(len(reached) if reached else 1, len(preparation)):
+            prepared = prepared.then(preparation[length], STEPS[preparation[length]].make(self._context))
+            if preparation[: length + 1] in branches:
+                self._kept[preparation[: length + 1]] = prepared
         return prepared

@@ -1,100 +1,119 @@
 """The candidates that a study's data allows, with the columns and steps of each."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
-from itertools import groupby
-from typing import Any, TypeVar
+from itertools import islice
+from typing import Any
 
-import polars as pl
-from joblib import Parallel, cpu_count, delayed
 from sklearn.base import BaseEstimator
-from threadpoolctl import threadpool_limits
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.etl.database import code_table
 from readmit_dag.settings.effort import Effort
+from readmit_dag.settings.recipe import Candidate
 from readmit_dag.settings.study import Study
 from readmit_dag.settings.toml_files import suggest
-from readmit_dag.studies.catalogue import MODELS, Context, step_names
+from readmit_dag.studies.catalogue import MODELS, Context, step_names, step_words
+from readmit_dag.studies.folds import Preparation
 from readmit_dag.studies.rows import WINDOW_FEATURE
 
-Preparation = tuple[tuple[str, ...], tuple[str, ...]]
-Result = TypeVar("Result")
 
-
-def in_parallel(work: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> list[Result]:
-    """Threads, since the libraries release the GIL. One spare keeps two cores busy through three folds."""
-    return Parallel(n_jobs=cpu_count() + 1, prefer="threads", batch_size=1)(
-        delayed(work)(*task) for task in tasks
-    )
-
-
-@contextmanager
-def one_thread_per_fit() -> Iterator[None]:
-    """A sum split over threads rounds differently, and results must not depend on the machine's cores."""
-    with threadpool_limits(1):
-        yield
-
-
-def _matching(study: Study, key: str, patterns: Iterable[str], columns: list[str]) -> list[str]:
-    patterns = list(patterns)
-
-    def matches(column: str, pattern: str) -> bool:
-        return column == pattern or fnmatchcase(column, pattern)
-
-    for pattern in patterns:
-        if key and not any(matches(column, pattern) for column in columns):
-            raise ReadmitError(
-                f'{study.name}.toml: {key}: no feature "{pattern}". {suggest(pattern, columns)}'
-            )
-    return [column for column in columns if any(matches(column, pattern) for pattern in patterns)]
-
-
-def _measured(study: Study, inputs: pl.DataFrame) -> list[str]:
-    """The continuous vitals and labs, which alone may be fenced."""
-    if study.features.continuous or study.table:
-        return _matching(study, "features.continuous", study.features.continuous, inputs.columns)
-    measures = [row["measure"] for row in code_table("measures") if row["category"] in ("vital", "lab")]
-    patterns = [f"{measure}_*" for measure in [*measures, "mean_pressure"] if measure != "pain"]
-    return _matching(study, "", patterns, inputs.columns)
+def _listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 class Lineup:
-    def __init__(self, study: Study, effort: Effort, inputs: pl.DataFrame) -> None:
-        self.study = study
-        kept = _matching(study, "", study.features.keep, inputs.columns)
-        self.context = Context(study.seed, effort, fenced=tuple(_measured(study, inputs)), kept=tuple(kept))
-        self._columns = inputs.columns
-        # A prepared table need not have the rule's columns.
-        rule = study.feature_sets.get("rule", ())
-        has_rule = rule and all(_matching(study, "", [pattern], self._columns) for pattern in rule)
-        self.candidates = {
-            name: candidate
-            for name, candidate in study.candidates.items()
-            if candidate.features != "rule" or has_rule
+    def __init__(self, study: Study, effort: Effort, columns: list[str]) -> None:
+        self.study, self._columns = study, columns
+        self.context = Context(study.seed, effort, self._measured(), self._matching(study.features.keep))
+        self._sets = {"all": tuple(columns)} | {name: self._feature_set(name) for name in study.feature_sets}
+        self.candidates = self._possible(effort)
+        for name, candidate in self.candidates.items():
+            if candidate.parameters:
+                self._refuse_unknown_parameters(name, candidate)
+
+    def _matching(self, patterns: Iterable[str], key: str | None = None) -> tuple[str, ...]:
+        """With the `key` that a user wrote them under, each pattern must match."""
+        matched = set()
+        for pattern in patterns:
+            found = [column for column in self._columns if column == pattern or fnmatchcase(column, pattern)]
+            if key and not found:
+                advice = suggest(pattern, self._columns)
+                raise ReadmitError(f'{self.study.name}.toml: {key}: no feature "{pattern}". {advice}')
+            matched.update(found)
+        return tuple(column for column in self._columns if column in matched)
+
+    def _measured(self) -> tuple[str, ...]:
+        """The continuous vitals and labs, which alone may be fenced."""
+        if self.study.features.continuous or self.study.table:
+            return self._matching(self.study.features.continuous, "features.continuous")
+        measures = [row["measure"] for row in code_table("measures") if row["category"] in ("vital", "lab")]
+        return self._matching(f"{measure}_*" for measure in [*measures, "mean_pressure"] if measure != "pain")
+
+    def _feature_set(self, name: str) -> tuple[str, ...]:
+        patterns = self.study.feature_sets[name]
+        found = self._matching(patterns, f"feature_sets.{name}" if name in self.study.own_sets else None)
+        return self._matching([*found, WINDOW_FEATURE]) if found else ()
+
+    def _possible(self, effort: Effort) -> dict[str, Candidate]:
+        candidates = dict(self.study.candidates)
+        for name, grid in self.study.grids.items():
+            candidates |= islice(grid.cells(name).items(), effort.grid_cells)
+        voters = {member for candidate in candidates.values() for member in candidate.vote}
+        possible: dict[str, Candidate] = {}
+        for name, stated in candidates.items():
+            is_idle = stated.outliers == "missing" and not self.context.fenced
+            candidate = stated.model_copy(update={"outliers": "keep"}) if is_idle else stated
+            # With nothing to fence, a candidate may be no more than another one.
+            is_repeat = is_idle and candidate in possible.values() and name not in voters
+            if self._sets[candidate.features] and not is_repeat:
+                possible[name] = candidate
+        return {name: found for name, found in possible.items() if set(found.vote) <= possible.keys()}
+
+    def _refuse_unknown_parameters(self, name: str, candidate: Candidate) -> None:
+        known = MODELS[str(candidate.model)].make(self.context).get_params()
+        for parameter in candidate.parameters.keys() - known.keys():
+            where = f"{self.study.name}.toml: candidates.{name}.parameters"
+            raise ReadmitError(f'{where}: no parameter "{parameter}". {suggest(parameter, known)}')
+
+    def preparation(self, name: str) -> Preparation:
+        candidate = self.candidates[name]
+        return self._sets[candidate.features], *step_names(candidate)
+
+    def by_preparation(self) -> Iterator[tuple[Preparation, list[Preparation], list[str]]]:
+        """Each preparation, those still to come, and its candidates. Shared steps are adjacent."""
+        names: dict[Preparation, list[str]] = {}
+        for name, candidate in self.candidates.items():
+            if candidate.model:
+                names.setdefault(self.preparation(name), []).append(name)
+        ordered = sorted(names)
+        for done, preparation in enumerate(ordered, 1):
+            yield preparation, ordered[done:], names[preparation]
+
+    def model(self, name: str, searched: dict[str, Any]) -> BaseEstimator:
+        candidate = self.candidates[name]
+        return MODELS[str(candidate.model)].make(self.context).set_params(**searched, **candidate.parameters)
+
+    def space(self, name: str) -> dict[str, list[Any]]:
+        candidate = self.candidates[name]
+        space = MODELS[str(candidate.model)].space if candidate.search != "none" else {}
+        return {
+            parameter: values for parameter, values in space.items() if parameter not in candidate.parameters
         }
-
-    def columns(self, name: str) -> tuple[str, ...]:
-        feature_set = self.candidates[name].features
-        if feature_set == "all":
-            return tuple(self._columns)
-        patterns = self.study.feature_sets[feature_set]
-        named = _matching(self.study, f"feature_sets.{feature_set}", patterns, self._columns)
-        return tuple(column for column in self._columns if column in named or column == WINDOW_FEATURE)
-
-    def by_preparation(self) -> list[tuple[Preparation, list[str]]]:
-        """The candidates that have a model, grouped and ordered so that shared steps are adjacent."""
-        prepared = {
-            name: (self.columns(name), step_names(candidate))
-            for name, candidate in self.candidates.items()
-            if candidate.model
-        }
-        ordered = sorted(prepared, key=prepared.__getitem__)
-        return [(preparation, list(names)) for preparation, names in groupby(ordered, prepared.__getitem__)]
-
-    def model(self, name: str, parameters: dict[str, Any]) -> BaseEstimator:
-        return MODELS[str(self.candidates[name].model)].make(self.context).set_params(**parameters)
 
     def members(self, name: str) -> tuple[str, ...]:
         return self.candidates[name].vote or (name,)
+
+    def title(self, name: str) -> str:
+        candidate = self.candidates[name]
+        if candidate.title:
+            return candidate.title
+        models = [MODELS[str(self.candidates[member].model)].words for member in self.members(name)]
+        title = f"vote of {_listed(models)}" if candidate.vote else models[0]
+        if candidate.search in ("random", "bayesian"):
+            title = f"tuned {title}"
+        if len(self._sets[candidate.features]) < len(self._columns):
+            title += f" on the {candidate.features.replace('_', ' ')} features"
+        if steps := step_words(candidate):
+            title += f", with {_listed(steps)}"
+        return title[0].upper() + title[1:]

@@ -31,10 +31,13 @@ class Evaluation(Step):
     def build(self, folder: Path) -> Summary:
         import polars as pl
 
+        from readmit_dag.studies.rows import read_frame
+
         (folder / RESULTS_FOLDER).mkdir()
         with connect(self.run, {"study": self.study.name}) as database:
             tables = self._model_tables(database) if self.training.has_enough_events else {}
             headline = self._headline(tables.get("metrics"))
+            tables |= {path.stem: read_frame(path) for path in self.model.folder.glob(f"{RESULTS_FOLDER}/*")}
             tables["studies"] = pl.DataFrame([headline])
             tables["notes"] = pl.DataFrame({"note": notes(self.model)}, schema={"note": pl.String})
             for name, table in tables.items():
@@ -52,7 +55,7 @@ class Evaluation(Step):
         import polars as pl
 
         from readmit_dag.studies.judging import curve_table, metric_table
-        from readmit_dag.studies.lineup import one_thread_per_fit
+        from readmit_dag.studies.parallel import one_thread_per_fit
         from readmit_dag.studies.rows import read_frame
 
         record = self.model.summary

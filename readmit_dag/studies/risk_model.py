@@ -9,8 +9,10 @@ import skops.io
 from imblearn.pipeline import Pipeline
 from scipy.special import expit
 
+from readmit_dag import estimators
 from readmit_dag.evaluation.calibration import choose_threshold, fit_sigmoid, log_odds
 from readmit_dag.settings.recipe import Threshold
+from readmit_dag.studies.folds import scores_of
 from readmit_dag.studies.rows import STRATUM, Rows, model_inputs
 
 MODEL_FILE = "model.skops"
@@ -19,10 +21,7 @@ MODEL_FILE = "model.skops"
 _TRUSTED = [
     "imblearn.pipeline.Pipeline",
     "numpy.dtype",
-    "readmit_dag.estimators._encoder.CategoryEncoder",
-    "readmit_dag.estimators._fence.OutlierFence",
-    "readmit_dag.estimators._kmodes.KModesImputer",
-    "readmit_dag.estimators._median.MedianImputer",
+    *(getattr(estimators, name) for name in estimators.__all__),
     "sklearn.tree._tree.Tree",
     "xgboost.core.Booster",
     "xgboost.sklearn.XGBClassifier",
@@ -71,23 +70,22 @@ class RiskModel:
     """One pipeline, or several that vote."""
 
     pipelines: list[Pipeline]
+    weights: list[int]
     calibration: Calibration
 
     def risks(self, frame: pl.DataFrame) -> np.ndarray:
         """`frame` has the features, `encounter_id`, `checkpoint_days` and `window_days`."""
         inputs = model_inputs(frame)
-        scores = [
-            pipeline.predict_proba(inputs.select(list(pipeline.feature_names_in_)))[:, 1].astype(float)
-            for pipeline in self.pipelines
-        ]
-        return self.calibration.risks(frame, np.mean(scores, axis=0))
+        scores = [scores_of(each, inputs.select(list(each.feature_names_in_))) for each in self.pipelines]
+        return self.calibration.risks(frame, np.average(scores, axis=0, weights=self.weights))
 
     def save(self, folder: Path) -> None:
         skops.io.dump(
-            {"pipelines": self.pipelines, "calibration": asdict(self.calibration)}, folder / MODEL_FILE
+            {"pipelines": self.pipelines, "weights": self.weights, "calibration": asdict(self.calibration)},
+            folder / MODEL_FILE,
         )
 
     @classmethod
     def load(cls, folder: Path) -> "RiskModel":
         saved = skops.io.load(folder / MODEL_FILE, trusted=_TRUSTED)
-        return cls(saved["pipelines"], Calibration(**saved["calibration"]))
+        return cls(saved["pipelines"], saved["weights"], Calibration(**saved["calibration"]))

@@ -52,7 +52,5 @@ def test_on_noise_the_chosen_models_find_nothing(tmp_path):
             rows = held_out_risks(steps)
             aurocs[study].append(roc_auc_score(rows["label"], rows["risk"]))
     for study, found in aurocs.items():
-        print(
-            f"{study} (noise): mean AUROC {np.mean(found):.3f}, standard error {np.std(found, ddof=1) / 10**0.5:.3f}"
-        )
+        print(f"{study} (noise): mean AUROC {np.mean(found):.3f} ± {np.std(found, ddof=1) / 10**0.5:.3f}")
     assert all(abs(np.mean(found) - 0.5) <= 0.02 for found in aurocs.values())

@@ -66,7 +66,8 @@ def plain_xgboost(rows, inputs):
 
 def product_auroc(project, study, rows, model=None):
     which = f"model = '{model}'" if model else "is_chosen"
-    found = f"SELECT encounter_id, risk FROM results.predictions WHERE study = '{study}' AND split = 'cv' AND {which}"
+    found = f"""SELECT encounter_id, risk FROM results.predictions
+                WHERE study = '{study}' AND split = 'cv' AND {which}"""
     risks = dict(warehouse(project, found))
     return mean_auroc(rows, np.array([risks[name] for name in rows["encounter_id"]]))
 

@@ -32,8 +32,8 @@ def fit(name, frame, y, groups):
 def result(estimator, X):
     if hasattr(estimator, "fit_resample"):
         return pl.DataFrame(estimator.sample_indices_)
-    method = getattr(estimator, "transform", None) or estimator.decision_function
-    return pl.DataFrame(method(X))
+    methods = ("transform", "decision_function", "predict_proba")
+    return pl.DataFrame(getattr(estimator, next(name for name in methods if hasattr(estimator, name)))(X))
 
 
 @pytest.mark.parametrize("name", estimators.__all__)
@@ -65,7 +65,7 @@ def test_no_training_row_or_rare_level_is_kept(name, visits):
 @pytest.mark.parametrize("name", estimators.__all__)
 def test_one_class_is_refused_by_name_or_leaves_a_column(name, visits):
     frame, y, groups = visits
-    if name in ("TomekLinks", "OneSidedSelection", "FourierSVM"):
+    if name in ("TomekLinks", "OneSidedSelection", "BalancedBootstrap", "FourierSVM", "TopFeatures"):
         with pytest.raises(ValueError, match="class"):
             fit(name, frame, 0 * y, groups)
     else:

@@ -4,13 +4,9 @@ from sklearn.utils import estimator_checks as sklearn_checks
 
 from readmit_dag import estimators
 
-ALL = [
-    getattr(estimators, name)()
-    for name in estimators.__all__
-    if name not in ("FourierSVM", "OneSidedSelection")
-]
-# Imbalanced-learn's checks compare two runs without seeding them.
-ALL += [estimators.FourierSVM(n_frequencies=32), estimators.OneSidedSelection(random_state=0)]
+# Small enough to be quick, and seeded where imbalanced-learn's checks compare two runs.
+PARAMETERS = {"FourierSVM": {"n_frequencies": 32}, "BalancedBootstrap": {"random_state": 0}}
+ALL = [getattr(estimators, name)(**PARAMETERS.get(name, {})) for name in estimators.__all__]
 
 
 @sklearn_checks.parametrize_with_checks(ALL)

@@ -2,12 +2,22 @@
 
 import numpy as np
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logit
+from sklearn.datasets import make_classification
+from sklearn.feature_selection import SelectFromModel
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.naive_bayes import BernoulliNB, GaussianNB
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
-from readmit_dag.estimators import FourierSVM, StepwiseSelector
+from readmit_dag.estimators import (
+    BalancedBootstrap,
+    FourierSVM,
+    MixedNaiveBayes,
+    StepwiseSelector,
+    TopFeatures,
+)
 
 
 def plain_stepwise(X, y):
@@ -57,3 +67,32 @@ def test_the_svm_ranks_about_as_the_exact_one_does(width):
     )
     assert np.corrcoef(ours, exact)[0, 1] > 0.9
     assert roc_auc_score(y[1500:], ours) > roc_auc_score(y[1500:], exact) - 0.02
+
+
+def test_mixed_naive_bayes_is_bernoulli_on_flags_and_gaussian_on_amounts():
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=400)
+    flags, amounts = random.random((400, 3)) < 0.1 + 0.3 * y[:, None], random.normal(y[:, None], 1, (400, 2))
+    # Standardising must not matter, since it comes first in a pipeline.
+    X = np.hstack([5.0 * flags - 1, amounts * [1, 100]])
+    odds = logit(MixedNaiveBayes().fit(X, y).predict_proba(X)[:, 1])
+    parts = [
+        BernoulliNB().fit(flags, y).predict_proba(flags),
+        GaussianNB().fit(amounts, y).predict_proba(amounts),
+    ]
+    np.testing.assert_allclose(odds, sum(logit(part[:, 1]) for part in parts) - logit(y.mean()), atol=0.15)
+
+
+def test_top_features_picks_what_select_from_model_does():
+    X, y = make_classification(300, 20, random_state=0)
+    for model in (LogisticRegression(), DecisionTreeClassifier(random_state=0)):
+        expected = SelectFromModel(model, max_features=3, threshold=-np.inf).fit(X, y)
+        assert TopFeatures(model, count=3).fit(X, y).get_support().tolist() == expected.get_support().tolist()
+
+
+def test_a_balanced_bootstrap_keeps_the_size_and_evens_the_classes():
+    X, y = np.arange(1000.0)[:, None], np.arange(1000) < 50
+    rows, labels = BalancedBootstrap(random_state=0).fit_resample(X, y)
+    assert np.bincount(labels).tolist() == [500, 500]
+    assert ((rows[:, 0] < 50) == labels).all()
+    assert len(np.unique(rows[~labels])) < 500

@@ -21,7 +21,8 @@ COLUMNS = {
     "features.stays": "encounter_id age lace",
     "results.provenance": "study extract as_of model_id built_at status",
     "results.attrition": "study step criterion episodes patients",
-    "results.metrics": "study model is_chosen split window_days checkpoint_days subgroup metric value low high",
+    "results.metrics": "study model is_chosen split window_days checkpoint_days subgroup metric "
+    "value low high",
     "results.predictions": "study model is_chosen encounter_id patient_id window_days split label risk",
 }
 

@@ -87,7 +87,9 @@ def test_the_simplest_candidate_within_a_standard_error_of_the_best_is_chosen(st
     forest, logistic = 2.0 * rows.labels, 2.0 * rows.labels
     forest[events[:4]] = logistic[events[-missed:]] = -1
     entries = {"forest": Entry(forest), "logistic": Entry(logistic), "rule": Entry(0.0 * forest)}
-    competition = Competition(Lineup(steps.model.study, steps.model.project.effort, rows.inputs), rows, print)
+    competition = Competition(
+        Lineup(steps.model.study, steps.model.project.effort, rows.inputs.columns), rows, print
+    )
     assert competition.choose(entries) == expected
 
 

@@ -1,0 +1,23 @@
+"""The papers' own tables and figures. A section appears when a study has the result tables that it shows."""
+
+from collections.abc import Callable
+
+from markupsafe import Markup
+
+from readmit_dag.reports.pages import render
+from readmit_dag.reports.papers.effects import effects
+from readmit_dag.reports.papers.grid import grid
+from readmit_dag.reports.papers.reduced import reduced
+from readmit_dag.reports.results import Results
+
+# By template: what it shows, or None where the study has nothing for it.
+_SECTIONS: dict[str, Callable[[Results], dict[str, object] | None]] = {
+    "effects": effects,
+    "reduced": reduced,
+    "grid": grid,
+}
+
+
+def paper_sections(results: Results) -> list[Markup]:
+    shown = {name: section(results) for name, section in _SECTIONS.items()}
+    return [Markup(render(f"papers/{name}.html", **context)) for name, context in shown.items() if context]

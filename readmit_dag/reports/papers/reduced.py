@@ -1,0 +1,77 @@
+"""The abdominal-pain paper's models, with all features and with their top ten."""
+
+import json
+
+import altair as alt
+import polars as pl
+from markupsafe import Markup
+
+from readmit_dag.reports import charts
+from readmit_dag.reports.results import Results
+
+_GROUPS = {"full": "All features", "reduced": "Top ten features"}
+
+
+def _top_ten(features: pl.DataFrame) -> Markup:
+    bars = alt.Chart(charts.data(features.select("feature", "importance"))).mark_bar(color=charts.ACCENT)
+    bars = bars.encode(
+        x=alt.X("importance:Q", title="Share of importance", axis=alt.Axis(format="%", tickCount=3)),
+        y=alt.Y("feature:N", title=None, sort=None, axis=alt.Axis(labelLimit=190)),
+    )
+    return charts.svg(bars, "The ten most important features", width=100, height=190)
+
+
+def _curves(points: pl.DataFrame, x: str, y: str, titles: tuple[str, str]) -> Markup:
+    axis = alt.Axis(format="%", tickCount=5)
+    classifiers = points["classifier"].unique(maintain_order=True).to_list()
+    lines = alt.Chart(charts.data(points.select(x, y, "point", "classifier", "features"))).mark_line(
+        strokeWidth=1.5
+    )
+    legend = alt.Legend(title=None, orient="bottom", direction="vertical")
+    lines = lines.encode(
+        x=alt.X(f"{x}:Q", title=titles[0], axis=axis),
+        y=alt.Y(f"{y}:Q", title=titles[1], axis=axis),
+        order="point:Q",
+        color=alt.Color(
+            "classifier:N", scale=alt.Scale(domain=classifiers, range=charts.PALETTE), legend=legend
+        ),
+        strokeDash=alt.StrokeDash("features:N", legend=legend),
+    )
+    return charts.svg(lines, f"{titles[1]} against {titles[0].lower()}", height=280)
+
+
+def reduced(results: Results) -> dict[str, object] | None:
+    table = results.tables.get("paper_metrics")
+    if (
+        table is None
+        or (models := table.filter(pl.col("group").is_in(list(_GROUPS)), split="test")).is_empty()
+    ):
+        return None
+    window = results.study["window_days"]
+    rows = [
+        row
+        | {
+            "interval": results.metrics(row["model"], "test", window)["auroc"],
+            "weights": json.loads(row["parameters"]),
+        }
+        for row in models.to_dicts()
+    ]
+    caught, false_alarms = pl.col("y") * pl.col("event_rate"), pl.col("x") * (1 - pl.col("event_rate"))
+    points = models.join(
+        results.at_discharge("curves", window).filter(curve="roc"), "model", maintain_order="left"
+    ).with_columns(features=pl.col("group").replace(_GROUPS), precision=caught / (caught + false_alarms))
+    classifiers = dict(models.select("model", "classifier").rows())
+    top = results.tables.get("top_features", pl.DataFrame(schema=["model"])).filter(
+        pl.col("model").is_in(list(classifiers))
+    )
+    return {
+        "blocks": {title: [row for row in rows if row["group"] == group] for group, title in _GROUPS.items()},
+        "classifiers": classifiers,
+        "top_tens": {
+            classifiers[name]: _top_ten(ten) for (name,), ten in top.group_by("model", maintain_order=True)
+        },
+        "roc": _curves(points, "x", "y", ("Share of non-events flagged", "Share of events flagged")),
+        "precision": _curves(
+            points.filter(pl.col("precision").is_not_nan()), "y", "precision", ("Recall", "Precision")
+        ),
+    }
