@@ -48,7 +48,7 @@ class FeaturesStep(CheckedStep):
         database.view("features", f"FROM {parquet(folder / 'features.parquet')}")
         columns = database.columns("FROM features")
         profile = database.row(
-            sql("features/shared/profile", columns=columns, is_extract=not self.study.table)
+            sql("features/common/profile", columns=columns, is_extract=not self.study.table)
         )
         return {"rows": profile["rows"], "columns": columns, "_profile": profile}
 
@@ -62,8 +62,8 @@ def build_features(database: Database, study: Study) -> str:
     def build(name: str, file: str) -> None:
         query = sql(file, **context)
         for needed in tables_read_by(query, file):
-            if needed not in built and resource(f"sql/features/shared/{needed}.sql").exists():
-                build(needed, f"features/shared/{needed}")
+            if needed not in built and resource(f"sql/features/common/{needed}.sql").exists():
+                build(needed, f"features/common/{needed}")
         database.table(name, query)
         built.add(name)
 
@@ -75,7 +75,7 @@ def build_features(database: Database, study: Study) -> str:
     for name in study.features.encounter_columns:
         if name in names or name in KEY_COLUMNS:
             raise ReadmitError(f"{study.name}.toml: features.encounter_columns: {name} is a feature already.")
-    return sql("features/shared/joined", families=families, has_windows=study.windows, **context)
+    return sql("features/common/joined", families=families, has_windows=study.windows, **context)
 
 
 class ExtractFeatures(FeaturesStep):

@@ -124,7 +124,7 @@ class PreparedCohort(CohortStep):
 
 
 class PreparedFeatures(FeaturesStep):
-    code = ("etl", "sql/features/shared/profile.sql")
+    code = ("etl", "sql/features/common/profile.sql")
 
     def definition(self) -> object:
         return resource_digest("sql/prepared"), resource_digest("sql/macros.sql")

@@ -32,6 +32,8 @@ class Candidate(Settings):
     title: str | None = None
     # Candidates of one group are set side by side in the report.
     group: str | None = None
+    # False for one that is only there to be compared with, such as an ablation.
+    competes: bool = True
     features: str = "all"
     outliers: Outliers = "keep"
     impute: Imputer = "median"
@@ -55,7 +57,7 @@ class Candidate(Settings):
     def _is_a_model_or_a_vote(self) -> Self:
         if bool(self.model) == bool(self.vote):
             raise ValueError("set either model or vote")
-        if self.vote and self.model_fields_set - {"title", "group", "vote", "search"}:
+        if self.vote and self.model_fields_set - {"title", "group", "competes", "vote", "search"}:
             raise ValueError("a vote has no steps of its own; set them on its members")
         if self.vote and self.search not in ("none", "grid"):
             raise ValueError('the weights of a vote are equal, or found by search = "grid"')

@@ -94,6 +94,7 @@ class Competition:
                 Scored(rows.labels, entry.scores, rows.patients, rows.patient_count), rows.strata
             )
             for name, entry in entries.items()
+            if self.lineup.candidates[name].competes
         }
         resampled = resample(statistics, rows.patient_count, _RESAMPLES_FOR_CHOICE, self._seed)
         aurocs = {name: found["auroc"] for name, found in resampled.items()}

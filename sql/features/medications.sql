@@ -1,7 +1,7 @@
 -- The drugs ordered in the episode, and how many orders there were in the year before.
 WITH orders AS (
     {% with table = "medications", own_time = "ordered_at", columns = "name" %}
-    {% include "features/shared/events_of_episode.sql" %}
+    {% include "features/common/events_of_episode.sql" %}
     {% endwith %}
 
 ),

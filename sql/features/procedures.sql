@@ -1,7 +1,7 @@
 -- The procedures of the episode, and how many there were in the year before.
 WITH performed AS (
     {% with table = "procedures", own_time = "performed_at", columns = "system, code, category" %}
-    {% include "features/shared/events_of_episode.sql" %}
+    {% include "features/common/events_of_episode.sql" %}
     {% endwith %}
 
 )

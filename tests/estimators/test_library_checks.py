@@ -5,7 +5,11 @@ from sklearn.utils import estimator_checks as sklearn_checks
 from readmit_dag import estimators
 
 # Small enough to be quick, and seeded where imbalanced-learn's checks compare two runs.
-PARAMETERS = {"FourierSVM": {"n_frequencies": 32}, "BalancedBootstrap": {"random_state": 0}}
+PARAMETERS = {
+    "FourierSVM": {"n_frequencies": 32},
+    "BalancedBootstrap": {"random_state": 0},
+    "OneSidedSelection": {"random_state": 0},
+}
 ALL = [getattr(estimators, name)(**PARAMETERS.get(name, {})) for name in estimators.__all__]
 
 
