@@ -1,4 +1,4 @@
-"""Points for curves. Each step covers enough patients that no point describes a few."""
+"""Points for curves. Each step covers enough patients, events and non-events that none describes a few."""
 
 import numpy as np
 import polars as pl
@@ -8,7 +8,7 @@ from readmit_dag.evaluation.disclosure import SMALLEST_COUNT
 from readmit_dag.evaluation.metrics import Scored
 
 
-def risk_bands(rows: Scored, most: int, least_of_each_class: int = 0) -> list[np.ndarray]:
+def risk_bands(rows: Scored, most: int) -> list[np.ndarray]:
     """Row numbers in up to `most` bands of rising risk. A band that is too small joins the next."""
     order = np.argsort(rows.risks, kind="stable")
     ranked = rows.risks[order]
@@ -18,7 +18,7 @@ def risk_bands(rows: Scored, most: int, least_of_each_class: int = 0) -> list[np
 
     def is_large_enough(band: np.ndarray) -> bool:
         events = rows.labels[band].sum()
-        has_both = min(events, len(band) - events) >= least_of_each_class
+        has_both = min(events, len(band) - events) >= SMALLEST_COUNT
         return has_both and len(np.unique(rows.patients[band])) >= SMALLEST_COUNT
 
     kept = [0]
@@ -35,7 +35,7 @@ def roc_points(rows: Scored) -> pl.DataFrame:
     bands = risk_bands(rows, most=100)[::-1]
     events = np.cumsum([0, *(rows.labels[band].sum() for band in bands)])
     others = np.cumsum([0, *map(len, bands)]) - events
-    if not (events[-1] and others[-1]):
+    if not bands:
         return pl.DataFrame(schema={"x": float, "y": float})
     return pl.DataFrame({"x": others / others[-1], "y": events / events[-1]})
 
@@ -43,7 +43,7 @@ def roc_points(rows: Scored) -> pl.DataFrame:
 def calibration_points(rows: Scored) -> pl.DataFrame:
     """Mean risk and observed rate in each band, with Wilson's interval."""
     points = []
-    for band in risk_bands(rows, most=10, least_of_each_class=SMALLEST_COUNT):
+    for band in risk_bands(rows, most=10):
         observed = binomtest(int(rows.labels[band].sum()), len(band))
         points.append((rows.risks[band].mean(), observed.statistic, *observed.proportion_ci(method="wilson")))
     return pl.DataFrame(points, schema=dict.fromkeys(["x", "y", "low", "high"], float), orient="row")

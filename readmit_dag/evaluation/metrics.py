@@ -66,6 +66,7 @@ def discrimination_within(rows: Scored, strata: np.ndarray) -> Statistics:
 
     def statistics(weights: np.ndarray) -> dict[str, np.ndarray]:
         aurocs = np.array([statistic(weights)["auroc"] for statistic in each])
+        aurocs = aurocs.reshape(len(each), weights.shape[1])
         shares = np.isfinite(aurocs) * events[:, None]
         return {"auroc": np.nansum(aurocs * shares, axis=0) / shares.sum(axis=0)}
 
