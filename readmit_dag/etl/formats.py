@@ -1,14 +1,13 @@
 """Finds the parts that each staged table is read from, in any source format."""
 
-import re
 from dataclasses import dataclass, field
-from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.etl.database import tables_read_by
-from readmit_dag.etl.reading import SUFFIXES, plain_name
+from readmit_dag.etl.listing import has_name, list_files, matching, named, resembling
+from readmit_dag.etl.reading import plain_name
 from readmit_dag.etl.tables import TABLES, Table
 from readmit_dag.resources import resource
 from readmit_dag.settings.project import Project
@@ -32,10 +31,6 @@ class Part:
         return [path for paths in self.views.values() for path in paths]
 
 
-def _stem(path: Path) -> str:
-    return plain_name(re.sub(r"\.\w+(\.gz)?$", "", path.name, flags=re.IGNORECASE))
-
-
 class Extract:
     """The source folder, as it is listed once in a run."""
 
@@ -49,42 +44,36 @@ class Extract:
 
     @cached_property
     def _files(self) -> list[Path]:
-        """Relative to the root, and in order of name."""
         if not self.root.is_dir():
             raise ReadmitError(f"There is no folder {self.root}. Set path under [source] in readmit.toml.")
-        found = (path for path in self.root.rglob("*") if not path.is_relative_to(self.project.output))
-        relative = (path.relative_to(self.root) for path in found if path.is_file())
-        visible = (path for path in relative if not any(part[0] in ".~" for part in path.parts))
-        return sorted(visible, key=lambda path: (path.name, path))
-
-    def _named(self, name: str, ending: str) -> list[Path]:
-        """Files called `name` with an optional ending, or in a folder called `name`."""
-        stem = re.compile(f"{re.escape(name)}({ending})?")
-        named = [
-            path
-            for path in self._files
-            if stem.fullmatch(_stem(path)) or name in map(plain_name, path.parent.parts)
-        ]
-        readable = [path for path in named if path.name.lower().endswith(SUFFIXES)]
-        if named and not readable:
-            raise ReadmitError(f"{named[0]} can't be read. Save it as one of {', '.join(SUFFIXES)}.")
-        return readable
+        return list_files(self.root, self.project.output)
 
     def parts(self, table: Table) -> list[Part]:
         parts = self._native_parts(table) if self.source.format == "native" else self._sql_parts(table)
         return parts or [Part("no file", "SELECT NULL AS nothing WHERE false")]
 
     def _native_parts(self, table: Table) -> list[Part]:
-        if pattern := self.source.mapping(table.name).file:
-            paths = [path for path in self._files if fnmatch(f"/{path}".lower(), f"*/{pattern}".lower())]
-        else:
-            paths = self._named(table.name, r"[_\d].*")
+        pattern = self.source.mapping(table.name).file
+        paths = matching(self._files, pattern) if pattern else self._named_after(table)
         if not paths and (table.is_required or pattern):
             raise ReadmitError(
                 f"{self.root} has no file {pattern or table.name + '.csv'}. "
                 f"Add it, or name it with file under [source.{table.name}] in readmit.toml."
             )
         return [Part(str(path), "FROM file", {"file": [self.root / path]}) for path in paths]
+
+    def _named_after(self, table: Table) -> list[Path]:
+        patterns = filter(None, (self.source.mapping(name).file for name in TABLES))
+        taken = {path for pattern in patterns for path in matching(self._files, pattern)}
+        others = [name for name in TABLES if name != table.name]
+        files = [
+            path for path in self._files if path not in taken and not any(has_name(path, n) for n in others)
+        ]
+        way_out = f"Move what is not meant, or name what is with file under [source.{table.name}]."
+        paths = named(files, table.name, way_out)
+        if doubtful := [path for path in resembling(files, table.name) if path not in paths]:
+            raise ReadmitError(f"{doubtful[0]} may or may not be part of {table.name}. {way_out}")
+        return paths
 
     @cached_property
     def sql_folder(self) -> Path:
@@ -108,8 +97,7 @@ class Extract:
         query = select.read_text(encoding="utf-8-sig").strip().removesuffix(";")
         views, empty_views = {}, {}
         for view in tables_read_by(query, select.name):
-            # Only a number may follow, since `emar` and `emar_detail` are two tables.
-            if paths := self._named(plain_name(view), r"_(part_?)?\d[\d_]*"):
+            if paths := named(self._files, plain_name(view), "Move the one that is not meant."):
                 views[view] = [self.root / path for path in paths]
             elif view in optional:
                 empty_views[view] = optional[view]

@@ -1,0 +1,67 @@
+"""A site's own names, in settings or in a folder of SQL."""
+
+import pytest
+
+from readmit_dag.errors import ReadmitError
+from tests.input.extracts import project, rows, stage
+from tests.support import write_files
+
+SQL = 'format = "sql"\nsql = "mapping"'
+PEOPLE = {
+    "people_1.csv": "MRN,Born\n007,1950\n",
+    "people_2.csv": "Born,MRN\n1960,8\n",
+    "people_notes.csv": "x\n",
+}
+
+
+def test_files_columns_and_values_are_mapped_in_settings(tmp_path):
+    source = """
+        [source.encounters]
+        file = "adt_*.csv"
+        columns = { encounter_id = "CSN", started_at = "Admit Time" }
+        values.kind = { inpatient = ["IP"], emergency = ["ED", "ER"] }
+    """
+    adt = "CSN,Patient ID,KIND,admit time,ended_at\n1,p1,ip,2024-03-01,\n2,p1,ER,2024-03-02,\n"
+    staged = stage(project(tmp_path, {"adt_1.csv": adt}, source, encounters=None), "encounters")
+    assert rows(staged, "encounter_id, kind") == [("1", "inpatient"), ("2", "emergency")]
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ('columns.birthdate = "DOB"', 'Did you mean "birth_date"'),
+        ('columns.sex = "Gender"', 'there is no column "Gender"'),
+        ('values.sex.femal = ["2"]', 'Did you mean "female"'),
+        ('file = "people.csv"', r"has no file people\.csv"),
+    ],
+)
+def test_a_wrong_mapping_names_the_way_out(tmp_path, setting, message):
+    with pytest.raises(ReadmitError, match=message):
+        stage(project(tmp_path, source=f"[source.patients]\n{setting}"), "patients")
+
+
+def mapped(folder, selects):
+    return write_files(project(folder, PEOPLE, SQL) / "mapping", selects).parent
+
+
+def test_a_select_sees_a_table_split_over_files_as_text(tmp_path):
+    select = "SELECT mrn AS patient_id, born || '-01-01' AS birth_date FROM people;"
+    staged = stage(mapped(tmp_path, {"patients.sql": select}), "patients")
+    assert rows(staged, "patient_id, birth_date") == [("007", "1950-01-01"), ("8", "1960-01-01")]
+
+
+@pytest.mark.parametrize(
+    ("selects", "message"),
+    [
+        ({"patient.sql": "FROM people"}, 'Did you mean "patients"'),
+        ({"encounters.sql": "FROM people"}, r"has no patients\.sql"),
+        ({"patients.sql": "FROM persons"}, r"no file persons\.csv, which patients\.sql reads"),
+        ({"patients.sql": "SELECT nothing FROM people"}, r"patients\.sql: .*nothing"),
+        ({"patients.sql": "DROP TABLE people"}, "expected one SELECT"),
+        ({"patients.sql": "SELECT mrn AS patient_id, born::DATE AS birth_date FROM people"}, "TRY_CAST"),
+    ],
+)
+def test_a_wrong_select_names_its_file_and_quotes_no_value(tmp_path, selects, message):
+    with pytest.raises(ReadmitError, match=message) as raised:
+        stage(mapped(tmp_path, selects), "patients")
+    assert "1950" not in str(raised.value)
