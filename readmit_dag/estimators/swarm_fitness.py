@@ -1,0 +1,84 @@
+"""Cross-validated two-group DAMIP for any subset of columns, without refitting from the rows."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.preprocessing import StandardScaler
+
+from readmit_dag.estimators.damip_rule import allowed_errors, discriminant_weights
+from readmit_dag.estimators.damip_scan import best_thresholds
+
+# BLAS may round the ragged edge of a product differently, which would split tied scores.
+BLAS_BLOCK = 64
+
+
+def deal_folds(
+    truth: np.ndarray, groups: ArrayLike | None, n_folds: int, random_state: np.random.RandomState
+) -> np.ndarray:
+    """Each row's fold. A group stays whole, and groups are dealt in order of their positives and size.
+
+    StratifiedGroupKFold does the same job in a Python loop, which takes longer than a small search.
+    """
+    unit = np.arange(len(truth)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    sizes = np.bincount(unit)
+    order = np.lexsort((random_state.permutation(len(sizes)), sizes, np.bincount(unit, weights=truth)))
+    return (order.argsort() % n_folds)[unit]
+
+
+class SubsetFitness:
+    """Counts the held-out cases that DAMIP gets right, from each fold's means and covariance."""
+
+    def __init__(self, rows: np.ndarray, truth: np.ndarray, folds: np.ndarray, alpha: ArrayLike) -> None:
+        n_folds = folds.max() + 1
+        self.n_features = rows.shape[1]
+        self.group_sizes = np.bincount(truth)
+        held_sizes = np.bincount(truth * n_folds + folds, minlength=2 * n_folds).reshape(2, n_folds)
+        train_sizes = self.group_sizes[:, None] - held_sizes
+        if not train_sizes.all():
+            raise ValueError(
+                "Cross-validation needs each class in at least two folds, but one fold holds all of a class. "
+                "Give it more rows of that class, from more than one group."
+            )
+        allowed = [allowed_errors(alpha, sizes) for sizes in train_sizes.T]
+        self._limits = [(int(errors[0, 1]), int(errors[1, 0])) for errors in allowed]
+
+        # In order of class, then fold, so that what a fold holds out is two slices.
+        standard = StandardScaler(copy=False).fit_transform(rows[np.lexsort((folds, truth))])
+        blocks = [slice(*edges) for edges in pairwise([0, *held_sizes.cumsum().tolist()])]
+        self._held_out = list(zip(blocks[:n_folds], blocks[n_folds:], strict=True))
+
+        sums = np.array([standard[block].sum(axis=0) for block in blocks]).reshape(2, n_folds, -1)
+        means = (sums.sum(axis=1, keepdims=True) - sums) / train_sizes[..., None]
+        products = np.array([sum(standard[b].T @ standard[b] for b in held) for held in self._held_out])
+        scatter = products.sum(axis=0) - products - np.einsum("gf,gfi,gfj->fij", train_sizes, means, means)
+        self._covariances = scatter / train_sizes.sum(axis=0)[:, None, None]
+        self._mean_gaps = (means[1] - means[0])[..., None]
+
+        self._columns = np.zeros((self.n_features, len(rows) + -len(rows) % BLAS_BLOCK), np.float32)
+        self._columns[:, : len(rows)] = standard.T
+
+    def count_right(self, subsets: np.ndarray) -> np.ndarray:
+        """For each row of column numbers, the negatives and the positives judged right when held out."""
+        covariances = self._covariances[:, subsets[:, :, None], subsets[:, None, :]]
+        weights = discriminant_weights(covariances, self._mean_gaps[:, subsets])[..., 0].astype(np.float32)
+        scores = np.empty((len(weights), self._columns.shape[1]), np.float32)
+        counts = np.empty((len(subsets), 2), dtype=int)
+        for index, subset in enumerate(subsets):
+            np.dot(weights[:, index], self._columns.take(subset, axis=0), out=scores)
+            counts[index] = self._judge_folds(scores)
+        return counts
+
+    def _judge_folds(self, scores: np.ndarray) -> tuple[int, int]:
+        """`scores` has a row for each fold's model and a column for each case. It is overwritten."""
+        n_negatives, n_rows = self.group_sizes.cumsum().tolist()
+        negatives_right = positives_right = 0
+        for row, (low, high), limits in zip(scores, self._held_out, self._limits, strict=True):
+            held_negatives, held_positives = row[low].copy(), row[high].copy()
+            row[low], row[high] = -np.inf, np.inf
+            positives = row[n_negatives:n_rows]
+            positives.sort()
+            lower, upper = best_thresholds(row[:n_negatives], positives, *limits)
+            negatives_right += int(np.count_nonzero(held_negatives < lower))
+            positives_right += int(np.count_nonzero(held_positives > upper))
+        return negatives_right, positives_right
