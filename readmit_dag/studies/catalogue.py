@@ -65,7 +65,7 @@ def _forest(study: Context) -> BaseEstimator:
 MODELS = {
     "logistic": Entry(
         "logistic regression",
-        lambda study: LogisticRegression(max_iter=500),
+        lambda study: LogisticRegression(C=0.01, max_iter=500),
         {"C": [0.0001, 0.001, 0.01, 0.1]},
     ),
     "naive_bayes": Entry("naive Bayes", lambda study: estimators.MixedNaiveBayes()),
@@ -124,7 +124,7 @@ STEPS = {
         "balanced bootstrap", lambda study: estimators.BalancedBootstrap(random_state=study.seed)
     ),
     **{
-        f"top_ten_{model}": Entry("its top ten features", partial(_top_ten, model))
+        f"top_ten_{model}": Entry("top-ten selection", partial(_top_ten, model))
         for model in ("logistic", "xgboost", "forest")
     },
 }

@@ -9,7 +9,7 @@ import polars as pl
 
 from readmit_dag.evaluation.bootstrap import Statistics, estimate, resample
 from readmit_dag.evaluation.metrics import Scored, discrimination_within
-from readmit_dag.studies.catalogue import MODELS, step_words
+from readmit_dag.studies.catalogue import MODELS, STEPS, step_words
 from readmit_dag.studies.fitted import Fitted
 from readmit_dag.studies.lineup import Lineup
 
@@ -44,7 +44,9 @@ def matched_pairs(lineup: Lineup) -> dict[tuple[str, str], list[tuple[str, str]]
         if choice := _choice_between(lineup, plain, other):
             by_choice[choice][MODELS[str(lineup.candidates[plain].model)].words].append((plain, other))
     pairs = {}
-    for choice, by_model in by_choice.items():
+    in_order = ["", *(step.words for step in STEPS.values())]
+    for choice in sorted(by_choice, key=lambda words: in_order.index(words if words in in_order else "")):
+        by_model = by_choice[choice]
         if len(by_model) > 1:
             pairs[choice, ALL_MODELS] = [pair for found in by_model.values() for pair in found]
         pairs |= {(choice, model): found for model, found in by_model.items()}
