@@ -35,6 +35,18 @@ CREATE TEMP MACRO read_rank(text) AS read_whole(text, 1, 9999);
 
 CREATE TEMP MACRO read_acuity(text) AS read_whole(text, 1, 5);
 
+-- Case, spacing and common abbreviations must not split a complaint.
+CREATE TEMP MACRO plain_complaint(text) AS
+    plain(array_to_string(
+        list_transform(
+            regexp_split_to_array(lower(text), '[^\pL\pN/]+'),
+            lambda word: coalesce(MAP {
+                {% for row in code_rows("abbreviations") %}{{ row.abbreviation | literal }}: {{ row.meaning | literal }}, {% endfor %}
+            }[word], word)
+        ),
+        ' '
+    ));
+
 -- Time. Hours are elapsed hours; days are calendar days in the project's zone.
 
 CREATE TEMP MACRO hours_between(earlier, later) AS (epoch_us(later) - epoch_us(earlier)) / 3.6e9;

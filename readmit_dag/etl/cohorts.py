@@ -94,19 +94,25 @@ class ExtractCohort(CohortStep):
             "counts_death": outcome.death,
         }
 
-    def build(self, folder: Path) -> Summary:
+    def select(self, database: Database, provisionally: bool = False) -> None:
+        """Create `eligibility`, `index_episodes` and `labelled`, in a database of the checked tables."""
         in_force = criteria(self.rules)
+        self.episodes.show_in(database)
+        database.set(**self._variables())
+        database.set(criteria=[f"All {EPISODES[self.rules.kind]}", *in_force.values()])
+        database.table("follow_up", sql("cohorts/follow_up"))
+        database.table("matching_codes", sql("cohorts/matching_codes"))
+        database.table("episode_conditions", sql("cohorts/conditions"))
+        if provisionally:
+            database.table("provisional", sql("nightly/provisional"))
+            database.execute("INSERT INTO episode_conditions SELECT encounter_id, true, false FROM provisional")
+        database.table("eligibility", sql("cohorts/eligibility", criteria=in_force))
+        database.table("index_episodes", sql("cohorts/index_episodes"))
+        database.view("labelled", sql("cohorts/admissions" if self.outcome.admitted else "cohorts/returns"))
+
+    def build(self, folder: Path) -> Summary:
         with self.checked.connect() as database:
-            self.episodes.show_in(database)
-            database.set(**self._variables())
-            database.set(criteria=[f"All {EPISODES[self.rules.kind]}", *in_force.values()])
-            database.table("follow_up", sql("cohorts/follow_up"))
-            database.table("episode_conditions", sql("cohorts/conditions"))
-            database.table("eligibility", sql("cohorts/eligibility", criteria=in_force))
-            database.table("index_episodes", sql("cohorts/index_episodes"))
-            database.view(
-                "labelled", sql("cohorts/admissions" if self.outcome.admitted else "cohorts/returns")
-            )
+            self.select(database)
             database.write("FROM index_episodes", folder / "index_episodes.parquet")
             summary = self._write_cohort(database, folder)
             database.write(sql("cohorts/decisions"), folder / RESULTS_FOLDER / "decisions.parquet")
@@ -114,6 +120,7 @@ class ExtractCohort(CohortStep):
         return summary | {
             "outcome": outcome_in_words(self.outcome),
             "extract": self.checked.key,
+            "extract_ends_at": self.checked.summary["ends_at"],
             "is_simulated": self.checked.extract.is_simulated,
             "_notes": notes,
         }

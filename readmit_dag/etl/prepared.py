@@ -63,6 +63,7 @@ class PreparedCohort(CohortStep):
         return summary | {
             "outcome": f"Rows where {self.table.label}.",
             "extract": self._content()[:20],
+            "extract_ends_at": None,
             "is_simulated": self.path.with_name(SIMULATED_MARK).exists(),
             "findings": findings,
             "_notes": {},

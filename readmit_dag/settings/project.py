@@ -1,12 +1,13 @@
 """A project: a folder with readmit.toml, and the studies that it runs."""
 
+import shlex
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, field_validator
 
 from readmit_dag.errors import SettingsError
 from readmit_dag.settings.effort import EFFORTS, Effort, EffortName
@@ -19,10 +20,19 @@ SETTINGS_FILE = "readmit.toml"
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
 
+def _as_words(command: object) -> object:
+    return shlex.split(command) if isinstance(command, str) else command
+
+
 class Checks(Settings):
     max_rejected_share: Fraction = 0.02
     max_rejected_rows: NonNegativeInt = 10
     max_shrink: Fraction = 0.2
+
+
+class Worklist(Settings):
+    # Further columns of `patients`, which go to the worklist and nowhere else.
+    contact_columns: tuple[str, ...] = ()
 
 
 class ProjectSettings(Settings):
@@ -32,6 +42,10 @@ class ProjectSettings(Settings):
     studies: tuple[str, ...] | None = None
     retrain_after_days: PositiveInt = 30
     nightly_at: time = time(2, 0)
+    notify: Annotated[tuple[str, ...], BeforeValidator(_as_words)] = ()
+    stale_after_hours: PositiveInt = 48
+    keep_releases: PositiveInt = 7
+    worklist: Worklist = Worklist()
     source: Source | None = None
     checks: Checks = Checks()
 

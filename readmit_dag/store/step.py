@@ -2,6 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -28,6 +29,8 @@ class Run:
     retrain: bool = False
     on_progress: Callable[[str], None] = lambda doing: None
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    # By step name, the keys that this run has worked out. Clean-up spares them.
+    keys: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
 
     @property
     def store(self) -> Path:
@@ -53,6 +56,8 @@ class Step(ABC):
     libraries: ClassVar[tuple[str, ...]] = ()
     # A step whose summary lists `failures`. Nothing reads this step's output while there are any.
     check: "Step | None" = None
+    # By name, what the checks that only warn look for.
+    watches: ClassVar[dict[str, str]] = {}
 
     def __init__(self, run: Run, name: str, parents: Sequence["Step"] = ()) -> None:
         self.run, self.project, self.name, self.parents = run, run.project, name, parents
@@ -67,7 +72,7 @@ class Step(ABC):
 
     @cached_property
     def key(self) -> str:
-        return digest(
+        key = digest(
             self.name,
             [parent.key for parent in self.parents],
             self.inputs(),
@@ -75,6 +80,8 @@ class Step(ABC):
             [resource_digest(name) for name in self.code],
             [library_version(name) for name in self.libraries],
         )
+        self.run.keys[self.name].add(key)
+        return key
 
     @property
     def folder(self) -> Path:
@@ -109,6 +116,10 @@ class Step(ABC):
             return []
         self.check.materialize()
         return self.check.summary["failures"]
+
+    def warnings(self) -> dict[str, list[str]]:
+        """What each of `watches` found."""
+        return self.summary["_warnings"] if self.watches else {}
 
     def require(self) -> None:
         """Fail unless the output exists and has passed its check."""

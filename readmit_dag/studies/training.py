@@ -36,6 +36,14 @@ class _Probe(Step):
         return {"is_same": gives_the_same_risks(self.model)}
 
 
+def is_unchanged_by_upgrades(training: TrainingSet, model: Path) -> bool:
+    if read_summary(model)["software"] == _software():
+        return True
+    probe = _Probe(training, model)
+    probe.materialize()
+    return probe.summary["is_same"]
+
+
 class Candidates(Step):
     code, libraries = MODEL_CODE, MODEL_LIBRARIES
 
@@ -46,15 +54,9 @@ class Candidates(Step):
 
     @cached_property
     def standing_model(self) -> Path | None:
-        """The model in service, unless it is due for retraining or an upgrade has changed its risks."""
-        model = self.training.in_service
-        if model is None or self.training.why_due:
-            return None
-        if read_summary(model)["software"] == _software():
-            return model
-        probe = _Probe(self.training, model)
-        probe.materialize()
-        return model if probe.summary["is_same"] else None
+        """The last model, unless it is due for retraining or an upgrade has changed its risks."""
+        model = self.training.last_model
+        return model if model and not self.training.why_due and is_unchanged_by_upgrades(self.training, model) else None
 
     def build(self, folder: Path) -> Summary:
         if not self.training.has_enough_events:
@@ -69,7 +71,7 @@ class Candidates(Step):
 
 
 class Model(Step):
-    """Kept in the state folder, where the newest is the one in service."""
+    """The newest model, which is kept in the state folder."""
 
     def __init__(self, candidates: Candidates) -> None:
         self.candidates, self.training, self.study = candidates, candidates.training, candidates.study

@@ -46,9 +46,9 @@ class TrainingSet(Step):
         return StudyState(self.project.output, self.study.name)
 
     @cached_property
-    def in_service(self) -> Path | None:
-        """The model in service as the run began."""
-        return self.state.in_service()
+    def last_model(self) -> Path | None:
+        """The newest model as the run began. If it failed its checks, it is not retrained every night."""
+        return self.state.newest_model()
 
     @property
     def windows(self) -> list[int]:
@@ -75,13 +75,22 @@ class TrainingSet(Step):
         }
 
     @cached_property
+    def _meaning(self) -> str:
+        """The part of the definition without which a model's inputs or its risks mean something else."""
+        definitions = self.cohort.definition(), self.features.definition()
+        return digest(definitions, self.features.summary["columns"], self.project.settings.timezone)
+
+    def means_the_same_as(self, training_set: str) -> bool:
+        return read_summary(self.state.training_sets / training_set)["_meaning"] == self._meaning
+
+    @cached_property
     def why_due(self) -> str | None:
-        """Why the study must be trained again, or None while the model in service stands."""
-        if self.in_service is None:
+        """Why the study must be trained again, or None while the last model stands."""
+        if self.last_model is None:
             return "there was no model yet"
         if self.run.retrain:
             return "retraining was asked for"
-        record = read_summary(self.in_service)
+        record = read_summary(self.last_model)
         snapshot = self.state.training_sets / record["training_set"]
         frozen = read_summary(snapshot)
         for change, now in self._definition.items():
@@ -106,12 +115,12 @@ class TrainingSet(Step):
         )
 
     def inputs(self) -> object:
-        return self._definition, self.in_service and self.in_service.name
+        return self._definition, self.last_model and self.last_model.name
 
     @cached_property
     def key(self) -> str:
-        if self.why_due is None and self.in_service:
-            return read_summary(self.in_service)["training_set"]
+        if self.why_due is None and self.last_model:
+            return read_summary(self.last_model)["training_set"]
         return super().key
 
     @property
@@ -132,6 +141,8 @@ class TrainingSet(Step):
             "frozen_at": self.run.now.isoformat(timespec="seconds"),
             "because": self.why_due,
             "extract": self.cohort.summary["extract"],
+            "extract_ends_at": self.cohort.summary["extract_ends_at"],
+            "_meaning": self._meaning,
             "_definition": self._definition,
             "_features": self.features.key,
         }

@@ -54,6 +54,7 @@ SELECT
     patient_id,
     windows.window_days,
     predicted_at,
+    closes_at,
     CASE WHEN NOT is_complete THEN NULL WHEN has_event THEN 1 WHEN in_doubt.encounter_id IS NULL THEN 0 END AS label,
     if(has_event, event_id, NULL) AS outcome_encounter_id,
     if(has_event, event_at, NULL) AS outcome_at

@@ -1,20 +1,7 @@
 -- How the episode began and, unless the prediction is made at triage, how it ended.
-WITH abbreviations AS (
-    SELECT map(list(abbreviation), list(meaning)) AS meanings FROM {{ codes("abbreviations") }}
-),
-
--- Case, spacing and common abbreviations must not split a complaint.
-complaints AS (
-    SELECT
-        chief_complaint,
-        plain(array_to_string(
-            list_transform(
-                regexp_split_to_array(lower(chief_complaint), '[^\pL\pN/]+'),
-                lambda word: coalesce(meanings[word], word)
-            ),
-            ' '
-        )) AS complaint
-    FROM (SELECT DISTINCT chief_complaint FROM encounters SEMI JOIN index_episodes USING (encounter_id)), abbreviations
+WITH complaints AS (
+    SELECT chief_complaint, plain_complaint(chief_complaint) AS complaint
+    FROM (SELECT DISTINCT chief_complaint FROM encounters SEMI JOIN index_episodes USING (encounter_id))
 )
 
 SELECT

@@ -1,0 +1,68 @@
+"""A model's inputs as a person meets them: in words, with what is typical and what is possible."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import polars as pl
+
+from readmit_dag.etl.database import code_table
+from readmit_dag.evaluation.disclosure import SMALLEST_COUNT
+from readmit_dag.settings.study import Study
+from readmit_dag.studies.vocabulary import Vocabulary
+
+_LIMITS = {"age": (0, 120), "acuity": (1, 5), "arrival_hour": (0, 23), "lace": (0, 19), "charlson_index": (0, 29)}
+
+
+@dataclass(frozen=True)
+class Factor:
+    name: str
+    title: str
+    kind: Literal["number", "flag", "category", "list"]
+    # None where most training rows lack it.
+    typical: Any
+    # The values that at least 11 patients had, the commonest first, with their words.
+    levels: dict[str, str]
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return {"category": pl.String(), "list": pl.List(pl.String)}.get(self.kind, pl.Float64())
+
+    def in_words(self, value: Any) -> str:
+        if self.kind == "flag":
+            return self.title if value else f"{self.title}: no"
+        return f"{self.title}: {f'{round(value, 2):g}' if self.kind == 'number' else self.levels.get(value, value)}"
+
+
+def _limits(study: Study, column: pl.Series) -> tuple[float | None, float | None]:
+    """An extract's numbers are measures, with known limits, or else counts and durations."""
+    if study.table or column.name in study.features.encounter_columns:
+        return None, None
+    measures = {row["measure"]: (float(row["min"]), float(row["max"])) for row in code_table("measures")}
+    return _LIMITS.get(column.name) or measures.get(column.name.rpartition("_")[0], (0, None))
+
+
+def _levels(rows: pl.DataFrame, name: str) -> list[str | None]:
+    values = rows.select("patient_id", name)
+    values = values.explode(name).drop_nulls() if rows[name].dtype == pl.List else values
+    counted = values.group_by(name).agg(pl.col("patient_id").n_unique())
+    common = counted.filter(pl.col("patient_id") >= SMALLEST_COUNT)
+    return common.sort("patient_id", name, descending=[True, False])[name].to_list()
+
+
+def describe(study: Study, rows: pl.DataFrame, name: str) -> Factor:
+    """From a model's training rows."""
+    column, words = rows[name], Vocabulary(study)
+    if column.dtype == pl.Boolean or column.dtype.is_numeric():
+        is_usual = column.null_count() <= len(column) / 2
+        typical = column.cast(pl.Float64).quantile(0.5, "lower") if is_usual else None
+        if column.dtype == pl.Boolean:
+            return Factor(name, words.feature(name), "flag", typical, {})
+        rounded = typical and float(f"{typical:.3g}")
+        return Factor(name, words.feature(name), "number", rounded, {}, *_limits(study, column))
+    levels = _levels(rows, name)
+    worded = {level: words.value(name, level) for level in levels if level is not None}
+    if column.dtype == pl.List:
+        return Factor(name, words.feature(name), "list", [], worded)
+    return Factor(name, words.feature(name), "category", next(iter(levels), None), worded)

@@ -1,0 +1,146 @@
+"""One way from a row's factors to its risk, for the worklist, the form, the APIs and `readmit score`."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from readmit_dag.errors import ReadmitError, SettingsError
+from readmit_dag.etl.database import Database, connect, sql
+from readmit_dag.etl.reading import malformed_lines, plain_name, reading, show_as_text, text_or_null
+from readmit_dag.scoring.bundle import DESCRIPTION_FILE, SCORER_FOLDER
+from readmit_dag.scoring.factors import Factor
+from readmit_dag.scoring.reasons import reasons
+from readmit_dag.settings.project import Project
+from readmit_dag.settings.toml_files import suggest
+from readmit_dag.store.releases import current_link
+from readmit_dag.store.step import Run
+from readmit_dag.studies.probes import gives_the_same_risks
+from readmit_dag.studies.risk_model import RiskModel
+
+DAY = "checkpoint_days"
+_CARRIED = ("encounter_id", "patient_id")
+
+
+class InputError(ReadmitError):
+    """Values that can't be scored. `problems` says, by factor, what was expected."""
+
+    def __init__(self, problems: dict[str, str]) -> None:
+        super().__init__("\n".join(f"{name}: {problem}" for name, problem in problems.items()))
+        self.problems = problems
+
+
+def _expected(factor: Factor) -> str:
+    if factor.kind == "flag":
+        return "expected yes or no"
+    if factor.low is None:
+        return "expected a number"
+    return f"expected a number from {factor.low:g}" + (" up" if factor.high is None else f" to {factor.high:g}")
+
+
+class Scorer:
+    def __init__(self, project: Project, folder: Path) -> None:
+        self.project, self.folder = project, folder
+        self.about = json.loads((folder / DESCRIPTION_FILE).read_text(encoding="utf-8"))
+        self.study, self.model_id = self.about["study"], self.about["model_id"]
+        self._model = RiskModel.load(folder)
+        # The most important first.
+        self.features = [Factor(**factor) for factor in self.about.pop("factors")]
+        window = self.about["window_days"]
+        day = [Factor(DAY, "Days since discharge", "number", 0, {}, 0, window - 1)] if window else []
+        self.factors = [*day, *self.features]
+
+    @classmethod
+    def published(cls, project: Project, study: str) -> "Scorer":
+        if study not in project.studies:
+            raise SettingsError(f'This project has no study "{study}". {suggest(study, project.studies)}')
+        folder = (current_link(project.output) / "studies" / study / SCORER_FOLDER).resolve()
+        if not (folder / DESCRIPTION_FILE).exists():
+            raise ReadmitError(f"{study} has no published model. `readmit run` makes one if there are enough events.")
+        if not gives_the_same_risks(folder):
+            raise ReadmitError(f"An upgrade has changed the risks of {study}'s model. `readmit run` refits it.")
+        return cls(project, folder)
+
+    def score(self, rows: str | Path | Any) -> pl.DataFrame:
+        """Score a file, or a Polars or pandas frame, that has a column for each of `factors`.
+
+        An empty cell is a value that was not recorded. Gives each row's `risk`, `is_flagged` and `reasons`.
+        """
+        with connect(Run(self.project)) as database:
+            if isinstance(rows, str | Path):
+                self._show_file(database, Path(rows))
+            else:
+                database.connection.register("file", rows)
+            headers = list(database.columns("FROM file"))
+            found = {plain_name(header): header for header in headers} | dict(zip(headers, headers, strict=True))
+            columns = {each.name: found.get(each.name, found.get(plain_name(each.name))) for each in self.factors}
+            if absent := [name for name, header in columns.items() if not header]:
+                raise InputError(dict.fromkeys(absent, "there is no such column, and the model needs it"))
+            database.view("given", text_or_null(columns, "file"))
+            carried = {name: found[name] for name in _CARRIED if name in found}
+            ids = [database.connection.sql(text_or_null(carried, "file")).pl()] if carried else []
+            return pl.concat([*ids, self.score_features(self._typed(database))], how="horizontal")
+
+    def predict(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Score one patient. A factor that is not given is taken to be typical; None is "not recorded"."""
+        known = {factor.name: factor for factor in self.factors}
+        if unknown := [name for name in values if name not in known]:
+            raise InputError({name: f"the model has no such factor. {suggest(name, known)}" for name in unknown})
+        given = {name: factor.typical for name, factor in known.items()} | dict(values)
+        cells = {name: [";".join(map(str, v)) if isinstance(v, list) else v if v is None else str(v)] for name, v in given.items()}
+        scored = self.score(pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))).row(0, named=True)
+        return scored | {"assumed_typical": [name for name in known if name not in values]}
+
+    def _model_rows(self, features: pl.DataFrame) -> pl.DataFrame:
+        window = self.about["window_days"]
+        return features.select(
+            *(pl.col(factor.name).cast(factor.dtype) for factor in self.features),
+            encounter_id=pl.int_range(pl.len()).cast(pl.String),
+            checkpoint_days=(pl.col(DAY).fill_null(0) if window else pl.lit(None)).cast(pl.Int32),
+            window_days=pl.lit(window, pl.Int32),
+        )
+
+    def risks(self, features: pl.DataFrame) -> np.ndarray:
+        return self._model.risks(self._model_rows(features))
+
+    def score_features(self, features: pl.DataFrame) -> pl.DataFrame:
+        """Score rows that are already as the study's feature table has them."""
+        rows = self._model_rows(features)
+        schema = {"risk": pl.Float64, "is_flagged": pl.Boolean, "reasons": pl.List(pl.String), "model_id": pl.String}
+        if rows.is_empty():
+            return pl.DataFrame(schema=schema)
+        risks = self._model.risks(rows)
+        is_flagged = risks >= self._model.calibration.threshold_of_each_row(rows)
+        found = reasons(self._model, rows, self.features)
+        return pl.DataFrame([risks, is_flagged, found, [self.model_id] * rows.height], schema, orient="col")
+
+    def _show_file(self, database: Database, path: Path) -> None:
+        if not path.is_file():
+            raise SettingsError(f"There is no file {path}.")
+        with reading([path]):
+            show_as_text(database, "read", [path])
+            database.table("file", "FROM read")
+        if lines := database.rows(f"SELECT line FROM ({malformed_lines(database)}) ORDER BY line LIMIT 1"):
+            raise ReadmitError(f"{path.name}: line {lines[0]['line']} has another number of columns than the header.")
+
+    def _typed(self, database: Database) -> pl.DataFrame:
+        database.set(missing=self.about["missing"])
+        for position, factor in enumerate(self.factors, 1):
+            if factor.kind in ("category", "list"):
+                spellings = {words.lower(): level for level, words in factor.levels.items()}
+                spellings |= {level.lower(): level for level in [*factor.levels, ""]}
+                database.set(**{f"levels_{position}": {"key": [*spellings], "value": [*spellings.values()]}})
+        query = sql("scoring/typed", factors=self.factors, is_prepared=self.about["is_prepared"])
+        typed = database.connection.sql(query).pl()
+        bad = typed.select("_bad").with_row_index("row", 1).explode("_bad").drop_nulls()
+        rows = dict(bad.group_by("_bad").agg("row").rows())
+        places = {
+            name: f" (in {len(found):,} rows; the first is row {found[0]})" * (typed.height > 1)
+            for name, found in rows.items()
+        }
+        if places:
+            raise InputError({each.name: _expected(each) + places[each.name] for each in self.factors if each.name in places})
+        return typed

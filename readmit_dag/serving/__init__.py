@@ -1,0 +1,1 @@
+"""`readmit serve`: the reports, the worklist, the decision form and the JSON API."""

@@ -1,0 +1,61 @@
+"""The JSON API."""
+
+from dataclasses import asdict
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict, Field
+
+from readmit_dag.etl.database import connect
+from readmit_dag.publishing.worklists import listed_patients
+from readmit_dag.serving.published import Published, recorded_values
+from readmit_dag.store.step import Run
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    encounter_id: str | None = Field(None, description="Start from this episode's recorded factors.")
+    factors: dict[str, bool | float | str | list[str] | None] = Field(
+        {}, description="By name. One that is left out is taken to be typical; null means not recorded."
+    )
+
+
+class Prediction(BaseModel):
+    risk: float = Field(description="Calibrated, from 0 to 1.")
+    is_flagged: bool = Field(description="Whether the risk is at or above the study's threshold.")
+    judgement: str | None = Field(None, description="A small rule's answer, if the study has one; it may be reserved.")
+    reasons: list[str] = Field(description="The recorded values that raise the risk most.")
+    assumed_typical: list[str] = Field(description="The factors that were left out.")
+    model_id: str = Field(description="The model in service.")
+    is_simulated: bool = Field(description="Whether the model was trained on simulated data.")
+
+
+def api(published: Published) -> APIRouter:
+    router = APIRouter(prefix="/api")
+
+    @router.get("/studies")
+    def studies() -> list[dict[str, Any]]:
+        """The studies that have a model."""
+        shown = ("title", "outcome", "model_id", "trained_at", "auroc", "is_simulated")
+        return [{"study": name} | {key: found[key] for key in shown} for name, found in published.studies().items()]
+
+    @router.get("/studies/{study}/factors")
+    def factors(study: str) -> list[dict[str, Any]]:
+        """The model's inputs, the most important first, with their typical values, levels and limits."""
+        return [asdict(factor) for factor in published.scorer(study).factors]
+
+    @router.post("/studies/{study}/predict")
+    def predict(study: str, question: Question) -> Prediction:
+        """One patient's risk. An unknown factor or an impossible value gets status 422, with what was expected."""
+        scorer = published.scorer(study)
+        recorded = recorded_values(scorer, question.encounter_id) if question.encounter_id else {}
+        return Prediction(**scorer.predict(recorded | question.factors), is_simulated=scorer.about["is_simulated"])
+
+    @router.get("/studies/{study}/worklist")
+    def worklist(study: str) -> list[dict[str, Any]]:
+        """The patients whose window is open, highest risk first."""
+        with connect(Run(published.project)) as database:
+            return listed_patients(database, published.release, published.scorer(study).study)
+
+    return router

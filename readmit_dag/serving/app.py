@@ -1,0 +1,53 @@
+"""The web application. Its links are relative, so it works behind a proxy at any path."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
+
+from readmit_dag.errors import ReadmitError, safe_message
+from readmit_dag.reports.pages import render
+from readmit_dag.scoring.scorer import InputError
+from readmit_dag.serving.api import api
+from readmit_dag.serving.form import form
+from readmit_dag.serving.guard import guard
+from readmit_dag.serving.published import Published
+from readmit_dag.settings.project import Project
+
+
+def create_app(project: Project, token: str) -> FastAPI:
+    # FastAPI's own documentation pages load their scripts from another host.
+    app = FastAPI(title="readmit-dag", version=version("readmit-dag"), docs_url=None, redoc_url=None)
+    published = Published(project)
+    app.include_router(api(published))
+    app.include_router(form(published))
+
+    @app.get("/", include_in_schema=False)
+    def home() -> HTMLResponse:
+        return HTMLResponse(render("home.html", studies=published.studies()))
+
+    @app.get("/docs", include_in_schema=False)
+    def documentation() -> HTMLResponse:
+        return HTMLResponse(render("api.html", schema=app.openapi()))
+
+    @app.get("/{folder}/{name}", include_in_schema=False)
+    def released_file(folder: str, name: str) -> FileResponse:
+        # Only what the folder lists, so that no name can lead out of it.
+        files = (published.release / folder).iterdir() if folder in ("reports", "worklist") else []
+        for file in files:
+            if file.name == name:
+                return FileResponse(file)
+        raise HTTPException(404)
+
+    @app.middleware("http")
+    async def without_tracebacks(request: Request, proceed) -> Response:  # type: ignore[no-untyped-def]
+        """The server would log a traceback, and its message could quote a patient's values."""
+        try:
+            return await proceed(request)
+        except InputError as error:
+            return JSONResponse({"detail": error.problems}, 422)
+        except Exception as error:
+            return JSONResponse({"detail": safe_message(error)}, 503 if isinstance(error, ReadmitError) else 500)
+
+    guard(app, token)
+    return app

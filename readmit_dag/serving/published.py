@@ -1,0 +1,52 @@
+"""The current release, looked up in each request, so that a new one needs no restart."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from fastapi import HTTPException
+
+from readmit_dag.errors import ReadmitError
+from readmit_dag.nightly.worklist import FEATURES_FILE
+from readmit_dag.scoring.bundle import DESCRIPTION_FILE, SCORER_FOLDER
+from readmit_dag.scoring.scorer import InputError, Scorer
+from readmit_dag.settings.project import Project
+from readmit_dag.store.releases import current_link
+from readmit_dag.store.step import Summary, read_summary
+
+
+class Published:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._scorer_in = lru_cache(maxsize=32)(lambda unit: Scorer.of_unit(project, unit))
+
+    @property
+    def release(self) -> Path:
+        link = current_link(self.project.output)
+        if not link.exists():
+            raise ReadmitError("Nothing is published yet. Run `readmit run` first.")
+        return link.resolve()
+
+    def studies(self) -> dict[str, Summary]:
+        """The headline of each study that has a model."""
+        release = self.release
+        units = read_summary(release)["_units"]
+        described = (name for name in units if (release / "studies" / name / SCORER_FOLDER / DESCRIPTION_FILE).exists())
+        return {name: units[name]["headline"] for name in described}
+
+    def scorer(self, study: str) -> Scorer:
+        if study not in self.studies():
+            raise HTTPException(404, "No study of that name has a published model.")
+        return self._scorer_in(self.release / "studies" / study)
+
+
+def recorded_values(scorer: Scorer, encounter_id: str) -> dict[str, Any]:
+    """An episode's factors as the worklist scored them, or else as they were at its prediction."""
+    for name in (FEATURES_FILE, "features.parquet"):
+        if (file := scorer.folder.parent / name).exists():
+            rows = pl.scan_parquet(file, glob=False, hive_partitioning=False).filter(encounter_id=encounter_id.strip())
+            names = [factor.name for factor in scorer.factors]
+            for row in rows.select(names).sort(names[0]).head(1).collect().to_dicts():
+                return row
+    raise InputError({"encounter_id": "this study has no episode with that id"})

@@ -1,0 +1,46 @@
+-- One row per patient whose latest episode has an open window and no event yet.
+-- `left_out` says why nobody should call them.
+WITH latest AS (
+    SELECT labelled.*, started_at, ended_at, disposition, death_at
+    FROM labelled
+    JOIN index_episodes USING (encounter_id)
+    WHERE closes_at > $scored_at::TIMESTAMPTZ AND coalesce(window_days = $headline_window, true)
+    QUALIFY row_number() OVER (PARTITION BY labelled.patient_id ORDER BY started_at DESC) = 1
+),
+
+since AS (
+    SELECT
+        latest.encounter_id,
+        -- An open record from before this episode is one that was never closed.
+        bool_or(later.ended_at IS NULL AND later.kind IN ('inpatient', 'observation', 'emergency')) AS is_in_hospital,
+        bool_or(later.disposition = 'died') AS has_died,
+        bool_or(later.disposition = 'hospice') AS went_to_hospice
+    FROM latest
+    JOIN encounters AS later ON later.patient_id = latest.patient_id AND later.started_at >= latest.started_at
+    GROUP BY latest.encounter_id
+)
+
+SELECT
+    latest.encounter_id,
+    latest.patient_id,
+    latest.window_days,
+    latest.ended_at AS discharged_at,
+    closes_at,
+    round(hours_between($scored_at::TIMESTAMPTZ, closes_at) / 24, 1) AS days_left,
+    episodes.site,
+    latest.encounter_id IN (FROM provisional) AS is_provisional,
+    map(
+        $contact_columns::VARCHAR[],
+        [{% for name in contact_columns %}patients.{{ name | identifier }}::VARCHAR, {% endfor %}]::VARCHAR[]
+    ) AS contact,
+    CASE
+        WHEN latest.death_at IS NOT NULL OR has_died THEN 'died'
+        WHEN is_in_hospital THEN 'in hospital now'
+        WHEN went_to_hospice THEN 'went to hospice'
+    END AS left_out
+FROM latest
+JOIN since USING (encounter_id)
+JOIN episodes USING (encounter_id)
+JOIN patients ON patients.patient_id = latest.patient_id
+-- A death that counts as the event still belongs among those left out.
+WHERE outcome_encounter_id IS NULL
