@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 SMALLEST_COUNT = 11
 
 
@@ -28,3 +31,36 @@ def showable_steps(counts: Sequence[int]) -> list[bool]:
         showable.append(can_show_part(last_shown, count))
         last_shown = count if showable[-1] else last_shown
     return showable[::-1]
+
+
+def cells(rows: ArrayLike, events: ArrayLike) -> np.ndarray:
+    """Events and non-events side by side, one line for each group."""
+    return np.column_stack([events, np.subtract(rows, events)])
+
+
+def has_small(counts: np.ndarray) -> np.ndarray:
+    """For each line of counts, whether any is small."""
+    return ((counts > 0) & (counts < SMALLEST_COUNT)).any(axis=-1)
+
+
+def lines_to_hide(counts: np.ndarray, anyway: np.ndarray | bool = False) -> np.ndarray:
+    """The lines with a small count, and as many of the next smallest as it takes to cover for them.
+
+    A reader who knows the totals then learns only the sum of the hidden lines, which is not small.
+    """
+    hidden = has_small(counts) | anyway
+    for line in np.argsort(counts.sum(axis=1), kind="stable"):
+        if not has_small(counts[hidden].sum(axis=0)):
+            break
+        hidden[line] = True
+    return hidden
+
+
+def runs_to_pool(counts: np.ndarray) -> np.ndarray:
+    """Number lines that have an order, such as months, so that each run of one number has no small count."""
+    runs, run, so_far = np.zeros(len(counts), int), 0, 0
+    for line, line_counts in enumerate(counts):
+        runs[line], so_far = run, so_far + line_counts
+        if np.min(so_far) >= SMALLEST_COUNT:
+            run, so_far = run + 1, 0
+    return np.minimum(runs, max(run - 1, 0))

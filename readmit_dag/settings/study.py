@@ -50,9 +50,21 @@ class PreparedTable(Settings):
         return self
 
 
+class Wording(Settings):
+    """What reports call things. None of it changes a model."""
+
+    rows: str | None = None
+    events: str | None = None
+    outcome: str | None = None
+    where: str | None = None
+    features: dict[str, str] = {}
+    values: dict[str, dict[str, str]] = {}
+
+
 class Study(Settings):
     name: Name
     title: str
+    wording: Wording = Wording()
     seed: NonNegativeInt = 0
     cohort: Cohort | None = None
     outcome: Outcome | None = None

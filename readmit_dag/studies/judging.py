@@ -1,4 +1,4 @@
-"""Metrics with intervals, and curves, for every candidate's predictions."""
+"""Metrics with intervals, and curves, from the candidates' predictions."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,49 +8,126 @@ import polars as pl
 
 from readmit_dag.evaluation import curves, metrics
 from readmit_dag.evaluation.bootstrap import Statistics, estimate, resample
+from readmit_dag.evaluation.disclosure import cells, has_small, lines_to_hide
+from readmit_dag.studies.pooling import POOLED, count_levels, pool_levels
+from readmit_dag.studies.rows import at_discharge
 
-_GROUP = ["model", "window_days", "checkpoint_days"]
+# Each of these, beside its denominator, gives a cell of the confusion matrix away.
+_AT_THRESHOLD = ["sensitivity", "specificity", "ppv", "npv", "accuracy", "f1"]
+# Out-of-fold rows are four times as many, and their figures are no headline.
+_MOST_OUT_OF_FOLD_RESAMPLES = 200
+_MOST_SUBGROUPS = 8
 _GROUP_TYPES: dict[str, Any] = {"model": pl.String, "window_days": pl.Int32, "checkpoint_days": pl.Int32}
+_GROUP = list(_GROUP_TYPES)
 _METRIC_TYPES = _GROUP_TYPES | {"split": pl.String, "subgroup": pl.String, "metric": pl.String}
-_METRIC_TYPES |= dict.fromkeys(["value", "low", "high"], pl.Float64)
+_METRIC_TYPES |= dict.fromkeys(["value", "low", "high"], pl.Float64) | {"is_hidden": pl.Boolean}
+_SUBGROUP_TYPES: dict[str, Any] = dict.fromkeys(["subgroup", "attribute", "level"], pl.String)
+_SUBGROUP_TYPES |= {"rows": pl.Int64, "events": pl.Int64}
+
+# A model, window and checkpoint, and then a subgroup or None.
+Key = tuple[Any, ...]
 
 
-def _groups(
-    predictions: pl.DataFrame, split: str
-) -> Iterator[tuple[tuple[Any, ...], metrics.Scored, np.ndarray]]:
-    rows = predictions.filter(split=split).with_columns(patient=pl.col("patient_id").rank("dense") - 1)
-    patient_count = rows["patient"].n_unique()
-    for key, group in rows.group_by(_GROUP, maintain_order=True):
-        labels, risks, patients = (group[name].to_numpy() for name in ("label", "risk", "patient"))
-        yield key, metrics.Scored(labels, risks, patients, patient_count), group["is_flagged"].to_numpy()
+def _numbered(predictions: pl.DataFrame, split: str) -> pl.DataFrame:
+    patient = pl.col("patient_id").rank("dense") - 1
+    return predictions.filter(split=split).with_columns(patient=patient, patient_count=patient.max() + 1)
 
 
-def metric_table(predictions: pl.DataFrame, resamples: int, seed: int) -> pl.DataFrame:
-    found = []
-    for split in ("cv", "test"):
-        statistics: dict[tuple[Any, ...], Statistics] = {}
-        for key, rows, is_flagged in _groups(predictions, split):
-            statistics[*key, "ranking"] = metrics.discrimination(rows)
-            statistics[*key, "accuracy"] = metrics.accuracy(rows, is_flagged)
-            # Out-of-fold risks were calibrated on those very rows, so their calibration shows nothing.
-            if split == "test":
-                statistics[*key, "calibration"] = metrics.calibration(rows)
-        for (*group, _), results in resample(statistics, rows.patient_count, resamples, seed).items():
-            found += [(*group, split, None, name, *estimate(values)) for name, values in results.items()]
-    return pl.DataFrame(found, schema=_METRIC_TYPES, orient="row")
+def _scored(rows: pl.DataFrame) -> metrics.Scored:
+    labels, risks, patients = (rows[name].to_numpy() for name in ("label", "risk", "patient"))
+    return metrics.Scored(labels, risks, patients, rows["patient_count"][0])
 
 
-def curve_table(predictions: pl.DataFrame) -> pl.DataFrame:
-    """Held-out curves, as numbered points."""
-    parts = [
-        points(rows)
-        .with_row_index("point")
-        .select(
-            *(pl.lit(value, _GROUP_TYPES[name]).alias(name) for name, value in zip(_GROUP, key, strict=True)),
-            pl.lit(curve).alias("curve"),
-            pl.all(),
-        )
-        for key, rows, _ in _groups(predictions, "test")
-        for curve, points in (("roc", curves.roc_points), ("calibration", curves.calibration_points))
-    ]
-    return pl.concat(parts, how="diagonal")
+def _confusion(rows: pl.DataFrame) -> np.ndarray:
+    return np.bincount(2 * rows["label"].to_numpy() + rows["is_flagged"].to_numpy(), minlength=4)
+
+
+def _resampled(groups: dict[Key, pl.DataFrame], resamples: int, seed: int) -> dict[Key, dict[str, np.ndarray]]:
+    statistics: dict[tuple[Key, str], Statistics] = {}
+    for key, group in groups.items():
+        rows = _scored(group)
+        statistics[key, "ranking"] = metrics.discrimination(rows)
+        statistics[key, "accuracy"] = metrics.accuracy(rows, group["is_flagged"].to_numpy())
+        # Out-of-fold risks were calibrated on those very rows, so their calibration shows nothing.
+        if group["split"][0] == "test":
+            statistics[key, "calibration"] = metrics.calibration(rows)
+    found: dict[Key, dict[str, np.ndarray]] = {key: {} for key in groups}
+    for (key, _), results in resample(statistics, rows.patient_count, resamples, seed).items():
+        found[key] |= results
+    return found
+
+
+def _lines(key: Key, rows: pl.DataFrame, results: dict[str, np.ndarray], hides_rates: bool) -> Iterator[Key]:
+    hides_all = bool(has_small(cells(rows.height, rows["label"].sum()))[0])
+    for name, values in results.items():
+        is_hidden = hides_all or (hides_rates and name in _AT_THRESHOLD)
+        yield *key[:3], rows["split"][0], key[3], name, *estimate(values), is_hidden
+
+
+def metric_table(predictions: pl.DataFrame, chosen: str, resamples: int, seed: int) -> pl.DataFrame:
+    """`is_hidden` marks the figures that would give a small count away, which no report shows."""
+    lines: list[Key] = []
+    for split in predictions["split"].unique().sort():
+        by_group = _numbered(predictions, split).group_by(_GROUP, maintain_order=True)
+        groups = {(*key, None): rows for key, rows in by_group}
+        count = resamples if split == "test" else min(resamples, _MOST_OUT_OF_FOLD_RESAMPLES)
+        found = _resampled(groups, count, seed)
+        for key, rows in groups.items():
+            results, of_chosen = found[key], found.get((chosen, *key[1:]))
+            if of_chosen and key[0] != chosen:
+                results["auroc_minus_chosen"] = results["auroc"] - of_chosen["auroc"]
+            lines += _lines(key, rows, results, bool(has_small(_confusion(rows))))
+    return pl.DataFrame(lines, _METRIC_TYPES, orient="row")
+
+
+def subgroup_tables(
+    judged: pl.DataFrame, groups: pl.DataFrame, resamples: int, seed: int
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The subgroups of one model's held-out rows, and its metrics in each.
+
+    `groups` has `encounter_id`, and a column of levels for each attribute.
+    """
+    rows, counts, members, hides_rates = _numbered(judged, "test"), [], {}, {}
+    stratum = rows.select(_GROUP).row(0)
+    for attribute in groups.columns[1:]:
+        leveled = rows.join(groups.select("encounter_id", level=attribute), "encounter_id", maintain_order="left")
+        pooled = pool_levels(leveled, _MOST_SUBGROUPS, least_of_each_class=1)
+        levels = count_levels(pooled).sort(pl.col("level") == POOLED, _in_natural_order(attribute))
+        if levels.height < 2:
+            continue
+        parts = {(*stratum, f"{attribute}: {level}"): pooled.filter(level=level) for level in levels["level"]}
+        members |= parts
+        hides_rates |= zip(parts, lines_to_hide(np.array([_confusion(p) for p in parts.values()])), strict=True)
+        counts += [(key[3], attribute, *level[:3]) for key, level in zip(parts, levels.rows(), strict=True)]
+    found = _resampled(members, resamples, seed) if members else {}
+    lines = [line for key in found for line in _lines(key, members[key], found[key], bool(hides_rates[key]))]
+    return pl.DataFrame(counts, _SUBGROUP_TYPES, orient="row"), pl.DataFrame(lines, _METRIC_TYPES, orient="row")
+
+
+def _in_natural_order(attribute: str) -> pl.Expr:
+    """Ages by their last number, so that "Under 18" comes before "18 to 39"; all else by name."""
+    level = pl.col("level")
+    return level.str.extract(r"(\d+)\D*$").cast(pl.Int64, strict=False) if attribute == "Age" else level
+
+
+def curve_tables(predictions: pl.DataFrame, chosen: str, window: int | None) -> dict[str, pl.DataFrame]:
+    """Held-out curves as numbered points; and the chosen model's steps of flagging and goodness of fit."""
+    drawn = {"roc": curves.roc_points, "precision_recall": curves.precision_recall_points}
+    drawn["decision"] = curves.decision_points
+    of_chosen = {"calibration": curves.calibration_points, "flag_all": curves.flag_all_points}
+    parts, tables = [], {}
+    held_out = _numbered(predictions.filter(at_discharge(window)), "test")
+    for key, rows in held_out.group_by(_GROUP, maintain_order=True):
+        flagged = int(rows["is_flagged"].sum())
+        bands = curves.risk_bands(_scored(rows), first_cut=flagged)
+        keys = [pl.lit(value, _GROUP_TYPES[name]).alias(name) for name, value in zip(_GROUP, key, strict=True)]
+        for curve, points in (drawn | of_chosen if key[0] == chosen and bands.height else drawn).items():
+            parts.append(points(bands).with_row_index("point").with_columns(*keys, curve=pl.lit(curve)))
+        if key[0] == chosen:
+            steps = curves.flagging_steps(bands)
+            tables["flagging"] = steps.with_columns(is_threshold=pl.col("flagged") == flagged)
+            fit = [curves.hosmer_lemeshow(bands)] if bands.height > 1 else []
+            tables["hosmer_lemeshow"] = pl.DataFrame(fit, {"statistic": float, "p_value": float}, orient="row")
+    empty = pl.DataFrame(schema=_GROUP_TYPES | {"curve": str, "point": pl.UInt32})
+    empty = empty.with_columns(pl.lit(None, pl.Float64).alias(name) for name in ("x", "y", "low", "high"))
+    return tables | {"curves": pl.concat([empty.clear(), *parts], how="diagonal")}

@@ -21,6 +21,11 @@ def read_frame(path: Path) -> pl.DataFrame:
     return pl.read_parquet(path, glob=False, hive_partitioning=False)
 
 
+def at_discharge(window: int | None) -> pl.Expr:
+    """The rows of one window at its first checkpoint, which in a study without windows is all of them."""
+    return pl.col("window_days").eq_missing(window) & (pl.col("checkpoint_days").fill_null(0) == 0)
+
+
 def model_inputs(frame: pl.DataFrame) -> pl.DataFrame:
     inputs = frame.drop(KEYS, strict=False)
     if frame["window_days"].null_count() < frame.height:

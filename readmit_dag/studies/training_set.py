@@ -63,7 +63,8 @@ class TrainingSet(Step):
     @cached_property
     def _definition(self) -> dict[str, str]:
         settings = self.project.settings
-        recipe = self.study.model_dump(exclude_defaults=True, exclude={"title", "cohort", "outcome", "table"})
+        not_recipe = {"title", "wording", "cohort", "outcome", "table"}
+        recipe = self.study.model_dump(exclude_defaults=True, exclude=not_recipe)
         return {
             "the study, its source or its settings changed": digest(
                 self.cohort.definition(), settings.timezone, recipe

@@ -1,0 +1,71 @@
+"""The check over time: the chosen candidate is fitted on the earlier rows, and tried on the latest."""
+
+from datetime import timedelta
+
+import numpy as np
+import polars as pl
+
+from readmit_dag.evaluation.bootstrap import estimate, resample
+from readmit_dag.evaluation.metrics import Scored, discrimination
+from readmit_dag.studies.fitted import fit_all
+from readmit_dag.studies.lineup import Lineup
+from readmit_dag.studies.rows import Rows, at_discharge, read_frame
+from readmit_dag.studies.training import OUT_OF_FOLD_FILE, Model
+from readmit_dag.studies.training_set import LEAST_HELD_OUT, LEAST_TO_TRAIN, ROWS_FILE
+
+# So early in an extract, earlier use looks falsely low.
+_WARM_UP = timedelta(days=180)
+_LATEST_SHARE = 0.25
+_SCHEMA = dict.fromkeys(["period"], pl.String) | dict.fromkeys(["first_month", "last_month"], pl.Date)
+_SCHEMA |= {"rows": pl.Int64, "events": pl.Int64} | dict.fromkeys(["value", "low", "high"], pl.Float64)
+
+
+def periods(model: Model, rows: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+    """Which rows are earlier, and which latest. Each earlier label was known before the latest rows began."""
+    outcome, moment = model.study.outcome, pl.col("predicted_at")
+    is_settled = moment >= moment.min() + (_WARM_UP if outcome else timedelta())
+    is_judged = is_settled & at_discharge(model.study.headline_window)
+    cut = moment.filter(is_judged).sort().get(((is_judged.sum() - 1) * (1 - _LATEST_SHARE)).cast(int), null_on_oob=True)
+    days = outcome.days if outcome and isinstance(outcome.days, int) else 0
+    # A window of calendar days ends at a midnight, up to a day later.
+    gap = pl.duration(days=pl.col("window_days").fill_null(days) + 1, hours=(outcome and outcome.hours) or 0)
+    found = rows.select(
+        earlier=is_settled & (moment + gap < cut) & (pl.col("split") == "train"),
+        latest=is_judged & (moment >= cut),
+    ).fill_null(False)
+    return found["earlier"], found["latest"]
+
+
+def _described(period: str, rows: pl.DataFrame, zone: str) -> tuple[object, ...]:
+    months = rows["predicted_at"].dt.convert_time_zone(zone).dt.date().dt.month_start()
+    return period, months.min(), months.max(), rows.height, rows["label"].sum()
+
+
+def _has_enough(rows: pl.DataFrame, least: int) -> bool:
+    return np.bincount(rows["label"], minlength=2).min() >= least
+
+
+def check_over_time(model: Model) -> pl.DataFrame:
+    """Empty where either period has too few events. The value is the AUROC in the latest one."""
+    project, study, record = model.project, model.study, model.summary
+    rows = read_frame(model.training.folder / ROWS_FILE)
+    is_earlier, is_latest = periods(model, rows)
+    earlier, latest = Rows(rows.filter(is_earlier)), Rows(rows.filter(is_latest))
+    at_headline = earlier.frame.filter(at_discharge(study.headline_window))
+    if not (_has_enough(at_headline, LEAST_TO_TRAIN) and _has_enough(latest.frame, LEAST_HELD_OUT)):
+        return pl.DataFrame(schema=_SCHEMA)
+
+    lineup, chosen = Lineup(study, project.effort, earlier.inputs.columns), record["chosen"]
+    lineup.candidates = {name: lineup.candidates[name] for name in (*lineup.members(chosen), chosen)}
+    saved = read_frame(model.folder / OUT_OF_FOLD_FILE).filter(is_earlier.filter(rows["split"] == "train"))
+    out_of_fold = {name: saved[f"score_{name}"].to_numpy() for name in lineup.candidates}
+    parameters = {name: record["candidates"][name]["parameters"] for name in lineup.candidates}
+    scores = fit_all(lineup, earlier, latest, out_of_fold, parameters, lambda doing: None).scores["test"]
+
+    statistic = discrimination(Scored(latest.labels, scores[chosen], latest.patients, latest.patient_count))
+    found = resample({chosen: statistic}, latest.patient_count, project.effort.resamples, study.seed)
+    lines = [
+        (*_described("earlier", at_headline, project.settings.timezone), None, None, None),
+        (*_described("latest", latest.frame, project.settings.timezone), *estimate(found[chosen]["auroc"])),
+    ]
+    return pl.DataFrame(lines, _SCHEMA, orient="row")

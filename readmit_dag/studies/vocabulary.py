@@ -1,0 +1,83 @@
+"""A study's features, values and outcome in words."""
+
+import csv
+import re
+from functools import cache
+
+from readmit_dag.etl.database import code_table
+from readmit_dag.resources import resource
+from readmit_dag.settings.study import Study
+
+MISSING = "Not recorded"
+_SYSTEMS = {"icd9": "ICD-9", "icd10": "ICD-10", "snomed": "SNOMED", "cpt": "CPT"}
+_UNITS = {"Cel": "°C", "mm[Hg]": "mmHg", "10*3/uL": "10³/µL", "/min": "per minute", "{score}": ""}
+_SPANS = {"72h": "72 hours", "365d": "year"}
+
+
+@cache
+def _titles() -> dict[str, str]:
+    with resource("studies/feature_titles.csv").open(encoding="utf-8", newline="") as file:
+        return {row["name"]: row["title"] for row in csv.DictReader(file)}
+
+
+def _as_words(name: str) -> str:
+    words = name.replace("_", " ").strip()
+    return words[:1].upper() + words[1:]
+
+
+def _built_in(name: str) -> str:
+    if name in _titles():
+        return _titles()[name]
+    if found := re.fullmatch(r"(.+)_(first|last)", name):
+        units = {row["measure"]: row["unit"] for row in code_table("measures")} | {"mean_pressure": "mm[Hg]"}
+        unit = _UNITS.get(units.get(found[1], ""), units.get(found[1]))
+        return f"{_built_in(found[1])}, {found[2]}" + (f" ({unit})" if unit else "")
+    if found := re.fullmatch(r"(.+)_(72h|\d+d)", name):
+        return f"{_built_in(found[1])} in the past {_SPANS.get(found[2], f'{found[2][:-1]} days')}"
+    if name.startswith("chapter_"):
+        return f"Number of diagnoses: {_built_in(name.removeprefix('chapter_')).lower()}"
+    return _built_in(name.removeprefix("has_")) if name.startswith("has_") else _as_words(name)
+
+
+class Vocabulary:
+    """The study's own `[wording]` comes first."""
+
+    def __init__(self, study: Study) -> None:
+        self._study, self._own = study, study.wording
+
+    def feature(self, name: str) -> str:
+        return self._own.features.get(name) or (_as_words if self._study.table else _built_in)(name)
+
+    def value(self, feature: str, value: object) -> str:
+        if value is None:
+            return MISSING
+        own = {key.lower(): words for key, words in self._own.values.get(feature, {}).items()}
+        system, _, code = str(value).partition(":")
+        coded = f"{_SYSTEMS[system]} {code}" if system in _SYSTEMS and code else _as_words(str(value))
+        return own.get(str(value).lower(), coded)
+
+    def column(self, name: str) -> str:
+        """A model's column: a feature, one of its values, or the flag that it is missing."""
+        feature, is_value, value = name.partition("=")
+        if is_value:
+            known = {"(missing)": MISSING, "(other)": "Other"}
+            return f"{self.feature(feature)}: {known.get(value) or self.value(feature, value)}"
+        if name.endswith("_missing"):
+            return f"{self.feature(name.removesuffix('_missing'))}: {MISSING.lower()}"
+        return self.feature(name)
+
+    @property
+    def rows(self) -> str:
+        cohort = self._study.cohort
+        usual = "rows" if not cohort else "visits" if cohort.kind in ("emergency", "outpatient") else "stays"
+        return self._own.rows or usual
+
+    @property
+    def events(self) -> str:
+        outcome = self._study.outcome
+        if self._own.events or not outcome:
+            return self._own.events or "events"
+        if outcome.admitted:
+            return "admissions"
+        returns = "readmissions" if outcome.kinds == ("inpatient",) and self.rows == "stays" else "returns"
+        return " or ".join([returns] * bool(outcome.kinds) + ["deaths"] * outcome.death)
