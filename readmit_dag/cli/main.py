@@ -113,3 +113,43 @@ def ui(
 
     with _plain_errors():
         start_ui(folder, port)
+
+
+@app.command()
+def models(
+    folder: ProjectFolder = Path(),
+    study: Annotated[str | None, typer.Option(metavar="NAME", help="Only this study.")] = None,
+    pin: Annotated[str | None, typer.Option(metavar="MODEL", help="Keep this model in service.")] = None,
+    back: Annotated[bool, typer.Option("--back", help="Pin the model that was in service before.")] = False,
+    unpin: Annotated[bool, typer.Option("--unpin", help="Let the newest model take over again.")] = False,
+) -> None:
+    """List the models, or choose which is in service."""
+    from readmit_dag.cli.models import manage_models
+
+    with _plain_errors():
+        manage_models(folder, study, pin, back, unpin)
+
+
+@app.command()
+def score(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A row per patient, a column per factor.")],
+    study: Annotated[str, typer.Option(metavar="NAME", help="The study whose model scores.")],
+    folder: ProjectFolder = Path(),
+) -> None:
+    """Score a file's rows with the model in service, and print them as CSV."""
+    from readmit_dag.cli.scoring import score_file
+
+    with _plain_errors():
+        score_file(file, folder, study)
+
+
+@app.command()
+def serve(
+    folder: ProjectFolder = Path(),
+    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1; 0 picks a free one.")] = 8000,
+) -> None:
+    """Serve the reports, the worklist, the prediction form and its JSON API."""
+    from readmit_dag.cli.scoring import serve_project
+
+    with _plain_errors():
+        serve_project(folder, port)

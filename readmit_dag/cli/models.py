@@ -40,7 +40,9 @@ def _chosen(state: StudyState, pin: str | None, back: bool) -> str:
             raise SettingsError(f"No model was in service before {log[-1].model}.")
         return max(older)
     known = [model.name for model in state.all_models()]
-    found = [name for name in known if pin in (name, name.partition("-")[0], name.partition("-")[0].lstrip("0"))]
+    found = [
+        name for name in known if pin in (name, name.partition("-")[0], name.partition("-")[0].lstrip("0"))
+    ]
     if pin and not found:
         raise SettingsError(f'--pin: no model "{pin}". {suggest(pin, known)}')
     return found[0] if pin else log[-1].model

@@ -9,10 +9,11 @@ from readmit_dag.cli import summaries
 from readmit_dag.cli.console import log, progress, say
 from readmit_dag.dag.graph import Graph
 from readmit_dag.dag.launch import dagster_home, launch
-from readmit_dag.errors import ReadmitError, SettingsError
+from readmit_dag.dag.notify import notify
+from readmit_dag.errors import ReadmitError, safe_message
 from readmit_dag.publishing.units import Stage
+from readmit_dag.publishing.worklists import WORKLIST_PAGE
 from readmit_dag.settings.project import Project, load_project
-from readmit_dag.settings.toml_files import suggest
 from readmit_dag.store.lock import project_lock
 from readmit_dag.store.releases import REPORT_INDEX, WAREHOUSE_FILE
 from readmit_dag.store.step import Run, Step
@@ -40,11 +41,13 @@ def _execute(project: Project, studies: Sequence[str], until: Stage | None, retr
         summaries.show_studies(graph, release, studies)
         if not graph.built:
             say("Nothing has changed, so nothing was recomputed.")
+        summaries.show_warnings(graph)
         say(f"Warehouse: {release.link / WAREHOUSE_FILE}")
         if not until:
+            say(f"Worklist:  {release.link / WORKLIST_PAGE}")
             say(f"Report:    {release.link / REPORT_INDEX}")
     if graph.problems:
-        closing = "The other studies were published." if is_published else "Nothing was published."
+        closing = "Any other studies were published." if is_published else "Nothing was published."
         raise ReadmitError("\n".join([*graph.explain_problems(graph.steps), closing]))
 
 
@@ -61,13 +64,12 @@ def run_project(
     effort: str | None = None,
     retrain: bool = False,
 ) -> None:
-    project = load_project(folder, **({"effort": effort} if effort else {}))
-    for name in studies:
-        if name not in project.studies:
-            raise SettingsError(
-                f'--study: this project has no study "{name}". {suggest(name, project.studies)}'
-            )
-    _execute(project, list(dict.fromkeys(studies or project.studies)), until, retrain)
+    try:
+        project = load_project(folder, **({"effort": effort} if effort else {}))
+        _execute(project, project.chosen_studies(studies), until, retrain)
+    except Exception as error:
+        notify(folder, safe_message(error))
+        raise
 
 
 def start_ui(folder: Path, port: int) -> None:

@@ -8,6 +8,8 @@ from readmit_dag.errors import ReadmitError
 from readmit_dag.publishing.release import Release
 from readmit_dag.store.step import Summary
 
+_WARNINGS_SHOWN = 3
+
 
 def show_extract(graph: Graph, with_findings: bool) -> None:
     """The account of every row read, for the tables that got as far as being staged."""
@@ -64,11 +66,21 @@ def show_studies(graph: Graph, release: Release, studies: Sequence[str]) -> None
             remarks.insert(0, "These figures are from simulated data.")
         if window := steps.cohort.study.headline_window:
             remarks.append(f"Studies with several windows are shown at {window} days.")
-        if steps.model.name in graph.built and steps.training.in_service and steps.training.has_enough_events:
+        if steps.model.name in graph.built and steps.training.last_model and steps.training.has_enough_events:
             remarks.append(
                 f"{name} has a new model, {steps.model.key}, because {steps.model.summary['because']}."
             )
+        service = None if release.is_preview else steps.in_service.service
+        if service and service.model != service.considered:
+            remarks.append(f"{name} keeps the model {service.model} in service, because {service.why}.")
     if rows:
         show_table(headers, rows)
     for remark in dict.fromkeys(remarks):
         say(remark)
+
+
+def show_warnings(graph: Graph) -> None:
+    for step, found in graph.warnings.items():
+        if found:
+            more = f", and {len(found) - _WARNINGS_SHOWN} more" if len(found) > _WARNINGS_SHOWN else ""
+            say(f"Warning from {step}: {'; '.join(found[:_WARNINGS_SHOWN])}{more}.")

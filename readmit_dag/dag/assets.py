@@ -39,6 +39,16 @@ def _results(step: Step, is_new: bool, context: dg.AssetExecutionContext) -> Ite
         yield dg.AssetCheckResult(
             asset_key=key, check_name=CHECK_NAME, passed=not found["failures"], metadata=found
         )
+    for name, warned in step.warnings().items():
+        if dg.AssetCheckKey(key, name) in context.selected_asset_check_keys:
+            severity = dg.AssetCheckSeverity.WARN
+            yield dg.AssetCheckResult(
+                asset_key=key,
+                check_name=name,
+                passed=not warned,
+                severity=severity,
+                metadata={"found": warned},
+            )
 
 
 def _assets(
@@ -62,6 +72,11 @@ def _assets(
         )
         for step in groups
         if isinstance(step.check, Check)
+    ]
+    checks += [
+        dg.AssetCheckSpec(watch, asset=asset_key(step), description=description)
+        for step in groups
+        for watch, description in step.watches.items()
     ]
     own_keys = {spec.key for spec in specs}
 
@@ -90,6 +105,9 @@ def build_assets(graph: Graph) -> list[dg.AssetsDefinition]:
     ]
     if graph.checked:
         layers = {step: step.name.partition("/")[0] for step in graph.intake}
-        assets.append(_assets("intake", layers | dict.fromkeys(graph.episodes, "checked")))
-    released = [*graph.release.parents, *(steps.report for steps in graph.studies.values())]
+        assets.append(
+            _assets("intake", layers | dict.fromkeys([*graph.freshness, *graph.episodes], "checked"))
+        )
+    released = [*graph.release.parents, *graph.freshness]
+    released += [last for steps in graph.studies.values() for last in (steps.report, steps.monitoring)]
     return [*assets, _assets("publish", {graph.release: "release"}, {graph.release: released})]

@@ -9,6 +9,7 @@ from readmit_dag.etl.cohorts import ExtractCohort
 from readmit_dag.etl.episodes import Episodes
 from readmit_dag.etl.features import ExtractFeatures
 from readmit_dag.etl.prepared import PreparedCohort, PreparedFeatures
+from readmit_dag.nightly.freshness import Freshness
 from readmit_dag.publishing.release import Release
 from readmit_dag.publishing.units import Stage, StudySteps
 from readmit_dag.settings.study import Study
@@ -21,10 +22,12 @@ class Graph:
     ) -> None:
         self.run, self._on_built = run, on_built
         self.checked = Checked(run) if run.project.settings.source else None
+        self.freshness = [Freshness(self.checked)] if self.checked else []
         self._episodes: dict[str, Episodes] = {}
         self.studies = {name: self._study_steps(study) for name, study in run.project.studies.items()}
         # By step: why it was not built, or what its check found.
         self.problems: dict[str, str] = {}
+        self.warnings: dict[str, list[str]] = {}
         self.built: list[str] = []
         self._failed_studies: set[str] = set()
         self.release = Release(run, self.checked, self.studies, self._failed_studies)
@@ -42,7 +45,7 @@ class Graph:
         if self.checked is None:
             return []
         staged = list(self.checked.staged.values())
-        return [*(table.extract for table in staged), *staged, self.checked]
+        return [*(table.extract for table in staged), *staged, self.checked, *self.freshness]
 
     @property
     def episodes(self) -> list[Step]:
@@ -81,6 +84,7 @@ class Graph:
             try:
                 is_new = step.materialize()
                 problem = "\n".join(step.failures())
+                self.warnings[step.name] = [each for found in step.warnings().values() for each in found]
             except Exception as error:
                 unbuilt.add(step)
                 problem = safe_message(error)

@@ -28,7 +28,7 @@ def launch(graph: Graph, steps: list[Step]) -> None:
     from readmit_dag.dag.assets import asset_key
     from readmit_dag.dag.build import JOB_NAME, build_definitions
 
-    job = build_definitions(lambda: graph).resolve_job_def(JOB_NAME)
+    job = build_definitions(lambda: graph, notifies=False).resolve_job_def(JOB_NAME)
     with dg.DagsterInstance.from_config(str(dagster_home(graph.run.project))) as instance:
         result = job.execute_in_process(
             instance=instance,

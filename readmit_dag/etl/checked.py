@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from readmit_dag.etl.database import Database, connect, parquet, sql
 from readmit_dag.etl.formats import Extract
 from readmit_dag.etl.parsing import ExtractTable
+from readmit_dag.etl.reading import plain_name
 from readmit_dag.etl.staging import StagedTable
 from readmit_dag.etl.tables import TABLES, Column
 from readmit_dag.store.step import Run, Step, Summary
@@ -23,6 +25,11 @@ def _staged_tables(run: Run, extract: Extract) -> dict[str, StagedTable]:
     for name, table in TABLES.items():
         if name == "encounters":
             table = table.with_columns([Column(column, is_required=True) for column in sorted(further)])
+        if name == "patients":
+            contacts = map(plain_name, run.project.settings.worklist.contact_columns)
+            private = tuple(column for column in dict.fromkeys(contacts) if column not in table.names)
+            table = table.with_columns([Column(column, is_required=True) for column in private])
+            table = replace(table, private=private)
         referenced = [other for other in staged.values() if other.table.key in table.names]
         staged[name] = StagedTable(run, ExtractTable(run, extract, table), referenced)
     return staged

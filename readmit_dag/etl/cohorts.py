@@ -105,7 +105,9 @@ class ExtractCohort(CohortStep):
         database.table("episode_conditions", sql("cohorts/conditions"))
         if provisionally:
             database.table("provisional", sql("nightly/provisional"))
-            database.execute("INSERT INTO episode_conditions SELECT encounter_id, true, false FROM provisional")
+            database.execute(
+                "INSERT INTO episode_conditions SELECT encounter_id, true, false FROM provisional"
+            )
         database.table("eligibility", sql("cohorts/eligibility", criteria=in_force))
         database.table("index_episodes", sql("cohorts/index_episodes"))
         database.view("labelled", sql("cohorts/admissions" if self.outcome.admitted else "cohorts/returns"))

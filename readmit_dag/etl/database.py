@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 import jinja2
@@ -15,6 +15,9 @@ import jinja2
 from readmit_dag.errors import ReadmitError
 from readmit_dag.resources import resource
 from readmit_dag.store.step import Run, Summary
+
+if TYPE_CHECKING:
+    import polars as pl
 
 # Nothing is downloaded, and nothing is printed over our own progress.
 _CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
@@ -85,6 +88,9 @@ class Database:
         result = self.connection.execute(query)
         names = [column[0] for column in result.description]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def frame(self, query: str) -> "pl.DataFrame":
+        return self.connection.execute(query).pl()
 
     def row(self, query: str) -> dict[str, Any]:
         (only,) = self.rows(query)

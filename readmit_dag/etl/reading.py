@@ -4,7 +4,7 @@ import csv
 import gzip
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -80,7 +80,7 @@ def reading(paths: Sequence[Path]) -> Iterator[None]:
         ) from None
 
 
-def text_or_null(columns: dict[str, str | None], view: str) -> str:
+def text_or_null(columns: Mapping[str, str | None], view: str) -> str:
     """Select the view's columns under new names. One that it lacks is empty."""
     selected = (
         f"{identifier(found) if found else 'NULL'}::VARCHAR AS {identifier(name)}"

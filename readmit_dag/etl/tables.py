@@ -31,6 +31,8 @@ class Table:
     # The column that says when an event happened. Without a value there, its encounter's end does.
     own_time: str | None = None
     is_required: bool = False
+    # Columns that only the worklist may show.
+    private: tuple[str, ...] = ()
 
     @property
     def names(self) -> list[str]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-# Cohen's "small" is 0.2. An effect must pass this by three standard errors, as a model has hundreds of inputs.
+# Cohen's "small" is 0.2. An effect must pass this by three standard errors, as inputs are many.
 NOTABLE, _STANDARD_ERRORS = 0.2, 3
 
 
@@ -21,7 +21,9 @@ def _effect(size: float, counts: tuple[int, int]) -> Effect:
 def shift_in_mean(baseline: np.ndarray, recent: np.ndarray) -> Effect:
     """Cohen's d on the pooled spread, which is never 0 where the means differ."""
     spread = np.sqrt((baseline.var() + recent.var()) / 2) or np.concatenate([baseline, recent]).std()
-    return _effect((recent.mean() - baseline.mean()) / spread if spread else 0.0, (len(baseline), len(recent)))
+    return _effect(
+        (recent.mean() - baseline.mean()) / spread if spread else 0.0, (len(baseline), len(recent))
+    )
 
 
 def shift_in_share(baseline: np.ndarray, recent: np.ndarray) -> Effect:

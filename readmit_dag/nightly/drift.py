@@ -19,7 +19,9 @@ _SCHEMA = {"what": pl.String, "is_score": pl.Boolean, "effect": pl.Float64, "is_
 
 def _effects(factor: Factor, baseline: pl.Series, recent: pl.Series) -> Iterator[tuple[str, Effect]]:
     def share(flags: pl.Expr) -> Effect:
-        pair = (column.to_frame("value").select(flags.fill_null(False))["value"] for column in (baseline, recent))
+        pair = (
+            column.to_frame("value").select(flags.fill_null(False))["value"] for column in (baseline, recent)
+        )
         return shift_in_share(*(column.to_numpy() for column in pair))
 
     value = pl.col("value")
@@ -35,7 +37,10 @@ def _effects(factor: Factor, baseline: pl.Series, recent: pl.Series) -> Iterator
     elif factor.kind == "flag":
         yield factor.title, share(value.cast(pl.Boolean))
     elif min(baseline.count(), recent.count()) >= SMALLEST_COUNT:
-        yield factor.title, shift_in_mean(*(each.drop_nulls().cast(float).to_numpy() for each in (baseline, recent)))
+        yield (
+            factor.title,
+            shift_in_mean(*(each.drop_nulls().cast(float).to_numpy() for each in (baseline, recent))),
+        )
 
 
 def _sampled(rows: pl.DataFrame) -> pl.DataFrame:

@@ -28,7 +28,9 @@ class Monitoring(Step):
         super().__init__(scores.run, f"monitoring/{scores.worklist.study.name}", [scores, scores.worklist])
         self.worklist, self.training, self.study = scores.worklist, scores.training, scores.worklist.study
         self.page = f"{self.study.name}-monitoring.html"
-        self.description = f"{self.study.title}: how its scores have turned out, and whether its inputs drift."
+        self.description = (
+            f"{self.study.title}: how its scores have turned out, and whether its inputs drift."
+        )
 
     def inputs(self) -> object:
         return [file.parent.name for file in self.training.state.score_files()]
@@ -44,11 +46,16 @@ class Monitoring(Step):
             (folder / RESULTS_FOLDER).mkdir()
             for name, table in tables.items():
                 database.connection.register("result", table)
-                database.write("SELECT $study AS study, * FROM result", folder / RESULTS_FOLDER / f"{name}.parquet")
+                database.write(
+                    "SELECT $study AS study, * FROM result", folder / RESULTS_FOLDER / f"{name}.parquet"
+                )
         notable = tables["drift"].filter(is_notable=True)
         warnings = {
             "performance": self._on_performance(tables["performance"]),
-            "drift": [f"{what} has shifted by {effect:+.2f}" for what, effect in notable.select("what", "effect").rows()],
+            "drift": [
+                f"{what} has shifted by {effect:+.2f}"
+                for what, effect in notable.select("what", "effect").rows()
+            ],
         }
         about = {
             "title": self.study.title,
@@ -73,7 +80,7 @@ class Monitoring(Step):
         if not files or (table and not table.id):
             return pl.DataFrame(schema={"day": pl.Date})
         sources = {"cohort": parquet(self.training.cohort.file), "history": parquet(*files)}
-        return database.connection.sql(sql("nightly/matured", **sources, window=self.study.headline_window)).pl()
+        return database.frame(sql("nightly/matured", **sources, window=self.study.headline_window))
 
     def _drift(self, database: Database) -> "pl.DataFrame":
         from readmit_dag.nightly.drift import drift
@@ -85,7 +92,7 @@ class Monitoring(Step):
             is_extract=not self.study.table,
             ends_at=self.training.cohort.summary["extract_ends_at"],
         )
-        rows = database.connection.sql(sql("nightly/drift_rows", snapshot=parquet(self.training.folder / ROWS_FILE))).pl()
+        rows = database.frame(sql("nightly/drift_rows", snapshot=parquet(self.training.folder / ROWS_FILE)))
         scorer = Scorer(self.project, self.worklist.bundle.folder)
         return drift(scorer, rows.filter(~rows["_is_recent"]), rows.filter(rows["_is_recent"]))
 
@@ -96,5 +103,7 @@ class Monitoring(Step):
                 found.append(f"AUROC is {latest['auroc']:.2f}, and was {self._trained_auroc:.2f} in training")
             least, most = OBSERVED_TO_EXPECTED
             if latest["observed_to_expected_high"] < least or latest["observed_to_expected_low"] > most:
-                found.append(f"there were {latest['observed_to_expected']:.2f} times as many events as predicted")
+                found.append(
+                    f"there were {latest['observed_to_expected']:.2f} times as many events as predicted"
+                )
         return found

@@ -11,8 +11,18 @@ from readmit_dag.evaluation.metrics import Scored, discrimination
 
 LATEST = timedelta(days=90)
 _RESAMPLES = 400
-_SCHEMA = {"is_latest": pl.Boolean, "first_day": pl.Date, "last_day": pl.Date, "rows": pl.Int64, "events": pl.Int64}
-_SCHEMA |= {f"{metric}{end}": pl.Float64 for metric in ("auroc", "observed_to_expected") for end in ("", "_low", "_high")}
+_SCHEMA = {
+    "is_latest": pl.Boolean,
+    "first_day": pl.Date,
+    "last_day": pl.Date,
+    "rows": pl.Int64,
+    "events": pl.Int64,
+}
+_SCHEMA |= {
+    f"{metric}{end}": pl.Float64
+    for metric in ("auroc", "observed_to_expected")
+    for end in ("", "_low", "_high")
+}
 
 
 def _can_be_shown(rows: pl.DataFrame) -> bool:
@@ -21,7 +31,9 @@ def _can_be_shown(rows: pl.DataFrame) -> bool:
 
 def _judged(rows: pl.DataFrame, is_latest: bool) -> tuple[object, ...]:
     patients = (rows["patient_id"].rank("dense") - 1).to_numpy()
-    scored = Scored(rows["label"].to_numpy(), rows["risk"].to_numpy(), patients, rows["patient_id"].n_unique())
+    scored = Scored(
+        rows["label"].to_numpy(), rows["risk"].to_numpy(), patients, rows["patient_id"].n_unique()
+    )
     ranking, totals = discrimination(scored), scored.totals(scored.labels, rows["expected"].to_numpy())
 
     def statistics(weights: np.ndarray) -> dict[str, np.ndarray]:
@@ -46,5 +58,7 @@ def performance(matured: pl.DataFrame) -> pl.DataFrame:
     if lines:
         # Whole periods only, so that no small count is left as a difference.
         last_day: date = periods[-1]["day"][-1]
-        lines.append(_judged(pl.concat(each for each in periods if last_day - each["day"][-1] < LATEST), True))
+        lines.append(
+            _judged(pl.concat(each for each in periods if last_day - each["day"][-1] < LATEST), True)
+        )
     return pl.DataFrame(lines, _SCHEMA, orient="row")

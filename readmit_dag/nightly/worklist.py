@@ -48,14 +48,20 @@ class Worklist(Step):
         cohort = self.cohort
         with cohort.checked.connect() if isinstance(cohort, ExtractCohort) else connect(self.run) as database:
             database.set(study=self.study.name, scored_at=scored_at)
-            query = self._from_extract(database, cohort) if isinstance(cohort, ExtractCohort) else self._from_table(database)
+            query = (
+                self._from_extract(database, cohort)
+                if isinstance(cohort, ExtractCohort)
+                else self._from_table(database)
+            )
             database.write(query, folder / FEATURES_FILE)
-            features = database.connection.sql(f"FROM {parquet(folder / FEATURES_FILE)}").pl()
+            features = database.frame(f"FROM {parquet(folder / FEATURES_FILE)}")
             scored = Scorer(self.project, self.bundle.folder).score_features(features)
             database.connection.register("scored", scored.with_columns(features["encounter_id"]))
             (folder / RESULTS_FOLDER).mkdir()
             written = database.write(sql("nightly/worklist"), folder / WORKLIST_FILE)
-            left_out = database.rows("SELECT left_out, count(*) AS count FROM open_windows GROUP BY ALL ORDER BY ALL")
+            left_out = database.rows(
+                "SELECT left_out, count(*) AS count FROM open_windows GROUP BY ALL ORDER BY ALL"
+            )
         return written | {
             "why_none": None,
             "scored_at": scored_at,
@@ -68,10 +74,17 @@ class Worklist(Step):
         outcome, window = cohort.outcome, self.study.headline_window
         days = window or (outcome.days if isinstance(outcome.days, int) else 0)
         contact_columns = self.project.settings.worklist.contact_columns
-        database.set(longest_hours=outcome.hours or 24 * (days + 1), headline_window=window, contact_columns=contact_columns)
+        database.set(
+            longest_hours=outcome.hours or 24 * (days + 1),
+            headline_window=window,
+            contact_columns=contact_columns,
+        )
         cohort.select(database, provisionally=True)
-        database.table("open_windows", sql("nightly/open_windows", contact_columns=map(plain_name, contact_columns)))
-        database.execute("DELETE FROM index_episodes WHERE encounter_id NOT IN (SELECT encounter_id FROM open_windows WHERE left_out IS NULL)")
+        database.table(
+            "open_windows", sql("nightly/open_windows", contact_columns=map(plain_name, contact_columns))
+        )
+        database.view("listed", "SELECT encounter_id FROM open_windows WHERE left_out IS NULL")
+        database.execute("DELETE FROM index_episodes WHERE encounter_id NOT IN (FROM listed)")
         return build_features(database, self.study)
 
     def _from_table(self, database: Database) -> str:

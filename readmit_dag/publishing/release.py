@@ -7,8 +7,11 @@ from pathlib import Path
 from readmit_dag.etl.checked import Checked
 from readmit_dag.publishing.units import Stage, StudySteps
 from readmit_dag.publishing.warehouse import write_warehouse
+from readmit_dag.publishing.worklists import write_worklists
 from readmit_dag.reports.pages import render
+from readmit_dag.store.cleanup import clean_up
 from readmit_dag.store.files import point_link, share
+from readmit_dag.store.hashing import digest
 from readmit_dag.store.releases import REPORT_INDEX, current_link, preview_link, release_summary
 from readmit_dag.store.step import Run, Step, Summary
 
@@ -42,12 +45,15 @@ class Release(Step):
     def _unit(self, name: str, steps: StudySteps) -> Summary:
         """A study that failed or was not run keeps its last unit."""
         if name not in self.failed and steps.is_ready(self.stage):
-            headline = None if self.is_preview else steps.evaluation.summary
-            status = headline["status"] if headline else "preview"
-            return {"key": steps.until(self.stage)[-1].key, "headline": headline, "status": status}
+            unit = {"key": digest([step.key for step in steps.until(self.stage)])}
+            if self.is_preview:
+                return unit | {"headline": None, "status": "preview"}
+            headline, warnings = steps.evaluation.summary, steps.monitoring.warnings()
+            nightly = {"worklist": steps.worklist.summary, "has_warnings": any(warnings.values())}
+            return unit | nightly | {"headline": headline, "status": headline["status"]}
         last = {} if self.is_preview else release_summary(self.link).get("_units", {}).get(name, {})
         status = "failed" if name in self.failed else "kept" if last.get("key") else "not_run"
-        return {"key": last.get("key"), "headline": last.get("headline"), "status": status}
+        return {"key": None, "headline": None} | last | {"status": status}
 
     def inputs(self) -> object:
         # Views of big tables hold the folder's path.
@@ -60,6 +66,7 @@ class Release(Step):
     def materialize(self) -> bool:
         was_built = super().materialize()
         point_link(self.link, self.folder)
+        clean_up(self.run)
         return was_built
 
     def _files(self, name: str) -> dict[str, Path]:
@@ -81,11 +88,13 @@ class Release(Step):
         if not self.is_preview:
             (folder / "reports").mkdir(exist_ok=True)
             (folder / REPORT_INDEX).write_text(render("index.html", units=self._units), encoding="utf-8")
+            write_worklists(self.run, self._units, folder)
         write_warehouse(self.run, self.checked, self._units, folder)
         staged = self.checked.staged if self.checked else {}
         return {
             "format_version": FORMAT_VERSION,
             "studies": {name: unit["status"] for name, unit in self._units.items()},
             "staged_rows": {name: table.summary["rows"] for name, table in staged.items()},
+            "_staged_keys": [table.key for table in staged.values()],
             "_units": self._units,
         }

@@ -7,9 +7,13 @@ from typing import Literal
 from readmit_dag.errors import ReadmitError
 from readmit_dag.etl.cohorts import RESULTS_FOLDER, CohortStep
 from readmit_dag.etl.features import FeaturesStep
+from readmit_dag.nightly.monitoring import Monitoring
+from readmit_dag.nightly.worklist import Scores, Worklist
 from readmit_dag.reports.report import Report
+from readmit_dag.scoring.bundle import SCORER_FOLDER, Bundle
 from readmit_dag.store.step import Step
 from readmit_dag.studies.results import Evaluation
+from readmit_dag.studies.service import InService
 from readmit_dag.studies.training import Candidates, Model
 from readmit_dag.studies.training_set import TrainingSet
 
@@ -23,17 +27,22 @@ class StudySteps:
     training: TrainingSet
     candidates: Candidates
     model: Model
+    in_service: InService
     evaluation: Evaluation
     report: Report
+    bundle: Bundle
+    worklist: Worklist
+    scores: Scores
+    monitoring: Monitoring
 
     @classmethod
     def after(cls, features: FeaturesStep) -> "StudySteps":
-        training = TrainingSet(features)
-        model = Model(Candidates(training))
-        evaluation = Evaluation(model)
-        return cls(
-            features.cohort, features, training, model.candidates, model, evaluation, Report(evaluation)
-        )
+        model = Model(Candidates(TrainingSet(features)))
+        in_service = InService(model)
+        report, scores = Report(Evaluation(in_service)), Scores(Worklist(Bundle(in_service)))
+        trained = model.training, model.candidates, model, in_service
+        nightly = scores.worklist.bundle, scores.worklist, scores, Monitoring(scores)
+        return cls(features.cohort, features, *trained, report.evaluation, report, *nightly)
 
     def until(self, stage: Stage) -> list[Step]:
         steps: list[Step] = list(vars(self).values())
@@ -51,12 +60,17 @@ class StudySteps:
     def files(self, stage: Stage) -> dict[str, Path]:
         """The unit, by path in its folder. Each Parquet file becomes, or adds to, a warehouse table."""
         files = {"cohorts.parquet": self.cohort.file}
-        files |= {f"results/{path.name}": path for path in (self.cohort.folder / RESULTS_FOLDER).iterdir()}
+        for step in self.until(stage):
+            # A model's own tables are published through its evaluation, and only while it is in service.
+            if not isinstance(step, Model):
+                files |= {
+                    f"{RESULTS_FOLDER}/{path.name}": path for path in step.folder.glob(f"{RESULTS_FOLDER}/*")
+                }
         if stage != "cohorts":
             files["features.parquet"] = self.features.file
         if stage == "reports":
-            files |= {
-                f"results/{path.name}": path for path in (self.evaluation.folder / RESULTS_FOLDER).iterdir()
-            }
-            files[self.report.page] = self.report.folder / self.report.page
+            pages = [*self.report.folder.glob("*.html"), *self.monitoring.folder.glob("*.html")]
+            scoring = [*self.bundle.folder.iterdir(), *self.worklist.folder.glob("*.parquet")]
+            files |= {path.name: path for path in pages}
+            files |= {f"{SCORER_FOLDER}/{path.name}": path for path in scoring}
         return files

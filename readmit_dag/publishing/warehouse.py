@@ -8,6 +8,7 @@ from readmit_dag.etl.database import Database, connect, identifier, literal, par
 from readmit_dag.etl.staging import StagedTable, staged_query
 from readmit_dag.store.files import folder_written_atomically, share
 from readmit_dag.store.releases import WAREHOUSE_FILE
+from readmit_dag.store.state import StudyState
 from readmit_dag.store.step import Run, Summary
 
 # A bigger staged table is a view over linked files: copying it would cost more than staging it did.
@@ -24,6 +25,8 @@ def write_warehouse(run: Run, checked: Checked | None, units: dict[str, Summary]
             _add_extract(database, checked)
         for name in units:
             _add_study(database, name, folder / "studies" / name)
+            if scores := StudyState(run.project.output, name).score_files():
+                database.execute(f"INSERT INTO results.scores BY NAME FROM {parquet(*scores)}")
         provenance = [
             (unit["headline"] or {}) | {"study": name, "status": unit["status"]}
             for name, unit in units.items()
@@ -48,7 +51,9 @@ def _published(staged: StagedTable) -> Path:
 def _add_extract(database: Database, checked: Checked) -> None:
     for name, staged in checked.staged.items():
         if staged.summary["rows"] <= _MOST_ROWS_COPIED or staged.table.key:
-            database.execute(f"CREATE TABLE staged.{name} AS {staged.rows_query()}")
+            shown = (column for column in staged.summary["columns"] if column not in staged.table.private)
+            columns = ", ".join(map(identifier, shown))
+            database.execute(f"CREATE TABLE staged.{name} AS SELECT {columns} FROM ({staged.rows_query()})")
         else:
             database.execute(
                 f"CREATE VIEW staged.{name} AS {staged_query(_published(staged), staged.summary)}"

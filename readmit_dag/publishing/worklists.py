@@ -22,8 +22,13 @@ def listed_patients(database: Database, release: Path, study: str) -> list[dict[
 def write_worklists(run: Run, units: dict[str, Summary], folder: Path) -> None:
     with connect(run) as database:
         studies = [
-            unit["headline"] | unit["worklist"]
-            | {"name": name, "is_stale": unit["status"] in ("failed", "kept"), "patients": listed_patients(database, folder, name)}
+            unit["headline"]
+            | unit["worklist"]
+            | {
+                "name": name,
+                "is_stale": unit["status"] in ("failed", "kept"),
+                "patients": listed_patients(database, folder, name),
+            }
             for name, unit in units.items()
             if unit["headline"]
         ]

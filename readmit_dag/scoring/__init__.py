@@ -11,5 +11,8 @@ def load_model(project: str | Path, study: str) -> "Scorer":
     """The model of a study as the project last published it."""
     from readmit_dag.scoring.scorer import Scorer
     from readmit_dag.settings.project import load_project
+    from readmit_dag.store.releases import current_link
 
-    return Scorer.published(load_project(Path(project)), study)
+    loaded = load_project(Path(project))
+    (name,) = loaded.chosen_studies([study])
+    return Scorer.of_unit(loaded, current_link(loaded.output) / "studies" / name)

@@ -6,7 +6,13 @@ from pathlib import Path
 
 from readmit_dag.store.files import share
 from readmit_dag.store.step import Step, Summary
-from readmit_dag.studies.training import MODEL_CODE, MODEL_LIBRARIES, OUT_OF_FOLD_FILE, PREDICTIONS_FILE, Model
+from readmit_dag.studies.training import (
+    MODEL_CODE,
+    MODEL_LIBRARIES,
+    OUT_OF_FOLD_FILE,
+    PREDICTIONS_FILE,
+    Model,
+)
 
 # The bundle's place in a study's published unit, and the file that describes it.
 SCORER_FOLDER, DESCRIPTION_FILE = "scorer", "scorer.json"
@@ -18,7 +24,9 @@ class Bundle(Step):
     def __init__(self, model: Model) -> None:
         super().__init__(model.run, f"scorer/{model.study.name}", [model])
         self.model, self.study = model, model.study
-        self.description = f"{self.study.title}: the model in service, ready for the worklist, the form and the API."
+        self.description = (
+            f"{self.study.title}: the model in service, ready for the worklist, the form and the API."
+        )
 
     def inputs(self) -> object:
         return self.study.title, self.study.wording
@@ -49,7 +57,9 @@ class Bundle(Step):
             "is_prepared": study.table is not None,
             "missing": study.table.missing if study.table else (),
             "window_days": study.headline_window,
-            "factors": [asdict(describe(study, rows, name)) for name in dict.fromkeys([*by_importance, *names])],
+            "factors": [
+                asdict(describe(study, rows, name)) for name in dict.fromkeys([*by_importance, *names])
+            ],
         }
         (folder / DESCRIPTION_FILE).write_text(json.dumps(description), encoding="utf-8")
         return {"model_id": self.model.key, "factors": len(names)}

@@ -10,7 +10,13 @@ from readmit_dag.evaluation.disclosure import SMALLEST_COUNT
 from readmit_dag.settings.study import Study
 from readmit_dag.studies.vocabulary import Vocabulary
 
-_LIMITS = {"age": (0, 120), "acuity": (1, 5), "arrival_hour": (0, 23), "lace": (0, 19), "charlson_index": (0, 29)}
+_LIMITS = {
+    "age": (0, 120),
+    "acuity": (1, 5),
+    "arrival_hour": (0, 23),
+    "lace": (0, 19),
+    "charlson_index": (0, 29),
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,8 @@ class Factor:
     def in_words(self, value: Any) -> str:
         if self.kind == "flag":
             return self.title if value else f"{self.title}: no"
-        return f"{self.title}: {f'{round(value, 2):g}' if self.kind == 'number' else self.levels.get(value, value)}"
+        words = f"{round(value, 2):g}" if self.kind == "number" else self.levels.get(value, value)
+        return f"{self.title}: {words}"
 
 
 def _limits(study: Study, column: pl.Series) -> tuple[float | None, float | None]:

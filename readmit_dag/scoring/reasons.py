@@ -18,7 +18,11 @@ def _made_typical(rows: pl.DataFrame, factor: Factor) -> pl.DataFrame:
     """The rows that have an untypical value, without it. A list gives a row for each item."""
     value = pl.col(factor.name)
     if factor.kind == "list":
-        items = rows.with_columns(_value=value).explode("_value").filter(pl.col("_value").is_in(list(factor.levels)))
+        items = (
+            rows.with_columns(_value=value)
+            .explode("_value")
+            .filter(pl.col("_value").is_in(list(factor.levels)))
+        )
         return items.with_columns(value.list.set_difference(pl.concat_list("_value")))
     typical = pl.lit(factor.typical, factor.dtype)
     untypical = rows.filter(value.is_not_null() & value.ne_missing(typical))
@@ -28,12 +32,15 @@ def _made_typical(rows: pl.DataFrame, factor: Factor) -> pl.DataFrame:
 def _of_batch(model: RiskModel, rows: pl.DataFrame, factors: Sequence[Factor]) -> Iterator[list[str]]:
     numbered = rows.with_columns(_row=pl.int_range(pl.len()), _risk=model.risks(rows))
     variants = pl.concat(
-        _made_typical(numbered, factor).with_columns(_factor=position) for position, factor in enumerate(factors)
+        _made_typical(numbered, factor).with_columns(_factor=position)
+        for position, factor in enumerate(factors)
     ).with_columns(encounter_id=pl.int_range(pl.len()).cast(pl.String))
     found: list[list[str]] = [[] for _ in range(rows.height)]
     if variants.height:
         shares = 1 - model.risks(variants.select(rows.columns)) / variants["_risk"].to_numpy()
-        ranked = variants.select("_row", "_factor", "_value", share=shares).filter(pl.col("share") >= _LEAST_SHARE)
+        ranked = variants.select("_row", "_factor", "_value", share=shares).filter(
+            pl.col("share") >= _LEAST_SHARE
+        )
         ranked = ranked.sort(pl.col("share").round(5), descending=True, maintain_order=True)
         for row, position, value, _ in ranked.group_by("_row", maintain_order=True).head(_REASONS).rows():
             factor = factors[position]

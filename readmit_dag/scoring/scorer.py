@@ -16,12 +16,12 @@ from readmit_dag.scoring.factors import Factor
 from readmit_dag.scoring.reasons import reasons
 from readmit_dag.settings.project import Project
 from readmit_dag.settings.toml_files import suggest
-from readmit_dag.store.releases import current_link
 from readmit_dag.store.step import Run
 from readmit_dag.studies.probes import gives_the_same_risks
 from readmit_dag.studies.risk_model import RiskModel
 
 DAY = "checkpoint_days"
+_FACTORS_ASKED = 9
 _CARRIED = ("encounter_id", "patient_id")
 
 
@@ -38,7 +38,9 @@ def _expected(factor: Factor) -> str:
         return "expected yes or no"
     if factor.low is None:
         return "expected a number"
-    return f"expected a number from {factor.low:g}" + (" up" if factor.high is None else f" to {factor.high:g}")
+    return f"expected a number from {factor.low:g}" + (
+        " up" if factor.high is None else f" to {factor.high:g}"
+    )
 
 
 class Scorer:
@@ -54,15 +56,25 @@ class Scorer:
         self.factors = [*day, *self.features]
 
     @classmethod
-    def published(cls, project: Project, study: str) -> "Scorer":
-        if study not in project.studies:
-            raise SettingsError(f'This project has no study "{study}". {suggest(study, project.studies)}')
-        folder = (current_link(project.output) / "studies" / study / SCORER_FOLDER).resolve()
+    def of_unit(cls, project: Project, unit: Path) -> "Scorer":
+        """From a study's folder in a release."""
+        folder = unit.resolve() / SCORER_FOLDER
         if not (folder / DESCRIPTION_FILE).exists():
-            raise ReadmitError(f"{study} has no published model. `readmit run` makes one if there are enough events.")
+            raise ReadmitError(
+                f"{unit.name} has no published model. `readmit run` makes one, given enough events."
+            )
         if not gives_the_same_risks(folder):
-            raise ReadmitError(f"An upgrade has changed the risks of {study}'s model. `readmit run` refits it.")
+            raise ReadmitError(
+                f"An upgrade has changed the risks of {unit.name}'s model. `readmit run` refits it."
+            )
         return cls(project, folder)
+
+    @property
+    def asked(self) -> list[Factor]:
+        """The few factors that a form asks for."""
+        return [factor for factor in self.factors if factor.name not in self.looked_up][:_FACTORS_ASKED]
+
+    looked_up: frozenset[str] = frozenset()
 
     def score(self, rows: str | Path | Any) -> pl.DataFrame:
         """Score a file, or a Polars or pandas frame, that has a column for each of `factors`.
@@ -75,22 +87,31 @@ class Scorer:
             else:
                 database.connection.register("file", rows)
             headers = list(database.columns("FROM file"))
-            found = {plain_name(header): header for header in headers} | dict(zip(headers, headers, strict=True))
-            columns = {each.name: found.get(each.name, found.get(plain_name(each.name))) for each in self.factors}
+            found = {plain_name(header): header for header in headers} | dict(
+                zip(headers, headers, strict=True)
+            )
+            columns = {
+                each.name: found.get(each.name, found.get(plain_name(each.name))) for each in self.factors
+            }
             if absent := [name for name, header in columns.items() if not header]:
                 raise InputError(dict.fromkeys(absent, "there is no such column, and the model needs it"))
             database.view("given", text_or_null(columns, "file"))
             carried = {name: found[name] for name in _CARRIED if name in found}
-            ids = [database.connection.sql(text_or_null(carried, "file")).pl()] if carried else []
+            ids = [database.frame(text_or_null(carried, "file"))] if carried else []
             return pl.concat([*ids, self.score_features(self._typed(database))], how="horizontal")
 
     def predict(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Score one patient. A factor that is not given is taken to be typical; None is "not recorded"."""
         known = {factor.name: factor for factor in self.factors}
         if unknown := [name for name in values if name not in known]:
-            raise InputError({name: f"the model has no such factor. {suggest(name, known)}" for name in unknown})
+            raise InputError(
+                {name: f"the model has no such factor. {suggest(name, known)}" for name in unknown}
+            )
         given = {name: factor.typical for name, factor in known.items()} | dict(values)
-        cells = {name: [";".join(map(str, v)) if isinstance(v, list) else v if v is None else str(v)] for name, v in given.items()}
+        cells = {
+            name: [";".join(map(str, v)) if isinstance(v, list) else v if v is None else str(v)]
+            for name, v in given.items()
+        }
         scored = self.score(pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))).row(0, named=True)
         return scored | {"assumed_typical": [name for name in known if name not in values]}
 
@@ -109,7 +130,12 @@ class Scorer:
     def score_features(self, features: pl.DataFrame) -> pl.DataFrame:
         """Score rows that are already as the study's feature table has them."""
         rows = self._model_rows(features)
-        schema = {"risk": pl.Float64, "is_flagged": pl.Boolean, "reasons": pl.List(pl.String), "model_id": pl.String}
+        schema: dict[str, Any] = {
+            "risk": pl.Float64,
+            "is_flagged": pl.Boolean,
+            "reasons": pl.List(pl.String),
+            "model_id": pl.String,
+        }
         if rows.is_empty():
             return pl.DataFrame(schema=schema)
         risks = self._model.risks(rows)
@@ -124,7 +150,9 @@ class Scorer:
             show_as_text(database, "read", [path])
             database.table("file", "FROM read")
         if lines := database.rows(f"SELECT line FROM ({malformed_lines(database)}) ORDER BY line LIMIT 1"):
-            raise ReadmitError(f"{path.name}: line {lines[0]['line']} has another number of columns than the header.")
+            raise ReadmitError(
+                f"{path.name}: line {lines[0]['line']} has another number of columns than the header."
+            )
 
     def _typed(self, database: Database) -> pl.DataFrame:
         database.set(missing=self.about["missing"])
@@ -134,7 +162,7 @@ class Scorer:
                 spellings |= {level.lower(): level for level in [*factor.levels, ""]}
                 database.set(**{f"levels_{position}": {"key": [*spellings], "value": [*spellings.values()]}})
         query = sql("scoring/typed", factors=self.factors, is_prepared=self.about["is_prepared"])
-        typed = database.connection.sql(query).pl()
+        typed = database.frame(query)
         bad = typed.select("_bad").with_row_index("row", 1).explode("_bad").drop_nulls()
         rows = dict(bad.group_by("_bad").agg("row").rows())
         places = {
@@ -142,5 +170,11 @@ class Scorer:
             for name, found in rows.items()
         }
         if places:
-            raise InputError({each.name: _expected(each) + places[each.name] for each in self.factors if each.name in places})
+            raise InputError(
+                {
+                    each.name: _expected(each) + places[each.name]
+                    for each in self.factors
+                    if each.name in places
+                }
+            )
         return typed

@@ -24,7 +24,9 @@ class Question(BaseModel):
 class Prediction(BaseModel):
     risk: float = Field(description="Calibrated, from 0 to 1.")
     is_flagged: bool = Field(description="Whether the risk is at or above the study's threshold.")
-    judgement: str | None = Field(None, description="A small rule's answer, if the study has one; it may be reserved.")
+    judgement: str | None = Field(
+        None, description="A small rule's answer, if the study has one; it may be reserved."
+    )
     reasons: list[str] = Field(description="The recorded values that raise the risk most.")
     assumed_typical: list[str] = Field(description="The factors that were left out.")
     model_id: str = Field(description="The model in service.")
@@ -38,7 +40,10 @@ def api(published: Published) -> APIRouter:
     def studies() -> list[dict[str, Any]]:
         """The studies that have a model."""
         shown = ("title", "outcome", "model_id", "trained_at", "auroc", "is_simulated")
-        return [{"study": name} | {key: found[key] for key in shown} for name, found in published.studies().items()]
+        return [
+            {"study": name} | {key: found[key] for key in shown}
+            for name, found in published.studies().items()
+        ]
 
     @router.get("/studies/{study}/factors")
     def factors(study: str) -> list[dict[str, Any]]:
@@ -47,10 +52,12 @@ def api(published: Published) -> APIRouter:
 
     @router.post("/studies/{study}/predict")
     def predict(study: str, question: Question) -> Prediction:
-        """One patient's risk. An unknown factor or an impossible value gets status 422, with what was expected."""
+        """One patient's risk. An unknown factor or an impossible value gets status 422 and the reason."""
         scorer = published.scorer(study)
         recorded = recorded_values(scorer, question.encounter_id) if question.encounter_id else {}
-        return Prediction(**scorer.predict(recorded | question.factors), is_simulated=scorer.about["is_simulated"])
+        return Prediction(
+            **scorer.predict(recorded | question.factors), is_simulated=scorer.about["is_simulated"]
+        )
 
     @router.get("/studies/{study}/worklist")
     def worklist(study: str) -> list[dict[str, Any]]:

@@ -47,7 +47,9 @@ def create_app(project: Project, token: str) -> FastAPI:
         except InputError as error:
             return JSONResponse({"detail": error.problems}, 422)
         except Exception as error:
-            return JSONResponse({"detail": safe_message(error)}, 503 if isinstance(error, ReadmitError) else 500)
+            return JSONResponse(
+                {"detail": safe_message(error)}, 503 if isinstance(error, ReadmitError) else 500
+            )
 
     guard(app, token)
     return app

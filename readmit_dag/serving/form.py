@@ -28,7 +28,7 @@ def _as_text(factor: Factor, value: Any) -> str:
 
 
 def _page(scorer: Scorer, values: dict[str, str], **shown: Any) -> HTMLResponse:
-    context = {"problems": {}, "result": None, "encounter_id": ""} | shown
+    context: dict[str, Any] = {"problems": {}, "result": None, "encounter_id": ""} | shown
     others = [factor for factor in scorer.factors if factor not in scorer.asked]
     page = render("form.html", scorer=scorer, others=others, values=values, prefix=_PREFIX, **context)
     return HTMLResponse(page, 422 if context["problems"] else 200)
@@ -40,7 +40,9 @@ def form(published: Published) -> APIRouter:
     @router.get("/form/{study}")
     def empty(study: str) -> HTMLResponse:
         scorer = published.scorer(study)
-        unasked = (each for each in scorer.factors if each not in scorer.asked and each.name not in scorer.looked_up)
+        unasked = (
+            each for each in scorer.factors if each not in scorer.asked and each.name not in scorer.looked_up
+        )
         return _page(scorer, {factor.name: _as_text(factor, factor.typical) for factor in unasked})
 
     @router.post("/form/{study}")
@@ -54,7 +56,11 @@ def form(published: Published) -> APIRouter:
             if not any(values[factor.name] for factor in scorer.asked):
                 raise InputError({scorer.asked[0].name: "fill in at least one of these"})
             is_recorded = bool(encounter_id)
-            given = {name: text or None for name, text in values.items() if text or is_recorded or name not in scorer.looked_up}
+            given = {
+                name: text or None
+                for name, text in values.items()
+                if text or is_recorded or name not in scorer.looked_up
+            }
             return _page(scorer, values, result=scorer.predict(given), encounter_id=encounter_id)
         except InputError as error:
             return _page(scorer, values, problems=error.problems, encounter_id=encounter_id)

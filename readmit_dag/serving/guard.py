@@ -29,9 +29,14 @@ def guard(app: FastAPI, token: str) -> None:
             return redirect
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
         if not (is_token(bearer) or is_token(request.cookies.get(_COOKIE))):
-            advice = "Open the address that `readmit serve` printed, or send its token as `Authorization: Bearer`."
+            advice = (
+                "Open the address that `readmit serve` printed, or send its token as `Authorization: Bearer`."
+            )
             return PlainTextResponse(advice, 401, {"WWW-Authenticate": "Bearer"})
-        if "transfer-encoding" in request.headers or int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
+        if (
+            "transfer-encoding" in request.headers
+            or int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES
+        ):
             return PlainTextResponse(f"Send at most {MAX_BODY_BYTES:,} bytes, with a Content-Length.", 413)
         return await proceed(request)
 

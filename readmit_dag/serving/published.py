@@ -32,7 +32,9 @@ class Published:
         """The headline of each study that has a model."""
         release = self.release
         units = read_summary(release)["_units"]
-        described = (name for name in units if (release / "studies" / name / SCORER_FOLDER / DESCRIPTION_FILE).exists())
+        described = (
+            name for name in units if (release / "studies" / name / SCORER_FOLDER / DESCRIPTION_FILE).exists()
+        )
         return {name: units[name]["headline"] for name in described}
 
     def scorer(self, study: str) -> Scorer:
@@ -43,9 +45,11 @@ class Published:
 
 def recorded_values(scorer: Scorer, encounter_id: str) -> dict[str, Any]:
     """An episode's factors as the worklist scored them, or else as they were at its prediction."""
-    for name in (FEATURES_FILE, "features.parquet"):
-        if (file := scorer.folder.parent / name).exists():
-            rows = pl.scan_parquet(file, glob=False, hive_partitioning=False).filter(encounter_id=encounter_id.strip())
+    for file in (scorer.folder / FEATURES_FILE, scorer.folder.parent / "features.parquet"):
+        if file.exists():
+            rows = pl.scan_parquet(file, glob=False, hive_partitioning=False).filter(
+                encounter_id=encounter_id.strip()
+            )
             names = [factor.name for factor in scorer.factors]
             for row in rows.select(names).sort(names[0]).head(1).collect().to_dicts():
                 return row

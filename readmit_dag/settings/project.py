@@ -1,6 +1,7 @@
 """A project: a folder with readmit.toml, and the studies that it runs."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
@@ -35,14 +36,17 @@ class Worklist(Settings):
     contact_columns: tuple[str, ...] = ()
 
 
-class ProjectSettings(Settings):
+class _Notifying(Settings):
+    notify: Annotated[tuple[str, ...], BeforeValidator(_as_words)] = ()
+
+
+class ProjectSettings(_Notifying):
     timezone: str = "UTC"
     as_of: date | datetime | None = None
     effort: EffortName = "standard"
     studies: tuple[str, ...] | None = None
     retrain_after_days: PositiveInt = 30
     nightly_at: time = time(2, 0)
-    notify: Annotated[tuple[str, ...], BeforeValidator(_as_words)] = ()
     stale_after_hours: PositiveInt = 48
     keep_releases: PositiveInt = 7
     worklist: Worklist = Worklist()
@@ -93,8 +97,21 @@ class Project:
             return given if given.tzinfo else given.replace(tzinfo=self.zone, fold=1)
         return datetime.combine(given + timedelta(days=1), time(), self.zone) if given else None
 
+    def chosen_studies(self, names: Sequence[str]) -> list[str]:
+        """Those that `--study` names, or all."""
+        for name in names:
+            if name not in self.studies:
+                raise SettingsError(f'This project has no study "{name}". {suggest(name, self.studies)}')
+        return list(dict.fromkeys(names or self.studies))
+
     def path(self, written: str) -> Path:
         return self.folder / Path(written).expanduser()
+
+
+def notify_command(folder: Path) -> tuple[str, ...]:
+    """Read on its own, since a mistake in another setting may be what there is to tell."""
+    stated = read_toml(folder / SETTINGS_FILE) if (folder / SETTINGS_FILE).is_file() else {}
+    return validate(_Notifying, {"notify": stated.get("notify", ())}, SETTINGS_FILE).notify
 
 
 def load_project(folder: Path, **overrides: Any) -> Project:

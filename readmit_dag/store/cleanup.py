@@ -26,7 +26,11 @@ def _clean_releases(run: Run) -> None:
     linked = {link.resolve() for link in (current_link(output), preview_link(output))}
     needed: set[str] = set()
     for position, folder in enumerate(summary.parent for summary in releases):
-        if position >= run.project.settings.keep_releases and folder.resolve() not in linked and _is_old(run, folder):
+        if (
+            position >= run.project.settings.keep_releases
+            and folder.resolve() not in linked
+            and _is_old(run, folder)
+        ):
             _remove(folder)
         else:
             needed.update(read_summary(folder)["_staged_keys"])

@@ -51,10 +51,14 @@ class _TableOne:
         else:
             for line in self._levels(column):
                 level = line["level"]
-                yield line | {"level": level if level == POOLED else self._words.value(column.name, level or None)}
+                yield line | {
+                    "level": level if level == POOLED else self._words.value(column.name, level or None)
+                }
 
     def _levels(self, column: pl.Series) -> Iterator[Line]:
-        counts = pooled_counts(self._keys.with_columns(level=column.cast(pl.String).fill_null("")), _MOST_LEVELS)
+        counts = pooled_counts(
+            self._keys.with_columns(level=column.cast(pl.String).fill_null("")), _MOST_LEVELS
+        )
         if counts.height < 2:
             return
         if not self._is_split:

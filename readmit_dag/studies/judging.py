@@ -42,7 +42,9 @@ def _confusion(rows: pl.DataFrame) -> np.ndarray:
     return np.bincount(2 * rows["label"].to_numpy() + rows["is_flagged"].to_numpy(), minlength=4)
 
 
-def _resampled(groups: dict[Key, pl.DataFrame], resamples: int, seed: int) -> dict[Key, dict[str, np.ndarray]]:
+def _resampled(
+    groups: dict[Key, pl.DataFrame], resamples: int, seed: int
+) -> dict[Key, dict[str, np.ndarray]]:
     statistics: dict[tuple[Key, str], Statistics] = {}
     for key, group in groups.items():
         rows = _scored(group)
@@ -90,18 +92,24 @@ def subgroup_tables(
     rows, counts, members, hides_rates = _numbered(judged, "test"), [], {}, {}
     stratum = rows.select(_GROUP).row(0)
     for attribute in groups.columns[1:]:
-        leveled = rows.join(groups.select("encounter_id", level=attribute), "encounter_id", maintain_order="left")
+        leveled = rows.join(
+            groups.select("encounter_id", level=attribute), "encounter_id", maintain_order="left"
+        )
         pooled = pool_levels(leveled, _MOST_SUBGROUPS, least_of_each_class=1)
         levels = count_levels(pooled).sort(pl.col("level") == POOLED, _in_natural_order(attribute))
         if levels.height < 2:
             continue
         parts = {(*stratum, f"{attribute}: {level}"): pooled.filter(level=level) for level in levels["level"]}
         members |= parts
-        hides_rates |= zip(parts, lines_to_hide(np.array([_confusion(p) for p in parts.values()])), strict=True)
+        hides_rates |= zip(
+            parts, lines_to_hide(np.array([_confusion(p) for p in parts.values()])), strict=True
+        )
         counts += [(key[3], attribute, *level[:3]) for key, level in zip(parts, levels.rows(), strict=True)]
     found = _resampled(members, resamples, seed) if members else {}
     lines = [line for key in found for line in _lines(key, members[key], found[key], bool(hides_rates[key]))]
-    return pl.DataFrame(counts, _SUBGROUP_TYPES, orient="row"), pl.DataFrame(lines, _METRIC_TYPES, orient="row")
+    return pl.DataFrame(counts, _SUBGROUP_TYPES, orient="row"), pl.DataFrame(
+        lines, _METRIC_TYPES, orient="row"
+    )
 
 
 def _in_natural_order(attribute: str) -> pl.Expr:
@@ -120,14 +128,18 @@ def curve_tables(predictions: pl.DataFrame, chosen: str, window: int | None) -> 
     for key, rows in held_out.group_by(_GROUP, maintain_order=True):
         flagged = int(rows["is_flagged"].sum())
         bands = curves.risk_bands(_scored(rows), first_cut=flagged)
-        keys = [pl.lit(value, _GROUP_TYPES[name]).alias(name) for name, value in zip(_GROUP, key, strict=True)]
+        keys = [
+            pl.lit(value, _GROUP_TYPES[name]).alias(name) for name, value in zip(_GROUP, key, strict=True)
+        ]
         for curve, points in (drawn | of_chosen if key[0] == chosen and bands.height else drawn).items():
             parts.append(points(bands).with_row_index("point").with_columns(*keys, curve=pl.lit(curve)))
         if key[0] == chosen:
             steps = curves.flagging_steps(bands)
             tables["flagging"] = steps.with_columns(is_threshold=pl.col("flagged") == flagged)
             fit = [curves.hosmer_lemeshow(bands)] if bands.height > 1 else []
-            tables["hosmer_lemeshow"] = pl.DataFrame(fit, {"statistic": float, "p_value": float}, orient="row")
+            tables["hosmer_lemeshow"] = pl.DataFrame(
+                fit, {"statistic": float, "p_value": float}, orient="row"
+            )
     empty = pl.DataFrame(schema=_GROUP_TYPES | {"curve": str, "point": pl.UInt32})
     empty = empty.with_columns(pl.lit(None, pl.Float64).alias(name) for name in ("x", "y", "low", "high"))
     return tables | {"curves": pl.concat([empty.clear(), *parts], how="diagonal")}

@@ -25,7 +25,11 @@ def periods(model: Model, rows: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
     outcome, moment = model.study.outcome, pl.col("predicted_at")
     is_settled = moment >= moment.min() + (_WARM_UP if outcome else timedelta())
     is_judged = is_settled & at_discharge(model.study.headline_window)
-    cut = moment.filter(is_judged).sort().get(((is_judged.sum() - 1) * (1 - _LATEST_SHARE)).cast(int), null_on_oob=True)
+    cut = (
+        moment.filter(is_judged)
+        .sort()
+        .get(((is_judged.sum() - 1) * (1 - _LATEST_SHARE)).cast(int), null_on_oob=True)
+    )
     days = outcome.days if outcome and isinstance(outcome.days, int) else 0
     # A window of calendar days ends at a midnight, up to a day later.
     gap = pl.duration(days=pl.col("window_days").fill_null(days) + 1, hours=(outcome and outcome.hours) or 0)

@@ -1,4 +1,4 @@
-"""Which model is in service. A retrained one takes over unless it fails fixed checks, or another is pinned."""
+"""Which model is in service. A new one takes over unless it fails fixed checks, or another is pinned."""
 
 from functools import cached_property
 from pathlib import Path
@@ -28,7 +28,9 @@ def failed_checks(new: Model, serving: Path) -> list[str]:
     if loss > MAX_AUROC_LOSS:
         failed.append(f"its out-of-fold AUROC is {loss:.3f} lower")
     predictions = read_frame(new.folder / PREDICTIONS_FILE)
-    rows = Rows(predictions.filter(at_discharge(new.study.headline_window), model=new.summary["chosen"], split="test"))
+    rows = Rows(
+        predictions.filter(at_discharge(new.study.headline_window), model=new.summary["chosen"], split="test")
+    )
     scored = Scored(rows.labels, rows.frame["risk"].to_numpy(), rows.patients, rows.patient_count)
     found = resample({"new": calibration(scored)}, rows.patient_count, 1000, new.study.seed)["new"]
     for metric, (least, most) in CALIBRATION_LIMITS.items():
@@ -56,7 +58,11 @@ class _ServedTrainingSet(TrainingSet):
 
     @property
     def folder(self) -> Path:
-        return self.state.training_sets / self.key if self.has_enough_events else self._served.newest.training.folder
+        return (
+            self.state.training_sets / self.key
+            if self.has_enough_events
+            else self._served.newest.training.folder
+        )
 
 
 class InService(Model):
@@ -87,7 +93,9 @@ class InService(Model):
         last = state.service()
 
         def decided(model: str, why: str) -> Service:
-            return Service(model, bool(last and last.is_pinned), new_id, why, self.run.now.isoformat(timespec="seconds"))
+            return Service(
+                model, bool(last and last.is_pinned), new_id, why, self.run.now.isoformat(timespec="seconds")
+            )
 
         if last is None:
             return decided(new_id, "it is the first model")

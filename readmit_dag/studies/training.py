@@ -56,7 +56,11 @@ class Candidates(Step):
     def standing_model(self) -> Path | None:
         """The last model, unless it is due for retraining or an upgrade has changed its risks."""
         model = self.training.last_model
-        return model if model and not self.training.why_due and is_unchanged_by_upgrades(self.training, model) else None
+        return (
+            model
+            if model and not self.training.why_due and is_unchanged_by_upgrades(self.training, model)
+            else None
+        )
 
     def build(self, folder: Path) -> Summary:
         if not self.training.has_enough_events:

@@ -40,3 +40,14 @@ CREATE TABLE results.predictions (
     study VARCHAR, model VARCHAR, is_chosen BOOLEAN, encounter_id VARCHAR, patient_id VARCHAR, window_days INTEGER,
     checkpoint_days INTEGER, split VARCHAR, label INTEGER, risk DOUBLE, is_flagged BOOLEAN
 );
+
+CREATE TABLE results.worklist (
+    study VARCHAR, rank INTEGER, encounter_id VARCHAR, patient_id VARCHAR, window_days INTEGER, risk DOUBLE,
+    is_flagged BOOLEAN, reasons VARCHAR, discharged_at TIMESTAMPTZ, closes_at TIMESTAMPTZ, days_left DOUBLE,
+    site VARCHAR, is_provisional BOOLEAN, contact MAP(VARCHAR, VARCHAR), model_id VARCHAR, scored_at TIMESTAMPTZ
+);
+
+CREATE TABLE results.scores (
+    study VARCHAR, encounter_id VARCHAR, patient_id VARCHAR, window_days INTEGER, risk DOUBLE, is_provisional BOOLEAN,
+    model_id VARCHAR, "extract" VARCHAR, scored_at TIMESTAMPTZ, run_at TIMESTAMPTZ, is_prospective BOOLEAN
+);

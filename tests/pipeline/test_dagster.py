@@ -1,5 +1,7 @@
 """The assets as Dagster's UI runs them: any selection, each in a run of its own."""
 
+from collections import Counter
+
 import dagster as dg
 import pytest
 
@@ -26,8 +28,13 @@ def test_the_definitions_hold_the_lineage_blocking_checks_and_the_schedule(finis
     upstream = dg.AssetSelection.assets("release").upstream().resolve(assets)
     assert upstream == assets.get_all_asset_keys()
     assert all(assets.get(key).description for key in upstream)
-    assert len(assets.asset_check_keys) == 8 + 2 * 2
-    assert all(assets.get_check_spec(key).blocking for key in assets.asset_check_keys)
+    checks = Counter((key.name, assets.get_check_spec(key).blocking) for key in assets.asset_check_keys)
+    assert checks == {
+        ("expectations", True): 8 + 2 * 2,
+        ("fresh", False): 1,
+        ("drift", False): 2,
+        ("performance", False): 2,
+    }
     nightly = definitions.resolve_schedule_def("nightly")
     assert (nightly.cron_schedule, nightly.execution_timezone) == ("0 2 * * *", "America/New_York")
 
@@ -35,7 +42,7 @@ def test_the_definitions_hold_the_lineage_blocking_checks_and_the_schedule(finis
 def test_all_assets_or_a_single_report_can_be_materialized(project):
     everything = materialize(project)
     assert everything.success
-    assert [check.passed for check in everything.get_asset_check_evaluations()] == [True] * 12
+    assert [check.passed for check in everything.get_asset_check_evaluations()] == [True] * 17
     single = materialize(project, "report/stays")
     assert [event.asset_key.path for event in single.get_asset_materialization_events()] == [
         ["report", "stays"]

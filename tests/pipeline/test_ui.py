@@ -9,20 +9,12 @@ import time
 from urllib.parse import urlparse
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support import ROOT, chromium
+from tests.support import ROOT
 
 pytestmark = pytest.mark.slow
 PATIENCE_MS = 120_000
-
-
-@pytest.fixture
-def page():
-    with sync_playwright() as playwright:
-        page = chromium(playwright).new_page(viewport={"width": 1600, "height": 1000})
-        page.set_default_timeout(PATIENCE_MS)
-        yield page
 
 
 @pytest.fixture

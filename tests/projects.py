@@ -1,8 +1,11 @@
+"""Fixtures: a small simulated project that has run once, and a page in a browser."""
+
 import shutil
 
 import pytest
+from playwright.sync_api import sync_playwright
 
-from tests.support import readmit, write_files
+from tests.support import chromium, readmit, write_files
 
 TWO_STUDIES = {
     "studies/stays.toml": 'extends = "heart_failure_30d"\nrecipe = "yardsticks"\n',
@@ -26,3 +29,11 @@ def finished_project(tmp_path_factory):
 def project(finished_project, tmp_path):
     """A copy of a project that has run once: `stays` has a model, and `rare` too few events."""
     return shutil.copytree(finished_project, tmp_path / "copy", symlinks=True)
+
+
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        page = chromium(playwright).new_page(viewport={"width": 1600, "height": 1000})
+        page.set_default_timeout(120_000)
+        yield page

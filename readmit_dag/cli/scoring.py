@@ -1,0 +1,40 @@
+"""`score` and `serve`."""
+
+import os
+import secrets
+import socket
+import sys
+from pathlib import Path
+
+from readmit_dag.cli.console import log, say
+from readmit_dag.errors import ReadmitError
+from readmit_dag.scoring import load_model
+from readmit_dag.scoring.csv_files import write_csv
+from readmit_dag.settings.project import load_project
+
+
+def score_file(file: Path, folder: Path, study: str) -> None:
+    model = load_model(folder, study)
+    scored = model.score(file)
+    write_csv(sys.stdout, scored.columns, scored.iter_rows(named=True))
+    if model.about["is_simulated"]:
+        log("This model was trained on simulated data.")
+
+
+def serve_project(folder: Path, port: int) -> None:
+    import uvicorn
+
+    from readmit_dag.serving.app import create_app
+
+    token = os.environ.get("READMIT_TOKEN") or secrets.token_urlsafe(24)
+    app = create_app(load_project(folder), token)
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise ReadmitError(
+            f"Can't listen on port {port}: {os.strerror(error.errno or 0)}. Choose another with --port."
+        ) from None
+    shown = "$READMIT_TOKEN" if os.environ.get("READMIT_TOKEN") else token
+    say(f"Open http://127.0.0.1:{listener.getsockname()[1]}/?token={shown}")
+    # An access log would keep the token.
+    uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning")).run([listener])

@@ -1,0 +1,166 @@
+"""Monitoring, notices of failure, and clean-up."""
+
+import json
+import os
+import sys
+import time
+from datetime import UTC, date, datetime, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from readmit_dag.dag.build import JOB_NAME, build_definitions
+from readmit_dag.etl.database import connect, sql
+from readmit_dag.evaluation.drift import shift_in_mean, shift_in_share
+from readmit_dag.nightly.performance import performance
+from tests.support import as_csv, build, graph_of, readmit, warehouse, write_files, write_project
+
+
+def add_settings(project, text):
+    write_files(project, {"readmit.toml": text + "\n" + (project / "readmit.toml").read_text()})
+
+
+def test_effect_sizes_are_cohens_and_a_small_sample_needs_a_large_one():
+    ones = np.tile([-1.0, 1.0], 500)
+    assert shift_in_mean(ones, ones + 0.5) == (pytest.approx(0.5), True)
+    assert shift_in_mean(ones, ones[:30] + 0.5) == (pytest.approx(0.5), False)
+    assert shift_in_mean(0 * ones, 0 * ones) == (0, False)
+    # Cohen's table of arcsine transformations gives 1.571 for a half and 1.047 for a quarter.
+    assert shift_in_share(ones > 0, np.arange(1000) % 4 == 0) == (pytest.approx(-0.524, abs=1e-3), True)
+
+
+def test_only_the_first_score_made_before_the_outcome_is_judged(tmp_path):
+    files = {
+        "cohort.csv": """
+            encounter_id  patient_id  predicted_at         label  outcome_at
+            early         1           2024-01-01 12:00:00  1      2024-01-01 18:00:00
+            late          2           2024-01-01 12:00:00  1      2024-01-03 12:00:00
+            none          3           2024-01-01 12:00:00  0      -
+            open          4           2024-01-01 12:00:00  -      -
+            backfilled    5           2024-01-01 12:00:00  0      -
+        """,
+        "history.csv": """
+            encounter_id  risk  scored_at            run_at  is_prospective
+            early         0.9   2024-01-02 00:00:00  1       true
+            late          0.5   2024-01-02 00:00:00  1       true
+            late          0.8   2024-01-03 00:00:00  2       true
+            none          0.2   2024-01-02 00:00:00  1       true
+            open          0.3   2024-01-02 00:00:00  1       true
+            backfilled    0.1   2024-01-02 00:00:00  1       false
+        """,
+    }
+    write_files(tmp_path, {name: as_csv(table) for name, table in files.items()})
+    sources = {name.removesuffix(".csv"): f"read_csv('{tmp_path / name}')" for name in files}
+    with connect(graph_of(write_project(tmp_path)).run) as database:
+        found = database.frame(sql("nightly/matured", **sources, window=None))
+    # Half of all events come before the score's 12 hours, so a risk of 1/2 leaves 1/4 out of 3/4.
+    assert found.select("label", "risk", "expected").rows() == [
+        (1, 0.5, pytest.approx(1 / 3)),
+        (0, 0.2, pytest.approx(1 / 9)),
+    ]
+
+
+def test_months_with_few_events_are_joined_to_the_next():
+    random = np.random.default_rng(0)
+    months = np.repeat([1, 2, 3, 4, 8], [200, 20, 200, 200, 200])
+    risks = random.uniform(0, 0.4, len(months))
+    rows = pl.DataFrame(
+        {"day": [date(2024, month, 15) for month in months], "risk": risks, "expected": risks / 2}
+    )
+    rows = rows.with_columns(
+        label=(random.random(len(risks)) < risks).astype(int), patient_id=pl.int_range(pl.len())
+    )
+    found = performance(rows)
+    assert found.select("is_latest", "rows").rows() == [
+        (False, 200),
+        (False, 220),
+        (False, 200),
+        (False, 200),
+        (True, 200),
+    ]
+    first = rows.head(200)
+    assert found["auroc"][0] == pytest.approx(roc_auc_score(first["label"], first["risk"]))
+    assert found["observed_to_expected"][0] == pytest.approx(first["label"].sum() / first["expected"].sum())
+
+
+@pytest.mark.slow
+def test_scores_that_turned_out_badly_raise_a_warning(project):
+    (night,) = (project / "output/state/scores/stays").iterdir()
+    labelled = warehouse(
+        project, "SELECT encounter_id, label, predicted_at FROM cohorts.stays WHERE label IS NOT NULL"
+    )
+    rows = pl.DataFrame(labelled, ["encounter_id", "label", "scored_at"], orient="row")
+    backwards = rows.select(
+        "encounter_id", pl.col("scored_at").dt.convert_time_zone("UTC"), risk=0.9 - 0.1 * pl.col("label")
+    )
+    like = pl.read_parquet(night / "scores.parquet")
+    (night.parent / "invented").mkdir()
+    like.head(1).drop(backwards.columns).join(backwards, how="cross").select(like.columns).write_parquet(
+        night.parent / "invented/scores.parquet"
+    )
+    printed = readmit("run", project)
+    assert "Warning from monitoring/stays: AUROC is 0.00" in printed
+    assert (
+        "times as many events as predicted"
+        in (project / "output/current/reports/stays-monitoring.html").read_text()
+    )
+
+
+@pytest.mark.slow
+def test_an_extract_that_stops_coming_raises_a_warning(project):
+    settings = (project / "readmit.toml").read_text()
+    write_files(project, {"readmit.toml": settings.replace("as_of = 2024-12-31\n", "")})
+    found = [
+        build(*graph_of(project, now=datetime(2025, 1, day, tzinfo=UTC)).freshness).warnings()
+        for day in (2, 9)
+    ]
+    assert found == [
+        {"fresh": []},
+        {"fresh": ["the extract's latest encounter is 8 days old, so the worklist is out of date"]},
+    ]
+
+
+@pytest.mark.slow
+def test_a_failure_runs_the_notify_command_once_from_either_interface(project):
+    command = [sys.executable, "-c", "import sys; open('notices', 'a').write(sys.stdin.read())"]
+    add_settings(project, f"notify = {json.dumps(command)}")
+    notices = project / "notices"
+    readmit("run", project)
+    assert not notices.exists()
+    write_files(project, {"extract/encounters.csv": "encounter_id\n"})
+    readmit("run", project, status=1)
+    assert (
+        not build_definitions(lambda: graph_of(project))
+        .resolve_job_def(JOB_NAME)
+        .execute_in_process(raise_on_error=False)
+        .success
+    )
+    add_settings(project, "efort = 1")
+    readmit("run", project, status=2)
+    _, by_command, by_dagster, by_settings = notices.read_text().split("readmit-dag failed in")
+    assert all('"started_at"' in notice for notice in (by_command, by_dagster))
+    assert 'unknown key "efort"' in by_settings
+
+
+@pytest.mark.slow
+def test_clean_up_removes_old_releases_and_outputs_but_nothing_recent_or_in_the_state_folder(project):
+    def count(pattern):
+        return len(list(project.glob(f"output/{pattern}")))
+
+    add_settings(project, "keep_releases = 1")
+    with (project / "extract/census.csv").open("a") as census:
+        census.write((project / "extract/census.csv").read_text().splitlines()[1] + "\n")
+    readmit("run", project)
+    assert (count("releases/*/warehouse.duckdb"), count("store/cohort/stays/*")) == (2, 2)
+
+    long_ago = time.time() - timedelta(days=3).total_seconds()
+    for folder in project.glob("output/**/"):
+        os.utime(folder, (long_ago, long_ago))
+    state = set(project.glob("output/state/**/*"))
+    readmit("run", project)
+    assert (count("releases/*/warehouse.duckdb"), count("store/cohort/stays/*")) == (1, 1)
+    assert set(project.glob("output/state/**/*")) == state
+    assert "nothing was recomputed" in readmit("run", project)
+    assert warehouse(project, 'SELECT count(DISTINCT "extract") FROM results.scores') == [(2,)]
