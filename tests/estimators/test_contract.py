@@ -45,9 +45,9 @@ def test_a_seed_gives_one_result_on_any_number_of_threads(name, visits):
 
 
 @pytest.mark.parametrize("name", estimators.__all__)
-def test_skops_needs_to_trust_only_the_class(name, visits):
+def test_skops_needs_to_trust_only_the_class_and_its_trees(name, visits):
     estimator, X = fit(name, *visits)
-    loaded = skops.io.loads(skops.io.dumps(estimator), trusted=[type(estimator)])
+    loaded = skops.io.loads(skops.io.dumps(estimator), trusted=[type(estimator), "sklearn.tree._tree.Tree"])
     assert_frame_equal(result(loaded, X), result(estimator, X), check_exact=True)
 
 
@@ -65,7 +65,14 @@ def test_no_training_row_or_rare_level_is_kept(name, visits):
 @pytest.mark.parametrize("name", estimators.__all__)
 def test_one_class_is_refused_by_name_or_leaves_a_column(name, visits):
     frame, y, groups = visits
-    if name in ("TomekLinks", "OneSidedSelection", "BalancedBootstrap", "FourierSVM", "TopFeatures"):
+    if name in (
+        "TomekLinks",
+        "OneSidedSelection",
+        "BalancedBootstrap",
+        "FourierSVM",
+        "TopFeatures",
+        "PatientForest",
+    ):
         with pytest.raises(ValueError, match="class"):
             fit(name, frame, 0 * y, groups)
     else:

@@ -8,6 +8,7 @@ from readmit_dag import estimators
 PARAMETERS = {
     "FourierSVM": {"n_frequencies": 32},
     "BalancedBootstrap": {"random_state": 0},
+    "PatientForest": {"n_estimators": 5, "min_samples_leaf": 2},
     "OneSidedSelection": {"random_state": 0},
 }
 ALL = [getattr(estimators, name)(**PARAMETERS.get(name, {})) for name in estimators.__all__]
