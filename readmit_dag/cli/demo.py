@@ -14,6 +14,7 @@ def simulate_project(
     seed: int = 0,
     signal: bool = True,
     on_progress: Callable[[str], None] = lambda doing: None,
+    post_discharge_signal: bool = True,
 ) -> dict[str, int]:
     """Write a simulated extract and its readmit.toml, and tell each table's rows."""
     from readmit_dag.simulation import AS_OF, DEMO_PATIENTS, TIMEZONE, simulate
@@ -26,6 +27,7 @@ def simulate_project(
         patients=count,
         seed=seed,
         signal=signal,
+        post_discharge_signal=post_discharge_signal,
         on_progress=lambda done: on_progress(f"simulating: {done:,} of {count:,} patients"),
     )
     (folder / "readmit.toml").write_text(

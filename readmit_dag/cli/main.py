@@ -53,12 +53,16 @@ def simulate(
     patients: Annotated[int, typer.Option(min=1, help="How many patients.")],
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same files.")] = 0,
     noise: Annotated[bool, typer.Option("--noise", help="Make outcomes independent of every fact.")] = False,
+    noise_after_discharge: Annotated[
+        bool,
+        typer.Option("--noise-after-discharge", help="Let the days after a stay say nothing of its outcome."),
+    ] = False,
 ) -> None:
     """Write a project with a simulated hospital's extract."""
     from readmit_dag.cli.console import progress
 
     with _plain_errors(), progress() as show:
-        rows = simulate_project(folder, patients, seed, not noise, show)
+        rows = simulate_project(folder, patients, seed, not noise, show, not noise_after_discharge)
     typer.echo(f"Simulated {', '.join(f'{count:,} {table}' for table, count in rows.items())}.")
     typer.echo(f"Next: readmit run {folder}")
 
