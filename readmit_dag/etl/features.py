@@ -1,7 +1,11 @@
 """A study's features: one SQL file per family, each seeing only what was known at the time of prediction."""
 
 from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.etl.cohorts import CohortStep, ExtractCohort
@@ -11,6 +15,9 @@ from readmit_dag.resources import resource
 from readmit_dag.settings.study import Study
 from readmit_dag.store.hashing import digest, resource_digest
 from readmit_dag.store.step import Summary
+
+if TYPE_CHECKING:
+    import polars as pl
 
 KEY_COLUMNS = ("encounter_id", "checkpoint_days")
 
@@ -54,7 +61,7 @@ class FeaturesStep(CheckedStep):
 
 
 def build_features(database: Database, study: Study) -> str:
-    """Compute each family from the checked tables and `index_episodes`. Return the query that joins them."""
+    """Compute each family from the checked tables, `index_episodes` and `checkpoints`. Return their join."""
     assert study.cohort is not None
     context = {"features": study.features, "at_triage": study.cohort.predicted_at == "triage"}
     built: set[str] = set()
@@ -69,17 +76,20 @@ def build_features(database: Database, study: Study) -> str:
 
     families = list(dict.fromkeys(study.features.families))
     names: list[str] = []
+    keys = {}
     for family in families:
         build(f"{family}_family", f"features/{family}")
-        names += database.columns(f"SELECT * EXCLUDE (encounter_id) FROM {family}_family")
+        columns = database.columns(f"FROM {family}_family")
+        keys[family] = ", ".join(name for name in KEY_COLUMNS if name in columns)
+        names += columns
     for name in study.features.encounter_columns:
         if name in names or name in KEY_COLUMNS:
             raise ReadmitError(f"{study.name}.toml: features.encounter_columns: {name} is a feature already.")
-    return sql("features/common/joined", families=families, has_windows=study.windows, **context)
+    return sql("features/common/joined", families=families, keys=keys, has_windows=study.windows, **context)
 
 
 class ExtractFeatures(FeaturesStep):
-    code = ("etl", "sql/macros.sql", "sql/features", "sql/codes")
+    code = ("etl", "sql/macros.sql", "sql/cohorts", "sql/features", "sql/codes")
     cohort: ExtractCohort
 
     def inputs(self) -> object:
@@ -90,9 +100,38 @@ class ExtractFeatures(FeaturesStep):
         chosen = self.study.features.model_dump(exclude_defaults=True)
         return chosen, digest([resource_digest(f"sql/{name}") for name in all_sql])
 
-    def build(self, folder: Path) -> Summary:
+    @contextmanager
+    def _connect(self) -> Iterator[Database]:
         with self.cohort.checked.connect() as database:
             self.cohort.episodes.show_in(database)
+            database.view("cohort", f"FROM {parquet(self.cohort.file)}")
             database.table("index_episodes", f"FROM {parquet(self.cohort.folder / 'index_episodes.parquet')}")
+            yield database
+
+    def on_day(self, day: date, encounter_ids: Sequence[str] | None = None) -> "pl.DataFrame":
+        """A window study's features as known at the end of a day, with days since discharge as checkpoint.
+
+        An episode (of those given) has a row if it is discharged, without an event, and in an open window.
+        """
+        with self._connect() as database:
+            database.set(day=day, longest_window=max(self.study.windows), ids=encounter_ids)
+            if database.value("SELECT $day::DATE::TIMESTAMPTZ >= $as_of::TIMESTAMPTZ"):
+                raise ReadmitError(
+                    f"{day} is after as_of, so nothing is known of it. Ask for an earlier day."
+                )
+            database.execute(
+                "DELETE FROM index_episodes WHERE NOT list_contains($ids::VARCHAR[], encounter_id)"
+            )
+            database.table("checkpoints", sql("cohorts/checkpoints", on_day=True))
+            database.execute(
+                "DELETE FROM index_episodes WHERE encounter_id NOT IN (SELECT encounter_id FROM checkpoints)"
+            )
+            return database.connection.sql(build_features(database, self.study)).pl()
+
+    def build(self, folder: Path) -> Summary:
+        with self._connect() as database:
+            database.set(kind=self.cohort.rules.kind, checkpoints=self.study.checkpoints)
+            database.view("follow_up", sql("cohorts/follow_up"))
+            database.table("checkpoints", sql("cohorts/checkpoints", on_day=False))
             database.write(build_features(database, self.study), folder / "features.parquet")
             return self._described(database, folder)

@@ -11,8 +11,8 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 Outliers = Literal["keep", "missing"]
 Imputer = Literal["median", "kmodes"]
 Selector = Literal["none", "chi_square", "stepwise", "top_ten"]
-ModelName = Literal["logistic", "naive_bayes", "svm", "xgboost", "forest"]
-Analysis = Literal["effects", "paper_metrics", "top_features"]
+ModelName = Literal["logistic", "naive_bayes", "svm", "xgboost", "forest", "patient_forest"]
+Analysis = Literal["effects", "landmarks", "paper_metrics", "top_features"]
 
 _CLEANERS = ("tomek", "one_sided")
 

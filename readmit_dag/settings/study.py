@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from readmit_dag.settings.cohort import Cohort, Outcome
 from readmit_dag.settings.recipe import Analysis, Candidate, Grid, Threshold
@@ -10,7 +10,17 @@ from readmit_dag.settings.toml_files import Settings, suggest
 
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
 Family = Literal[
-    "demographics", "visit", "earlier_use", "diagnoses", "measurements", "medications", "procedures", "lace"
+    "demographics",
+    "visit",
+    "earlier_use",
+    "diagnoses",
+    "measurements",
+    "medications",
+    "procedures",
+    "lace",
+    "before_stay",
+    "during_stay",
+    "after_stay",
 ]
 
 
@@ -27,6 +37,7 @@ class Features(Settings):
     encounter_columns: dict[Name, FurtherColumn] = {}
     keep: tuple[str, ...] = ()
     continuous: tuple[str, ...] = ()
+    checkpoints: tuple[PositiveInt, ...] = ()
 
 
 class PreparedTable(Settings):
@@ -62,6 +73,7 @@ class Study(Settings):
     candidates: dict[Name, Candidate]
     grids: dict[Name, Grid] = {}
     analyses: tuple[Analysis, ...] = ()
+    max_folds: Annotated[int, Field(ge=2)] | None = None
     threshold: Threshold = Threshold()
     # The feature sets that a user wrote, in which a name that matches no feature is a mistake.
     own_sets: tuple[str, ...] = ()
@@ -77,7 +89,9 @@ class Study(Settings):
         if self.cohort.predicted_at == "triage":
             columns = self.features.encounter_columns
             late = [name for name, column in columns.items() if column.known == "end"]
-            late += [family for family in self.features.families if family == "lace"]
+            late += [
+                family for family in self.features.families if family in ("lace", "during_stay", "after_stay")
+            ]
             if late:
                 raise ValueError(f"features: {', '.join(late)} is not known yet at triage")
         return self
@@ -105,6 +119,11 @@ class Study(Settings):
     @property
     def windows(self) -> tuple[int, ...]:
         return self.outcome.windows if self.outcome else ()
+
+    @property
+    def checkpoints(self) -> list[int]:
+        """The days after discharge on which risk is predicted. Only a study with windows has any but 0."""
+        return sorted({0, *(day for day in self.features.checkpoints if day < max(self.windows, default=0))})
 
     @property
     def headline_window(self) -> int | None:

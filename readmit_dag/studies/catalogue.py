@@ -96,6 +96,11 @@ MODELS = {
             "min_samples_split": [22, 50, 100],
         },
     ),
+    "patient_forest": Entry(
+        "random forest over patients",
+        lambda study: estimators.PatientForest(study.effort.trees, random_state=study.seed),
+        {"max_features": ["log2", "sqrt", 0.1], "min_samples_leaf": [11, 20, 40, 80]},
+    ),
 }
 
 

@@ -98,6 +98,7 @@ class Fold:
         validation = (
             inputs.filter(~is_training) if self._validation is None else self._validation.select(columns)
         )
+        is_training = is_training & rows.is_learned_from(self._context.seed)
         return Prepared(
             inputs.filter(is_training), rows.labels[is_training], rows.patients[is_training], validation
         )

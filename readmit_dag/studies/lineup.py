@@ -1,6 +1,7 @@
 """The candidates that a study's data allows, with the columns and steps of each."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import islice
 from typing import Any
@@ -15,7 +16,7 @@ from readmit_dag.settings.study import Study
 from readmit_dag.settings.toml_files import suggest
 from readmit_dag.studies.catalogue import MODELS, Context, step_names, step_words
 from readmit_dag.studies.folds import Preparation
-from readmit_dag.studies.rows import WINDOW_FEATURE
+from readmit_dag.studies.rows import TIME_FEATURES
 
 
 def _listed(words: list[str]) -> str:
@@ -25,6 +26,7 @@ def _listed(words: list[str]) -> str:
 class Lineup:
     def __init__(self, study: Study, effort: Effort, columns: list[str]) -> None:
         self.study, self._columns = study, columns
+        effort = replace(effort, folds=min(effort.folds, study.max_folds or effort.folds))
         self.context = Context(study.seed, effort, self._measured(), self._matching(study.features.keep))
         self._sets = {"all": tuple(columns)} | {name: self._feature_set(name) for name in study.feature_sets}
         self.candidates = self._possible(effort)
@@ -53,7 +55,7 @@ class Lineup:
     def _feature_set(self, name: str) -> tuple[str, ...]:
         patterns = self.study.feature_sets[name]
         found = self._matching(patterns, f"feature_sets.{name}" if name in self.study.own_sets else None)
-        return self._matching([*found, WINDOW_FEATURE]) if found else ()
+        return self._matching([*found, *TIME_FEATURES]) if found else ()
 
     def _possible(self, effort: Effort) -> dict[str, Candidate]:
         candidates = dict(self.study.candidates)

@@ -11,9 +11,17 @@ import polars.selectors as cs
 from readmit_dag.studies.training_set import ROWS_FILE
 
 STRATUM = ["checkpoint_days", "window_days"]
-KEYS = ["encounter_id", "patient_id", "predicted_at", *STRATUM, "split", "label"]
-# Windows share one model, which is told the window. Risk grows about evenly with its logarithm.
-WINDOW_FEATURE = "log_window_days"
+# In a study with windows: the days from discharge to an event in the window.
+OUTCOME_DAYS = "_outcome_days"
+KEYS = ["encounter_id", "patient_id", "predicted_at", *STRATUM, "split", "label", OUTCOME_DAYS]
+# Strata share one model, which is told the time. Risk grows about evenly with the logarithm of a span.
+TIME_FEATURES = {
+    "log_window_days": pl.col("window_days").log(),
+    "days_since_discharge": pl.col("checkpoint_days"),
+    "log_days_left": (pl.col("window_days") - pl.col("checkpoint_days")).log(),
+}
+# A patient's strata mostly repeat each other, so more would cost time and teach little.
+_STRATA_LEARNED_FROM = 10
 
 
 def read_frame(path: Path) -> pl.DataFrame:
@@ -24,7 +32,7 @@ def read_frame(path: Path) -> pl.DataFrame:
 def model_inputs(frame: pl.DataFrame) -> pl.DataFrame:
     inputs = frame.drop(KEYS, strict=False)
     if frame["window_days"].null_count() < frame.height:
-        inputs = inputs.with_columns(frame["window_days"].log().alias(WINDOW_FEATURE))
+        inputs = inputs.with_columns(frame.select(**TIME_FEATURES))
     return inputs.cast({cs.numeric() | cs.boolean(): pl.Float32})
 
 
@@ -64,6 +72,11 @@ class Rows:
     @cached_property
     def stratum_keys(self) -> list[tuple[int | None, int | None]]:
         return self.frame.select(STRATUM).unique().sort(STRATUM).rows()
+
+    def is_learned_from(self, seed: int) -> np.ndarray:
+        """Each patient gets a few strata at random, whatever their outcome. All rows are still judged."""
+        drawn = np.random.default_rng(seed).random((self.patient_count, len(self.stratum_keys)))
+        return (drawn.argsort(axis=1) < _STRATA_LEARNED_FROM)[self.patients, self.strata]
 
     def folds(self, count: int, seed: int) -> np.ndarray:
         """Each row's fold. Patients are ranked by their events and rows, and dealt out back and forth."""

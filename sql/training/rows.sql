@@ -7,11 +7,15 @@ SELECT
     {{ "checkpoint_days" if windows else "NULL" }}::INTEGER AS checkpoint_days,
     split,
     label,
+    {% if windows %}
+    (outcome_at::DATE - predicted_at::DATE)::INTEGER AS _outcome_days,
+    {% endif %}
     {% for name in names %}
     features.{{ name | identifier }},
     {% endfor %}
 FROM {{ cohort }} AS cohort
 JOIN {{ features }} AS features USING (encounter_id)
 {% if windows %}
-WHERE window_days IN ({{ windows | join(", ") }})
+-- Only those without an event by a checkpoint have features there, so the window's label is theirs too.
+WHERE window_days IN ({{ windows | join(", ") }}) AND checkpoint_days < window_days
 {% endif %}

@@ -22,13 +22,6 @@ def held_out_risks(steps):
     )
 
 
-@pytest.fixture(scope="module")
-def large_hospital(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("large")
-    readmit("simulate", folder, "--patients", 80_000, "--seed", 1)
-    return graph_of(folder)
-
-
 @pytest.mark.parametrize("study", built_in_studies())
 def test_the_chosen_model_comes_near_the_true_risk(large_hospital, study):
     truth = pl.read_parquet(large_hospital.run.project.folder / "truth/true_risk.parquet").filter(study=study)

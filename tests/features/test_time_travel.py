@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from readmit_dag.dag.graph import Graph
+from readmit_dag.etl.features import KEY_COLUMNS
 from readmit_dag.simulation import AS_OF, TIMEZONE, simulate
 from tests.cohorts import histories
 from tests.cohorts.histories import DAY, HOUR, MINUTE, ZONE, as_text, midnight
@@ -23,7 +24,7 @@ from tests.features.time_travel import (
 from tests.support import build, graph_of, write_project
 
 # The other studies differ from these in their rows, not in their features.
-QUICK = ("ed_revisit_72h", "heart_failure_30d", "triage_admission")
+QUICK = ("ed_revisit_72h", "heart_failure_30d", "heart_failure_windows", "triage_admission")
 MEASURES = {"heart_rate": "/min", "sbp": "mm[Hg]", "dbp": "mm[Hg]", "glucose": "mg/dL", "weight": "kg"}
 
 
@@ -103,13 +104,13 @@ def journey(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("whole")
     settings = request.param(folder)
     whole, cuts, chosen = graph_of(folder), {}, {}
-    smallest_first = sorted(BUILT_IN, key=lambda study: index_rows(whole, study).height)
+    smallest_first = sorted(BUILT_IN, key=lambda study: index_rows(whole, study)["encounter_id"].n_unique())
     for study in smallest_first:
         free = index_rows(whole, study).filter(~pl.col("patient_id").is_in(list(cuts)))
-        one_each = free.sort("encounter_id").sample(fraction=1, shuffle=True, seed=0)
+        one_each = free.sort(KEY_COLUMNS).sample(fraction=1, shuffle=True, seed=0)
         one_each = one_each.unique("patient_id", keep="first", maintain_order=True)
         chosen[study] = one_each.head(one_each.height * 2 // 3)
-        for patient, at in chosen[study].select("patient_id", "predicted_at").rows():
+        for patient, at in chosen[study].select("patient_id", "known_by").rows():
             cuts[patient] = Cut(at, is_triage(whole, study))
     tables = time_travel.cut_extract(time_travel.read_extract(folder / "extract"), cuts)
     files = {name: as_text(rows) for name, rows in tables.items()}
@@ -122,13 +123,14 @@ def journey(request, tmp_path_factory):
 def test_features_are_the_same_without_the_future(journey, study):
     rows = journey.rows[study]
     assert rows.height >= 20
+    assert set(rows["checkpoint_days"]) == set(journey.whole.studies[study].cohort.study.checkpoints)
     if is_triage(journey.whole, study):
         # The visit is open in the cut extract, and so no longer in the cohort.
         rebuilt = features_for(journey.cut, study, as_then_known(rows, at_triage=True))
         assert rebuilt.height == rows.height
     else:
         rebuilt = pl.read_parquet(build(journey.cut.studies[study].features).file)
-        rebuilt = rebuilt.join(rows, on="encounter_id", how="semi")
+        rebuilt = rebuilt.join(rows, on=[name for name in KEY_COLUMNS if name in rebuilt], how="semi")
         # A row leaves the cohort if the diagnosis that qualified it was recorded later.
         left = rows.join(rebuilt, on="encounter_id", how="anti")
         assert left.height < rows.height / 4
@@ -142,9 +144,11 @@ def test_features_are_the_same_without_the_future(journey, study):
     [
         ("triage_admission", {"diagnosis_codes", "heart_rate_last"}),
         ("ed_revisit_72h", {"diagnosis_codes", "heart_rate_last", "medications", "procedure_codes"}),
+        ("heart_failure_windows", {"after_messages", "after_lab_tests", "after_medication_orders"}),
     ],
 )
 def test_features_that_look_ahead_are_caught(journey, study, leaks):
-    too_late = journey.rows[study].with_columns(pl.col("predicted_at") + 30 * DAY)
+    moment = "known_by" if study.endswith("windows") else "predicted_at"
+    too_late = journey.rows[study].with_columns(pl.col(moment) + 30 * DAY)
     original, rebuilt = (features_for(graph, study, too_late) for graph in (journey.whole, journey.cut))
     assert changed_features(original, rebuilt).keys() >= leaks

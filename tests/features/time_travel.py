@@ -1,8 +1,4 @@
-"""Takes an extract back in time: each patient to a moment of their own.
-
-A checkpoint after discharge is only a later `predicted_at` in the index rows; nothing here depends on
-where in an episode that moment lies.
-"""
+"""Takes an extract back in time: each patient to a moment of their own."""
 
 import csv
 from dataclasses import dataclass
@@ -92,7 +88,17 @@ def is_triage(graph, study):
 
 
 def index_rows(graph, study):
-    return pl.read_parquet(build(graph.studies[study].cohort).folder / "index_episodes.parquet")
+    """The index episodes; in a study with windows, at each checkpoint. Features may see up to `known_by`."""
+    steps = graph.studies[study]
+    rows = pl.read_parquet(build(steps.cohort).folder / "index_episodes.parquet")
+    if not steps.cohort.study.windows:
+        return rows.with_columns(checkpoint_days=pl.lit(0), known_by="predicted_at")
+    rows = rows.join(pl.read_parquet(build(steps.features).file, columns=KEY_COLUMNS), "encounter_id")
+    moments = [
+        midnight(at, days + 1) - timedelta(microseconds=1) if days else at.astimezone(UTC)
+        for at, days in rows.select("predicted_at", "checkpoint_days").rows()
+    ]
+    return rows.with_columns(known_by=pl.Series(moments))
 
 
 def as_then_known(rows, at_triage=False):
@@ -112,7 +118,8 @@ def features_for(graph, study, rows):
         step.episodes.show_in(database)
         given, written = database.scratch / "index.parquet", database.scratch / "features.parquet"
         rows.write_parquet(given)
-        database.table("index_episodes", f"FROM '{given}'")
+        database.table("index_episodes", f"SELECT * EXCLUDE (checkpoint_days, known_by) FROM '{given}'")
+        database.table("checkpoints", f"SELECT encounter_id, checkpoint_days, known_by FROM '{given}'")
         database.write(build_features(database, step.study), written)
         return pl.read_parquet(written)
 

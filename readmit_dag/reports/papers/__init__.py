@@ -7,6 +7,7 @@ from markupsafe import Markup
 from readmit_dag.reports.pages import render
 from readmit_dag.reports.papers.effects import effects
 from readmit_dag.reports.papers.grid import grid
+from readmit_dag.reports.papers.post_discharge import post_discharge
 from readmit_dag.reports.papers.reduced import reduced
 from readmit_dag.reports.results import Results
 
@@ -15,6 +16,7 @@ _SECTIONS: dict[str, Callable[[Results], dict[str, object] | None]] = {
     "effects": effects,
     "reduced": reduced,
     "grid": grid,
+    "post_discharge": post_discharge,
 }
 
 

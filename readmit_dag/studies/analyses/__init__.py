@@ -5,12 +5,14 @@ from collections.abc import Callable
 import polars as pl
 
 from readmit_dag.studies.analyses.effects import effects
+from readmit_dag.studies.analyses.landmarks import landmarks
 from readmit_dag.studies.analyses.paper_metrics import paper_metrics
 from readmit_dag.studies.analyses.top_features import top_features
 from readmit_dag.studies.fitted import Fitted
 
 ANALYSES: dict[str, Callable[[Fitted], dict[str, pl.DataFrame]]] = {
     "effects": effects,
+    "landmarks": landmarks,
     "paper_metrics": paper_metrics,
     "top_features": top_features,
 }

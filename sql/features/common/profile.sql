@@ -2,6 +2,11 @@
 SELECT
     count(*) AS rows,
     count(DISTINCT encounter_id) AS episodes,
+    {% if "checkpoint_days" in columns %}
+    count(*) - count(DISTINCT (encounter_id, checkpoint_days)) FILTER (checkpoint_days > 0) AS rows_without_checkpoints,
+    {% else %}
+    count(*) AS rows_without_checkpoints,
+    {% endif %}
     count(*) FILTER (false
         {% for name, type in columns.items() if type in ("DOUBLE", "FLOAT") %}
         OR NOT isfinite({{ name | identifier }})
