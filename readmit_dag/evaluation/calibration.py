@@ -6,6 +6,8 @@ from sklearn.metrics import roc_curve
 
 # A model with no skill gets nearly the event rate for everyone, and never a reversed ranking.
 _LEAST_SLOPE = 0.01
+# Faint, but enough for a fit to exist where scores separate the classes.
+_RIDGE = 1e-3
 
 
 def log_odds(risks: np.ndarray) -> np.ndarray:
@@ -39,12 +41,14 @@ def fit_logistic(
 
 def fit_sigmoid(scores: np.ndarray, labels: np.ndarray, strata: np.ndarray) -> tuple[float, np.ndarray]:
     """One slope on the scores' log-odds, and an intercept for each stratum (numbered from 0)."""
-    x, indicators = log_odds(scores), np.eye(strata.max() + 1)[strata]
-    # A faint ridge gives a fit even where a stratum has no events.
-    slope, *intercepts = fit_logistic(np.column_stack([x, indicators]), labels, ridge=1e-3)
+    x, count = log_odds(scores), strata.max() + 1
+    # A shared intercept, and each stratum's departure from it. At this scale the ridge is a standard normal
+    # prior on departures, so a stratum with a few rows and no event doesn't get a risk of 0.
+    parts = np.column_stack([np.ones(count), np.sqrt(_RIDGE) * np.eye(count)])
+    slope, *fitted = fit_logistic(np.column_stack([x, parts[strata]]), labels, ridge=_RIDGE)
     if slope >= _LEAST_SLOPE:
-        return float(slope), np.array(intercepts)
-    return _LEAST_SLOPE, fit_logistic(indicators, labels, offset=_LEAST_SLOPE * x, ridge=1e-3)
+        return float(slope), parts @ fitted
+    return _LEAST_SLOPE, parts @ fit_logistic(parts[strata], labels, offset=_LEAST_SLOPE * x, ridge=_RIDGE)
 
 
 def choose_threshold(
