@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
-from readmit_dag.estimators.network import BatchNormNetwork
+from readmit_dag.estimators import BatchNormNetwork
 
 N_TRAINING, N_TEST = 280_000, 100_000
 

@@ -2,11 +2,13 @@
 
 from readmit_dag.estimators._bootstrap import BalancedBootstrap
 from readmit_dag.estimators._chi_square import ChiSquareSelector
+from readmit_dag.estimators._compact import CompactEncoder
 from readmit_dag.estimators._encoder import CategoryEncoder
 from readmit_dag.estimators._fence import OutlierFence
 from readmit_dag.estimators._kmodes import KModesImputer
 from readmit_dag.estimators._median import MedianImputer
 from readmit_dag.estimators._naive_bayes import MixedNaiveBayes
+from readmit_dag.estimators._network import BatchNormNetwork
 from readmit_dag.estimators._samplers import OneSidedSelection, TomekLinks
 from readmit_dag.estimators._stepwise import StepwiseSelector
 from readmit_dag.estimators._svm import FourierSVM
@@ -14,8 +16,10 @@ from readmit_dag.estimators._top_features import TopFeatures
 
 __all__ = [
     "BalancedBootstrap",
+    "BatchNormNetwork",
     "CategoryEncoder",
     "ChiSquareSelector",
+    "CompactEncoder",
     "FourierSVM",
     "KModesImputer",
     "MedianImputer",

@@ -67,7 +67,7 @@ class CategoryEncoder(TableTransformer):
         folds = ranking.patient_folds(patients, check_random_state(self.random_state))
         for name, logits in self.logits_.items():
             codes = self._category_codes(frame[name])
-            shifts = ranking.cross_fitted_shifts(codes, _events(y, frame[name]), len(logits), folds)
+            shifts = ranking.cross_fitted_shifts(codes, events_of(y, frame[name]), len(logits), folds)
             matrix[:, self.sources_.index(name)] = logits[0] + shifts
         return matrix
 
@@ -103,7 +103,7 @@ class CategoryEncoder(TableTransformer):
             return []
         if len(names) <= self.max_one_hot:
             return [f"={name}" for name in names]
-        events = _events(y, column)
+        events = events_of(y, column)
         shifts = ranking.level_shifts(codes, events, len(levels) + 1)
         if not (shifts.any() and ranking.levels_differ(codes, events)):
             return []
@@ -170,7 +170,7 @@ def _explode(column: pl.Series) -> tuple[np.ndarray, pl.Series]:
     return pairs["row"].to_numpy(), pairs["item"]
 
 
-def _events(y: Any, column: pl.Series) -> np.ndarray:
+def events_of(y: Any, column: pl.Series) -> np.ndarray:
     if y is not None:
         check_consistent_length(column, y)
         classes, events = np.unique(column_or_1d(y), return_inverse=True)

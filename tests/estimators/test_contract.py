@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from readmit_dag import estimators
 
 FRAME_STEPS = ["OutlierFence", "MedianImputer", "KModesImputer", "ChiSquareSelector"]
-TABLE_STEPS = [*FRAME_STEPS, "CategoryEncoder"]
+TABLE_STEPS = [*FRAME_STEPS, "CategoryEncoder", "CompactEncoder"]
 
 
 def fit(name, frame, y, groups):
@@ -65,7 +65,14 @@ def test_no_training_row_or_rare_level_is_kept(name, visits):
 @pytest.mark.parametrize("name", estimators.__all__)
 def test_one_class_is_refused_by_name_or_leaves_a_column(name, visits):
     frame, y, groups = visits
-    if name in ("TomekLinks", "OneSidedSelection", "BalancedBootstrap", "FourierSVM", "TopFeatures"):
+    if name in (
+        "TomekLinks",
+        "OneSidedSelection",
+        "BalancedBootstrap",
+        "FourierSVM",
+        "TopFeatures",
+        "BatchNormNetwork",
+    ):
         with pytest.raises(ValueError, match="class"):
             fit(name, frame, 0 * y, groups)
     else:

@@ -6,6 +6,7 @@ from readmit_dag import estimators
 
 # Small enough to be quick, and seeded where imbalanced-learn's checks compare two runs.
 PARAMETERS = {
+    "BatchNormNetwork": {"hidden_layer_sizes": (8, 4), "patience": 1, "tol": 0.01},
     "FourierSVM": {"n_frequencies": 32},
     "BalancedBootstrap": {"random_state": 0},
     "OneSidedSelection": {"random_state": 0},

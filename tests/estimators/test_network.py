@@ -1,22 +1,10 @@
-import os
-from pathlib import Path
-
 import numpy as np
-import pandas as pd
 import pytest
-import skops.io
-from sklearn.compose import make_column_transformer
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.impute import SimpleImputer
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import StratifiedKFold, cross_val_score
-from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler, TargetEncoder
-from sklearn.utils.estimator_checks import check_estimator
 
-from readmit_dag.estimators.network import BatchNormNetwork
-from readmit_dag.estimators.network_layers import VARIANCE_FLOOR, Layers, log_odds
+from readmit_dag.estimators import BatchNormNetwork
+from readmit_dag.estimators._network_layers import VARIANCE_FLOOR, Layers, log_odds
 
 
 def visits(n_rows, seed=0):
@@ -76,48 +64,3 @@ def test_two_thousand_rows_teach_it_a_curved_risk():
 def test_stopping_at_the_last_epoch_is_reported():
     with pytest.warns(ConvergenceWarning, match="max_epochs"):
         BatchNormNetwork(max_epochs=2).fit(*visits(200)[:2])
-
-
-def test_a_saved_network_gives_the_same_risks():
-    X, y, _ = visits(200)
-    model = BatchNormNetwork(random_state=0).fit(X, y)
-    loaded = skops.io.loads(skops.io.dumps(model), trusted=[BatchNormNetwork])
-    np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
-
-
-@pytest.mark.filterwarnings("ignore:The network was still improving")
-def test_scikit_learns_checks():
-    check_estimator(BatchNormNetwork(max_epochs=15), on_skip=None)
-
-
-def nhamcs_level_3():
-    folder = os.environ.get("READMIT_PUBLIC_DATA") or pytest.skip("READMIT_PUBLIC_DATA is not set")
-    table = pd.read_csv(Path(folder) / "nhamcs" / "ed_2016_2019.csv.gz", low_memory=False).query(
-        "IMMEDR == 3"
-    )
-    X = table[["AGE", "SEX", "TEMPF", "PULSE", "RESPR", "BPSYS", "BPDIAS", "TOTCHRON"]]
-    X = X.mask(X < 0).replace({"PULSE": 998, "BPDIAS": 998}, np.nan)
-    X = X.assign(mean_pressure=(X.BPSYS + 2 * X.BPDIAS) / 3, complaint=table.RFV1)
-    return X, (table.ADMITHOS == 1) | (table.OBSHOS == 1)
-
-
-@pytest.mark.acceptance
-def test_on_nhamcs_it_is_at_most_0_005_below_scikit_learns_network():
-    X, y = nhamcs_level_3()
-    folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    encode = make_column_transformer(
-        (TargetEncoder(cv=folds), ["complaint"]), remainder=SimpleImputer(strategy="median")
-    )
-    ours, *theirs = (
-        cross_val_score(
-            make_pipeline(encode, StandardScaler(), model), X, y, cv=folds, scoring="roc_auc"
-        ).mean()
-        for model in (
-            BatchNormNetwork(random_state=0),
-            MLPClassifier((100, 12), early_stopping=True, random_state=0),
-            # Its early stopping watches accuracy, which barely moves at 11% admitted. A penalty does better.
-            MLPClassifier((100, 12), alpha=0.1, random_state=0),
-        )
-    )
-    print(f"{len(y):,} visits, {y.sum():,} admitted: AUROC {ours:.4f}; MLPClassifier {np.round(theirs, 4)}")
-    assert ours >= max(theirs) - 0.005

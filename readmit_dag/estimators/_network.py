@@ -14,9 +14,9 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import threadpool_limits
 
-from readmit_dag.estimators.network_layers import Layers, log_odds
+from readmit_dag.estimators._network_layers import Layers, log_odds
+from readmit_dag.estimators._threads import one_thread
 
 # Enough rows to measure each unit's mean and variance for prediction.
 NORMALISING_ROWS = 16_384
@@ -95,7 +95,7 @@ class BatchNormNetwork(ClassifierMixin, BaseEstimator):
         rng = check_random_state(self.random_state)
         training, validation = self._split(truth, rng)
         # More threads would slow products this small, and could round them differently in a worker.
-        with threadpool_limits(1, user_api="blas"):
+        with one_thread():
             epochs = self._train(rows[training], truth[training].astype(np.float32), rng)
             self._keep_best(epochs, rows[training[:NORMALISING_ROWS]], rows[validation], truth[validation])
         return self
@@ -103,7 +103,8 @@ class BatchNormNetwork(ClassifierMixin, BaseEstimator):
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=np.float64, reset=False)
-        return log_odds(rows, self.coefs_, self.intercepts_)
+        with one_thread():
+            return log_odds(rows, self.coefs_, self.intercepts_)
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         return expit(np.outer(self.decision_function(X), [-1, 1]))
