@@ -44,7 +44,8 @@ class CohortStep(CheckedStep):
         (folder / RESULTS_FOLDER).mkdir()
         database.write(sql("cohorts/attrition"), folder / RESULTS_FOLDER / "attrition.parquet")
         written = database.write(
-            sql("cohorts/split", has_windows=self.study.windows), folder / "cohort.parquet"
+            sql("cohorts/split", has_windows=self.study.windows, has_deaths=self.study.has_hospital_deaths),
+            folder / "cohort.parquet",
         )
         database.view("cohort", f"FROM {parquet(folder / 'cohort.parquet')}")
         counts = database.row(sql("cohorts/counts", window=self.study.headline_window))

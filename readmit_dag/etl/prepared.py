@@ -16,6 +16,7 @@ from readmit_dag.store.step import Run, Summary
 
 # Names that the pipeline's own columns have. A feature called so gets a suffix.
 _RESERVED = {"encounter_id", "patient_id", "predicted_at", "label", "split", "window_days", "checkpoint_days"}
+_RESERVED |= {"died_in_hospital"}
 
 
 class PreparedCohort(CohortStep):
@@ -97,13 +98,31 @@ class PreparedCohort(CohortStep):
     def _features(self, headers: list[str], roles: dict[str, str | None]) -> dict[str, str]:
         """Each feature's header, with its name. Columns that the label reads are never among them."""
         in_label = columns_read_by(self.table.label, f"{self.where}.label")
+        if self.table.died:
+            in_label += columns_read_by(self.table.died, f"{self.where}.died")
         ignored = [self._header(headers, "ignore", name) for name in self.table.ignore]
         wanted = [self._header(headers, "features", name) for name in self.table.features] or headers
-        left_out = {*ignored, *roles.values()}
-        chosen = [header for header in wanted if header not in left_out and header.lower() not in in_label]
-        if not chosen:
+        left_out = {*ignored, *roles.values(), *(header for header in headers if header.lower() in in_label)}
+        named = self._named(headers, left_out)
+        taken = _RESERVED | set(named.values())
+        chosen = {name: f"{name}_column" if name.lower() in taken else name for name in wanted} | named
+        if chosen.keys() <= left_out:
             raise ReadmitError(f"{self.where}: no column of {self.path.name} is left to be a feature.")
-        return {header: f"{header}_column" if header.lower() in _RESERVED else header for header in chosen}
+        return {header: name for header, name in chosen.items() if header not in left_out}
+
+    def _named(self, headers: list[str], left_out: set[str | None]) -> dict[str, str]:
+        """The headers that `columns` gives another name."""
+        named: dict[str, str] = {}
+        for name, stated in self.table.columns.items():
+            header = self._header(headers, f"columns.{name}", stated)
+            if name in _RESERVED:
+                raise ReadmitError(f"{self.where}.columns.{name}: that is not a feature's name. Remove it.")
+            if header in named or header in left_out:
+                raise ReadmitError(
+                    f'{self.where}.columns.{name}: "{header}" has another use, or is ignored. Name it once.'
+                )
+            named[header] = name
+        return named
 
     def _refuse_bad_rows(self, database: Database) -> None:
         advice = {

@@ -11,8 +11,8 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 Outliers = Literal["keep", "missing"]
 Imputer = Literal["median", "kmodes"]
 Selector = Literal["none", "chi_square", "stepwise", "top_ten"]
-ModelName = Literal["logistic", "naive_bayes", "svm", "xgboost", "forest"]
-Analysis = Literal["effects", "paper_metrics", "top_features"]
+ModelName = Literal["logistic", "naive_bayes", "svm", "xgboost", "forest", "network"]
+Analysis = Literal["ablations", "effects", "learning_curve", "paper_metrics", "subgroups", "top_features"]
 
 _CLEANERS = ("tomek", "one_sided")
 
@@ -37,6 +37,7 @@ class Candidate(Settings):
     features: str = "all"
     outliers: Outliers = "keep"
     impute: Imputer = "median"
+    encode: Literal["wide", "compact"] = "wide"
     select: Selector = "none"
     balance: Balance = ()
     model: ModelName | None = None
@@ -61,6 +62,8 @@ class Candidate(Settings):
             raise ValueError("a vote has no steps of its own; set them on its members")
         if self.vote and self.search not in ("none", "grid"):
             raise ValueError('the weights of a vote are equal, or found by search = "grid"')
+        if self.encode == "compact" and self.impute != "median":
+            raise ValueError('encode = "compact" fills gaps with medians itself; leave out impute')
         if self.select == "top_ten" and self.model not in ("logistic", "forest", "xgboost"):
             raise ValueError(
                 'select = "top_ten" needs a model that ranks features: logistic, forest or xgboost'

@@ -6,6 +6,7 @@ from pydantic import Field, NonNegativeInt, model_validator
 
 from readmit_dag.settings.cohort import Cohort, Outcome
 from readmit_dag.settings.recipe import Analysis, Candidate, Grid, Threshold
+from readmit_dag.settings.subgroups import Subgroup
 from readmit_dag.settings.toml_files import Settings, suggest
 
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
@@ -37,6 +38,9 @@ class PreparedTable(Settings):
     id: str | None = None
     patient: str | None = None
     time: str | None = None
+    died: str | None = None
+    # The name that the extended study has for a feature, with the table's own.
+    columns: dict[Name, str] = {}
     where: str | None = None
     missing: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
@@ -62,6 +66,7 @@ class Study(Settings):
     candidates: dict[Name, Candidate]
     grids: dict[Name, Grid] = {}
     analyses: tuple[Analysis, ...] = ()
+    subgroups: dict[Name, Subgroup] = {}
     threshold: Threshold = Threshold()
     # The feature sets that a user wrote, in which a name that matches no feature is a mistake.
     own_sets: tuple[str, ...] = ()
@@ -74,6 +79,8 @@ class Study(Settings):
             raise ValueError('a study needs extends = "<study>", or [cohort] and [outcome], or [table]')
         if self.outcome.admitted and self.cohort.predicted_at == "end":
             raise ValueError('admission is known at the end; set predicted_at = "triage" under [cohort]')
+        if self.windows and "subgroups" in self.analyses:
+            raise ValueError('analyses: "subgroups" needs one window; set days to one number')
         if self.cohort.predicted_at == "triage":
             columns = self.features.encounter_columns
             late = [name for name, column in columns.items() if column.known == "end"]
@@ -101,6 +108,11 @@ class Study(Settings):
                         f'candidates.{name}.vote: no model "{member}". {suggest(member, models)}'
                     )
         return self
+
+    @property
+    def has_hospital_deaths(self) -> bool:
+        """Whether its rows say who died in the stay that followed, which a complaint's risk counts."""
+        return bool(self.table.died if self.table else self.outcome and self.outcome.admitted)
 
     @property
     def windows(self) -> tuple[int, ...]:

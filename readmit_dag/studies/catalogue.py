@@ -96,6 +96,11 @@ MODELS = {
             "min_samples_split": [22, 50, 100],
         },
     ),
+    "network": Entry(
+        "neural network",
+        lambda study: estimators.BatchNormNetwork(random_state=study.seed),
+        {"weight_decay": [0.05, 0.2, 0.5]},
+    ),
 }
 
 
@@ -112,6 +117,10 @@ STEPS = {
     ),
     "chi_square": Entry("chi-square selection", lambda study: estimators.ChiSquareSelector()),
     "encode": Entry("", lambda study: estimators.CategoryEncoder(random_state=study.seed)),
+    "compact": Entry(
+        "one column for each feature",
+        lambda study: estimators.CompactEncoder(binary=["sex"], random_state=study.seed),
+    ),
     "standardise": Entry("", lambda study: StandardScaler()),
     "stepwise": Entry("stepwise selection", lambda study: estimators.StepwiseSelector()),
     "tomek": Entry("Tomek links", lambda study: estimators.TomekLinks(random_state=study.seed)),
@@ -136,11 +145,12 @@ def step_names(candidate: Candidate) -> tuple[str, ...]:
     def if_selected(name: str) -> list[str]:
         return [name] if candidate.select == name else []
 
+    is_compact = candidate.encode == "compact"
     return (
         *(["fence"] if candidate.outliers == "missing" else []),
-        candidate.impute,
+        *([] if is_compact else [candidate.impute]),
         *if_selected("chi_square"),
-        "encode",
+        "compact" if is_compact else "encode",
         "standardise",
         *if_selected("stepwise"),
         *candidate.balance,

@@ -36,9 +36,10 @@ class Prepared:
     # How often resampling drew each row. A weight does the work of copies at a fraction of the cost.
     draws: np.ndarray | None = None
     steps: tuple[tuple[str, BaseEstimator], ...] = ()
+    deaths: np.ndarray | None = None
 
     def _fit_arguments(self, estimator: BaseEstimator) -> dict[str, Any]:
-        offered = {"groups": self.patients, "sample_weight": self.draws}
+        offered = {"groups": self.patients, "sample_weight": self.draws, "deaths": self.deaths}
         if self.draws is not None and not has_fit_parameter(estimator, "sample_weight"):
             copies = np.repeat(np.arange(len(self.draws)), self.draws)
             return self._keeping(copies, draws=None)._fit_arguments(estimator)
@@ -55,6 +56,7 @@ class Prepared:
             training=self.training[rows],
             labels=self.labels[rows],
             patients=self.patients[rows],
+            deaths=None if self.deaths is None else self.deaths[rows],
             draws=draws,
         )
 
@@ -99,7 +101,11 @@ class Fold:
             inputs.filter(~is_training) if self._validation is None else self._validation.select(columns)
         )
         return Prepared(
-            inputs.filter(is_training), rows.labels[is_training], rows.patients[is_training], validation
+            inputs.filter(is_training),
+            rows.labels[is_training],
+            rows.patients[is_training],
+            validation,
+            deaths=rows.deaths[is_training],
         )
 
     def prepared(self, preparation: Preparation, later: Sequence[Preparation] = ()) -> Prepared:

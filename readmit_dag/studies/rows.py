@@ -11,7 +11,7 @@ import polars.selectors as cs
 from readmit_dag.studies.training_set import ROWS_FILE
 
 STRATUM = ["checkpoint_days", "window_days"]
-KEYS = ["encounter_id", "patient_id", "predicted_at", *STRATUM, "split", "label"]
+KEYS = ["encounter_id", "patient_id", "predicted_at", *STRATUM, "split", "label", "died_in_hospital"]
 # Windows share one model, which is told the window. Risk grows about evenly with its logarithm.
 WINDOW_FEATURE = "log_window_days"
 
@@ -47,6 +47,12 @@ class Rows:
     @cached_property
     def labels(self) -> np.ndarray:
         return self.frame["label"].to_numpy()
+
+    @cached_property
+    def deaths(self) -> np.ndarray:
+        """Who died in hospital, where the study knows. Like the label, it is given to `fit` alone."""
+        nobody = pl.repeat(False, self.frame.height, eager=True)
+        return self.frame.get_column("died_in_hospital", default=nobody).to_numpy()
 
     @cached_property
     def patients(self) -> np.ndarray:

@@ -58,7 +58,13 @@ class TrainingSet(Step):
 
     def current_rows(self) -> str:
         files = {"cohort": parquet(self.cohort.file), "features": parquet(self.features.file)}
-        return sql("training/rows", **files, names=self.features.names, windows=self.windows)
+        return sql(
+            "training/rows",
+            **files,
+            names=self.features.names,
+            windows=self.windows,
+            has_deaths=self.study.has_hospital_deaths,
+        )
 
     @cached_property
     def _definition(self) -> dict[str, str]:
@@ -124,7 +130,12 @@ class TrainingSet(Step):
         variables = {"seed": self.study.seed, "max_rows": self.project.effort.max_training_rows}
         with connect(self.run, variables) as database:
             database.view("model_rows", self.current_rows())
-            snapshot = sql("training/snapshot", names=self.features.names, is_prepared=self.study.table)
+            snapshot = sql(
+                "training/snapshot",
+                names=self.features.names,
+                is_prepared=self.study.table,
+                has_deaths=self.study.has_hospital_deaths,
+            )
             written = database.write(snapshot, folder / ROWS_FILE)
             labelled = database.value("SELECT count(label) FROM model_rows")
         return written | {

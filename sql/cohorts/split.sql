@@ -9,6 +9,9 @@ SELECT
     label,
     outcome_encounter_id,
     outcome_at,
+    {% if has_deaths %}
+    died_in_hospital,
+    {% endif %}
     if(('0x' || left(md5($seed || ':' || patient_id), 8))::UBIGINT % 5 = 0, 'test', 'train') AS split
 FROM labelled
 ORDER BY ALL

@@ -50,6 +50,9 @@ SELECT
     {% for row in code_rows("charlson_conditions") %}
     coalesce(list_contains(conditions, '{{ row.condition }}'), false) AS has_{{ row.condition }},
     {% endfor %}
+    {% if at_triage %}
+    least(coalesce(points, 0), 12) AS history_score,
+    {% endif %}
     coalesce(points, 0) AS charlson_index
 FROM index_episodes
 LEFT JOIN recent USING (encounter_id)

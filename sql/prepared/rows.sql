@@ -21,6 +21,9 @@ evaluated AS (
         (
             {{ table.where or "true" }}
         ) IS true AS _is_kept,
+        (
+            {{ table.died or "false" }}
+        ) IS true AS _died,
         md5(to_json([{% for header in features | sort %}_text.{{ header | identifier }}, {% endfor %}])) AS _content
     FROM typed
 )
@@ -35,6 +38,7 @@ SELECT
     {% endif %}
     {{ "_text." ~ (time | identifier) if time else "NULL::VARCHAR" }} AS time_text,
     _label AS label_text,
+    _died AS died_in_hospital,
     if(_is_kept, NULL, 1) AS failed_step,
     _text
 FROM evaluated

@@ -7,6 +7,9 @@ SELECT
     {{ "checkpoint_days" if windows else "NULL" }}::INTEGER AS checkpoint_days,
     split,
     label,
+    {% if has_deaths %}
+    died_in_hospital,
+    {% endif %}
     {% for name in names %}
     features.{{ name | identifier }},
     {% endfor %}

@@ -18,7 +18,7 @@ WHERE split = 'test' OR patient_id IN (FROM within_cap)
 ORDER BY
     patient_id,
     {% if is_prepared %}
-    md5(to_json(row({{ names | sort | map("identifier") | join(", ") }}, label))),
+    md5(to_json(row({{ names | sort | map("identifier") | join(", ") }}, label{{ ", died_in_hospital" if has_deaths }}))),
     {% endif %}
     encounter_id,
     checkpoint_days,

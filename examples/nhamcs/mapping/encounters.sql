@@ -41,3 +41,16 @@ SELECT
     if(rfv2 LIKE '-%', NULL, 'reason ' || rfv2) AS second_complaint,
     if(rfv3 LIKE '-%', NULL, 'reason ' || rfv3) AS third_complaint
 FROM timed
+
+UNION ALL BY NAME
+
+-- The stay after an admission, for its one fact that the triage study uses: whether it ended in death.
+SELECT
+    concat_ws('-', year, hospcode, patcode) AS patient_id,
+    patient_id || '-stay' AS encounter_id,
+    'inpatient' AS kind,
+    arrived_at + INTERVAL 4 HOUR AS started_at,
+    started_at + to_days(greatest(try_cast(los AS INTEGER), 1)) AS ended_at,
+    CASE hdstat WHEN '1' THEN 'other' WHEN '2' THEN 'died' END AS disposition
+FROM timed
+WHERE '1' IN (admithos, obshos)

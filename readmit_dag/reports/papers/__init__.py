@@ -5,6 +5,7 @@ from collections.abc import Callable
 from markupsafe import Markup
 
 from readmit_dag.reports.pages import render
+from readmit_dag.reports.papers import triage
 from readmit_dag.reports.papers.effects import effects
 from readmit_dag.reports.papers.grid import grid
 from readmit_dag.reports.papers.reduced import reduced
@@ -12,6 +13,9 @@ from readmit_dag.reports.results import Results
 
 # By template: what it shows, or None where the study has nothing for it.
 _SECTIONS: dict[str, Callable[[Results], dict[str, object] | None]] = {
+    "ablations": triage.ablations,
+    "triage_subgroups": triage.subgroups,
+    "learning_curve": triage.learning_curve,
     "effects": effects,
     "reduced": reduced,
     "grid": grid,
