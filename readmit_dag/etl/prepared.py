@@ -53,6 +53,7 @@ class PreparedCohort(CohortStep):
             self._refuse_bad_rows(database)
             database.view("labelled", sql("prepared/labelled"))
             categories = [self._header(headers, "categories", name) for name in self.table.categories]
+            categories += [header for header, name in features.items() if name == "complaint"]
             database.write(
                 sql("prepared/features", **context, categories=categories), folder / "features.parquet"
             )

@@ -44,6 +44,12 @@ def test_columns_become_numbers_or_categories_and_the_label_is_never_one(tmp_pat
     ]
 
 
+def test_a_column_takes_the_name_that_it_is_given_and_a_complaint_is_never_a_number(tmp_path):
+    found = features(prepared(tmp_path, study=STUDY + 'columns = { complaint = "ward", age = "days" }'))
+    assert found["complaint"] == ["1", "2", "1", "9"]
+    assert (found["age"], found["age_column"]) == ([3, 4, None, 1], [70, None, 55, 61])
+
+
 def test_where_leaves_rows_out_and_counts_them(tmp_path):
     cohort = prepared(tmp_path, study=STUDY + 'where = "ward <> 9"\nfeatures = ["Age"]')
     assert list(cohort.summary["attrition"].values()) == [4, 3]
