@@ -13,7 +13,7 @@ from readmit_dag.studies.training_set import ROWS_FILE
 STRATUM = ["checkpoint_days", "window_days"]
 # In a study with windows: the days from discharge to an event in the window.
 OUTCOME_DAYS = "_outcome_days"
-KEYS = ["encounter_id", "patient_id", "predicted_at", *STRATUM, "split", "label", OUTCOME_DAYS]
+KEYS = ["encounter_id", "patient_id", "predicted_at", *STRATUM, "split", "label", OUTCOME_DAYS, "died_in_hospital"]
 # Strata share one model, which is told the time. Risk grows about evenly with the logarithm of a span.
 TIME_FEATURES = {
     "log_window_days": pl.col("window_days").log(),
@@ -60,6 +60,12 @@ class Rows:
     @cached_property
     def labels(self) -> np.ndarray:
         return self.frame["label"].to_numpy()
+
+    @cached_property
+    def deaths(self) -> np.ndarray:
+        """Who died in hospital, where the study knows. Like the label, it is given to `fit` alone."""
+        nobody = pl.repeat(False, self.frame.height, eager=True)
+        return self.frame.get_column("died_in_hospital", default=nobody).to_numpy()
 
     @cached_property
     def patients(self) -> np.ndarray:

@@ -10,6 +10,9 @@ SELECT
     {% if windows %}
     (outcome_at::DATE - predicted_at::DATE)::INTEGER AS _outcome_days,
     {% endif %}
+    {% if has_deaths %}
+    died_in_hospital,
+    {% endif %}
     {% for name in names %}
     features.{{ name | identifier }},
     {% endfor %}

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from readmit_dag import estimators
 
 FRAME_STEPS = ["OutlierFence", "MedianImputer", "KModesImputer", "ChiSquareSelector"]
-TABLE_STEPS = [*FRAME_STEPS, "CategoryEncoder"]
+TABLE_STEPS = [*FRAME_STEPS, "CategoryEncoder", "CompactEncoder"]
 
 
 def fit(name, frame, y, groups):
@@ -72,6 +72,7 @@ def test_one_class_is_refused_by_name_or_leaves_a_column(name, visits):
         "FourierSVM",
         "TopFeatures",
         "PatientForest",
+        "BatchNormNetwork",
     ):
         with pytest.raises(ValueError, match="class"):
             fit(name, frame, 0 * y, groups)
