@@ -11,10 +11,10 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from threadpoolctl import threadpool_limits
 
-from readmit_dag.estimators.damip_rule import allowed_errors
-from readmit_dag.estimators.damip_scan import scan
-from readmit_dag.estimators.swarm_fitness import SubsetFitness, deal_folds
-from readmit_dag.estimators.swarm_search import N_PARTICLES, Swarm
+from readmit_dag.estimators._damip_rule import allowed_errors
+from readmit_dag.estimators._damip_scan import scan
+from readmit_dag.estimators._swarm_fitness import SubsetFitness, deal_folds
+from readmit_dag.estimators._swarm_search import N_PARTICLES, Swarm
 
 N_ROWS, N_FACTORS, SUBSET_SIZE, N_FOLDS, N_ITERATIONS, ALPHA = 15_000, 96, 10, 10, 1000, 0.3
 N_COMPARED = 100

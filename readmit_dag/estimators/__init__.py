@@ -2,6 +2,7 @@
 
 from readmit_dag.estimators._bootstrap import BalancedBootstrap
 from readmit_dag.estimators._chi_square import ChiSquareSelector
+from readmit_dag.estimators._damip import DamipClassifier
 from readmit_dag.estimators._encoder import CategoryEncoder
 from readmit_dag.estimators._fence import OutlierFence
 from readmit_dag.estimators._kmodes import KModesImputer
@@ -10,12 +11,14 @@ from readmit_dag.estimators._naive_bayes import MixedNaiveBayes
 from readmit_dag.estimators._samplers import OneSidedSelection, TomekLinks
 from readmit_dag.estimators._stepwise import StepwiseSelector
 from readmit_dag.estimators._svm import FourierSVM
+from readmit_dag.estimators._swarm import SwarmSelector
 from readmit_dag.estimators._top_features import TopFeatures
 
 __all__ = [
     "BalancedBootstrap",
     "CategoryEncoder",
     "ChiSquareSelector",
+    "DamipClassifier",
     "FourierSVM",
     "KModesImputer",
     "MedianImputer",
@@ -23,6 +26,7 @@ __all__ = [
     "OneSidedSelection",
     "OutlierFence",
     "StepwiseSelector",
+    "SwarmSelector",
     "TomekLinks",
     "TopFeatures",
 ]

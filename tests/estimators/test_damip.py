@@ -4,17 +4,15 @@ from itertools import permutations, product
 
 import numpy as np
 import pytest
-import skops.io
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.estimator_checks import check_estimator
 
-from readmit_dag.estimators.damip import DamipClassifier
-from readmit_dag.estimators.damip_scan import best_thresholds
+from readmit_dag.estimators import DamipClassifier
+from readmit_dag.estimators._damip_scan import best_thresholds
 
 
 def sample(sizes, shift=1.0, seed=0):
@@ -166,13 +164,6 @@ def test_bad_settings_are_refused(setting, message):
         DamipClassifier(**setting).fit(*sample([10, 10]))
 
 
-def test_a_saved_rule_gives_the_same_answers():
-    X, y = sample([200, 50])
-    model = DamipClassifier().fit(X, y)
-    loaded = skops.io.loads(skops.io.dumps(model), trusted=[DamipClassifier])
-    assert (loaded.assign(X) == model.assign(X)).all()
-
-
 @pytest.mark.slow
 def test_the_scan_does_not_import_pyomo():
     script = f"""
@@ -182,9 +173,3 @@ DamipClassifier().fit([[0], [1], [2], [3]], [0, 0, 1, 1])
 assert "pyomo" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
-
-
-@pytest.mark.slow
-@pytest.mark.filterwarnings("ignore:The DAMIP program ran out of time")
-def test_scikit_learns_checks():
-    check_estimator(DamipClassifier(time_limit=1e-6), on_skip=None)

@@ -6,6 +6,8 @@ from readmit_dag import estimators
 
 # Small enough to be quick, and seeded where imbalanced-learn's checks compare two runs.
 PARAMETERS = {
+    "DamipClassifier": {"time_limit": 1e-6},
+    "SwarmSelector": {"max_features": 2, "n_iterations": 2, "n_folds": 3},
     "FourierSVM": {"n_frequencies": 32},
     "BalancedBootstrap": {"random_state": 0},
     "OneSidedSelection": {"random_state": 0},
@@ -13,8 +15,15 @@ PARAMETERS = {
 ALL = [getattr(estimators, name)(**PARAMETERS.get(name, {})) for name in estimators.__all__]
 
 
-@sklearn_checks.parametrize_with_checks(ALL)
+@sklearn_checks.parametrize_with_checks([each for each in ALL if "time_limit" not in each.get_params()])
 def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:The DAMIP program ran out of time")
+@sklearn_checks.parametrize_with_checks([each for each in ALL if "time_limit" in each.get_params()])
+def test_scikit_learn_checks_where_three_classes_need_a_solver(estimator, check):
     check(estimator)
 
 

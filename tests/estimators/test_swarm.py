@@ -1,11 +1,8 @@
 import numpy as np
 import pytest
-import skops.io
-from sklearn.utils.estimator_checks import check_estimator
 
-from readmit_dag.estimators.damip import DamipClassifier
-from readmit_dag.estimators.swarm import SwarmSelector
-from readmit_dag.estimators.swarm_fitness import SubsetFitness, deal_folds
+from readmit_dag.estimators import DamipClassifier, SwarmSelector
+from readmit_dag.estimators._swarm_fitness import SubsetFitness, deal_folds
 
 
 def plant(n_rows=600, n_columns=12, n_planted=2, shift=1.5, rate=0.2, seed=0):
@@ -81,22 +78,18 @@ def test_when_nothing_qualifies_the_best_are_shown_as_such():
     assert selector.subsets_[0]["accuracy"] == max(best["accuracy"] for best in selector.best_by_size_)
 
 
+def test_a_subset_that_qualifies_does_not_displace_a_more_accurate_one():
+    X, y, _ = plant(n_rows=2000, n_planted=3, shift=0.9, rate=0.05, seed=1)
+    selectors = [small(min_accuracy=bar).fit(X, y) for bar in (0, 0.7)]
+    assert selectors[1].subsets_[0]["qualifies"]
+    assert selectors[1].subsets_[0]["accuracy"] < selectors[1].best_["accuracy"]
+    np.testing.assert_array_equal(*(selector.support_ for selector in selectors))
+
+
 def test_too_many_rows_for_the_program_are_refused_before_the_search():
     selector = small(estimator=DamipClassifier(solver="program", max_program_rows=100))
     with pytest.raises(ValueError, match="at most 100 rows"):
         selector.fit(*plant()[:2], progress=lambda *_: pytest.fail("the search ran"))
-
-
-def test_a_saved_selector_is_the_same():
-    X, y, _ = plant()
-    selector = small().fit(X, y)
-    loaded = skops.io.loads(skops.io.dumps(selector), trusted=[SwarmSelector, DamipClassifier])
-    assert loaded.subsets_ == selector.subsets_
-    np.testing.assert_array_equal(loaded.transform(X), selector.transform(X))
-
-
-def test_scikit_learns_checks():
-    check_estimator(small(max_features=2, n_iterations=2), on_skip=None)
 
 
 @pytest.mark.slow

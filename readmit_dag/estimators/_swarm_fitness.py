@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.preprocessing import StandardScaler
 
-from readmit_dag.estimators.damip_rule import allowed_errors, discriminant_weights
-from readmit_dag.estimators.damip_scan import best_thresholds
+from readmit_dag.estimators._damip_rule import allowed_errors, discriminant_weights
+from readmit_dag.estimators._damip_scan import best_thresholds
 
 # BLAS may round the ragged edge of a product differently, which would split tied scores.
 BLAS_BLOCK = 64

@@ -14,14 +14,14 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from readmit_dag.estimators.damip_rule import (
+from readmit_dag.estimators._damip_rule import (
     RESERVED,
     allowed_errors,
     apply_rule,
     count_answers,
     discriminant_weights,
 )
-from readmit_dag.estimators.damip_scan import lambdas_from_thresholds, scan
+from readmit_dag.estimators._damip_scan import lambdas_from_thresholds, scan
 
 # Log densities are rounded, so that floating-point noise splits no tie, and capped, so that λ is finite.
 DECIMALS = 6
@@ -162,7 +162,7 @@ class DamipClassifier(ClassifierMixin, BaseEstimator):
         self.lambdas_ = lambdas_from_thresholds(finite, self.priors_)
 
     def _fit_by_program(self, densities: np.ndarray, truth: np.ndarray, allowed: np.ndarray) -> None:
-        from readmit_dag.estimators.damip_program import solve_program  # Pyomo is slow to import
+        from readmit_dag.estimators._damip_program import solve_program  # Pyomo is slow to import
 
         found, timed_out = solve_program(densities, truth, self.priors_, allowed, self.time_limit)
 

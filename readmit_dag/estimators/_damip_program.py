@@ -7,17 +7,22 @@ within [0, 1]. That bounds every L, and keeps the big Ms near 1.
 
 from itertools import pairwise, permutations
 
+from threading import Lock
+
 import numpy as np
 import pyomo.environ as pyo
 from pyomo.contrib.solver.common.results import Results, SolutionStatus, TerminationCondition
 from pyomo.contrib.solver.solvers.highs import Highs
 
-from readmit_dag.estimators.damip_rule import RESERVED
+from readmit_dag.estimators._damip_rule import RESERVED
 
 # A program has no strict inequalities: an L must win by this much, well above the solver's tolerance.
 MARGIN = 1e-6
 TOLERANCE = 1e-8
 WIDEST_MARGIN = 0.01
+
+# Pyomo redirects the whole process's output while it solves, so threads must take turns.
+_SOLVING = Lock()
 
 
 def solve_program(
@@ -104,11 +109,15 @@ def _widen_margin(model: pyo.ConcreteModel) -> None:
 
 
 def _solve(model: pyo.ConcreteModel, time_limit: float | None) -> Results:
-    return Highs().solve(
-        model,
-        time_limit=time_limit,
-        rel_gap=0,
-        load_solutions=False,
-        raise_exception_on_nonoptimal_result=False,
-        solver_options={"mip_feasibility_tolerance": TOLERANCE, "primal_feasibility_tolerance": TOLERANCE},
-    )
+    with _SOLVING:
+        return Highs().solve(
+            model,
+            time_limit=time_limit,
+            rel_gap=0,
+            load_solutions=False,
+            raise_exception_on_nonoptimal_result=False,
+            solver_options={
+                "mip_feasibility_tolerance": TOLERANCE,
+                "primal_feasibility_tolerance": TOLERANCE,
+            },
+        )

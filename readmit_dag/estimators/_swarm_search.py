@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from readmit_dag.estimators.swarm_fitness import SubsetFitness
+from readmit_dag.estimators._swarm_fitness import SubsetFitness
+from readmit_dag.estimators._threads import one_thread
 
 # The paper's 36 particles lie on a 6 × 6 torus. Row i lists particle i's four neighbours.
 _TORUS = np.arange(36).reshape(6, 6)
@@ -30,7 +30,7 @@ class Swarm:
         remembered: dict[tuple[int, ...], list[int]] = {}
 
         # More threads would slow products this small, and could round them differently in a worker.
-        with threadpool_limits(1, user_api="blas"):
+        with one_thread():
             for _ in range(self.n_iterations):
                 chosen = np.sort(velocity.argsort(axis=1, kind="stable")[:, -size:])
                 subsets = [tuple(subset) for subset in chosen.tolist()]

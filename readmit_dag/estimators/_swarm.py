@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from numbers import Integral, Real
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -14,11 +14,11 @@ from sklearn.utils import ClassifierTags, Tags, check_consistent_length, check_r
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import threadpool_limits
 
-from readmit_dag.estimators.damip import DamipClassifier
-from readmit_dag.estimators.swarm_fitness import SubsetFitness, deal_folds
-from readmit_dag.estimators.swarm_search import N_PARTICLES, Swarm
+from readmit_dag.estimators._damip import DamipClassifier
+from readmit_dag.estimators._swarm_fitness import SubsetFitness, deal_folds
+from readmit_dag.estimators._swarm_search import N_PARTICLES, Swarm
+from readmit_dag.estimators._threads import one_thread
 
 _COUNT = Interval(Integral, 1, None, closed="left")
 _SHARE = Interval(Real, 0, 1, closed="both")
@@ -43,11 +43,12 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
 
     Attributes
     ----------
-    support_ : the chosen columns: the most accurate qualifying subset, or the most accurate if none is.
+    support_ : the chosen columns: the most accurate subset, whether or not it qualifies. A rule misses
+        as many of a rare class as `alpha` allows, so chance decides which good subsets pass a bar near that.
     estimator_ : the rule fitted to those columns.
     subsets_ : the qualifying subsets, best first; if there are none, the best of each size. Each is a
         dict of "features" (column numbers), "accuracy", "group_accuracy" and "qualifies".
-    best_by_size_ : the best subset of each size, smallest first, in the same form.
+    best_, best_by_size_ : the chosen subset, and the most accurate of each size, in the same form.
     n_qualifying_ : the number of distinct subsets that qualify.
     feature_frequencies_ : each column's share of all those subsets, or of `subsets_` if there are none.
     n_evaluated_, n_remembered_ : the particles' visits that were computed, and those that were repeats.
@@ -123,10 +124,10 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
         rule.plan(group_sizes)  # so that a refusal comes before the search, not after it
 
         rng = check_random_state(self.random_state)
-        with threadpool_limits(1, user_api="blas"):
+        with one_thread():
             fitness = SubsetFitness(rows, truth, deal_folds(truth, groups, self.n_folds, rng), rule.alpha)
         self._summarise(self._search(fitness, rng, progress), group_sizes)
-        self.support_ = np.isin(np.arange(self.n_features_in_), self.subsets_[0]["features"])
+        self.support_ = np.isin(np.arange(self.n_features_in_), self.best_["features"])
         self.estimator_ = rule.fit(rows[:, self.support_], labels)
         return self
 
@@ -141,7 +142,8 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
         sizes = np.repeat(np.arange(smallest, largest + 1), self.n_restarts).tolist()
         seeds = rng.randint(np.iinfo(np.int32).max, size=len(sizes))
         swarm = Swarm(self.n_iterations, self.inertia, self.own_pull, self.neighbour_pull)
-        cycles = Parallel(self.n_jobs, return_as="generator")(
+        # With max_nbytes, joblib would write the rows to a shared temporary folder.
+        cycles = Parallel(self.n_jobs, return_as="generator", max_nbytes=None)(
             delayed(swarm.search)(fitness, size, seed) for size, seed in zip(sizes, seeds, strict=True)
         )
         visited = defaultdict(list)
@@ -155,27 +157,26 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
         return [np.unique(np.vstack(tables), axis=0) for tables in visited.values()]
 
     def _summarise(self, visited: list[np.ndarray], group_sizes: np.ndarray) -> None:
-        leaders, qualifying = [], []
-        for table in visited:
-            subsets, right = table[:, :-2], table[:, -2:]
-            accuracy, group_accuracy = right.sum(axis=1) / group_sizes.sum(), right / group_sizes
-            qualifies = (group_accuracy > self.min_accuracy).all(axis=1)
-            qualifying.append(subsets[qualifies])
-            leaders.append(
-                [
-                    {
-                        "features": subsets[index].tolist(),
-                        "accuracy": float(accuracy[index]),
-                        "group_accuracy": group_accuracy[index].tolist(),
-                        "qualifies": bool(qualifies[index]),
-                    }
-                    for index in np.lexsort((-accuracy, ~qualifies))[: self.n_reported]
-                ]
-            )
-        self.best_by_size_ = [of_size[0] for of_size in leaders]
+        def described(row: np.ndarray) -> dict[str, Any]:
+            right = row[-2:]
+            return {
+                "features": row[:-2].tolist(),
+                "accuracy": float(right.sum() / group_sizes.sum()),
+                "group_accuracy": (right / group_sizes).tolist(),
+                "qualifies": bool(qualifies(row)),
+            }
+
+        def qualifies(rows: np.ndarray) -> np.ndarray:
+            return (rows[..., -2:] / group_sizes > self.min_accuracy).all(axis=-1)
+
+        ranked = [table[np.argsort(-table[:, -2:].sum(axis=1), kind="stable")] for table in visited]
+        passed = [table[qualifies(table)] for table in ranked]
+        qualifying = [table[:, :-2] for table in passed]
+        self.best_by_size_ = [described(table[0]) for table in ranked]
         self.n_qualifying_ = sum(map(len, qualifying))
-        shown = [subset for of_size in leaders for subset in of_size if subset["qualifies"]]
-        # The sort is stable, so the smaller subset wins a tie.
+        shown = [described(row) for table in passed for row in table[: self.n_reported]]
+        # The smaller subset comes first, and so wins a tie.
+        self.best_ = max(self.best_by_size_, key=lambda subset: subset["accuracy"])
         self.subsets_ = sorted(shown or self.best_by_size_, key=lambda s: -s["accuracy"])[: self.n_reported]
         counted = qualifying if shown else [np.array([subset["features"]]) for subset in self.subsets_]
         uses = np.bincount(np.concatenate(counted, axis=None), minlength=self.n_features_in_)
