@@ -118,6 +118,15 @@ class DamipClassifier(ClassifierMixin, BaseEstimator):
             )
         return priors, allowed_errors(self.alpha, group_sizes), solver
 
+    def thresholds(self) -> tuple[float, float]:
+        """For two groups: the rule gives an answer where log(f₁/f₀) is outside these two."""
+        (first, second), (to_second, to_first) = self.priors_, (self.lambdas_[0, 1], self.lambdas_[1, 0])
+        with np.errstate(divide="ignore"):
+            lower, upper = np.log([first / to_first, to_second / second])
+        if lower > upper:  # both L are positive in between, and the larger wins
+            lower = upper = np.log((first + to_second) / (second + to_first))
+        return float(lower), float(upper)
+
     def assign(self, X: ArrayLike) -> np.ndarray:
         """The rule's answers, as positions in `classes_`, with RESERVED (-1) where it gives none."""
         densities = np.exp(self._log_densities(self._check_rows(X)))

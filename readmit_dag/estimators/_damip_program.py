@@ -6,7 +6,6 @@ within [0, 1]. That bounds every L, and keeps the big Ms near 1.
 """
 
 from itertools import pairwise, permutations
-
 from threading import Lock
 
 import numpy as np

@@ -57,6 +57,7 @@ def build_features(database: Database, study: Study) -> str:
     """Compute each family from the checked tables and `index_episodes`. Return the query that joins them."""
     assert study.cohort is not None
     context = {"features": study.features, "at_triage": study.cohort.predicted_at == "triage"}
+    context["census_columns"] = sorted(database.columns("FROM census").keys() - {"site", "counted_at"})
     built: set[str] = set()
 
     def build(name: str, file: str) -> None:

@@ -7,12 +7,22 @@ EffortName = Literal["quick", "standard", "paper"]
 
 
 @dataclass(frozen=True)
+class SwarmBudget:
+    """For each size of subset. A swarm soon settles, so restarts buy more than iterations."""
+
+    restarts: int
+    iterations: int
+    folds: int = 10
+
+
+@dataclass(frozen=True)
 class Effort:
     folds: int
     trees: int
     trials: int
     resamples: int
     max_training_rows: int | None
+    swarm: SwarmBudget
     # None: all that the study has.
     windows: tuple[int, ...] | None = None
     grid_cells: int | None = None
@@ -20,8 +30,19 @@ class Effort:
 
 EFFORTS: dict[EffortName, Effort] = {
     "quick": Effort(
-        folds=3, trees=50, trials=5, resamples=200, max_training_rows=50_000, windows=(30, 90), grid_cells=12
+        folds=3,
+        trees=50,
+        trials=5,
+        resamples=200,
+        max_training_rows=50_000,
+        windows=(30, 90),
+        grid_cells=12,
+        swarm=SwarmBudget(restarts=1, iterations=20, folds=3),
     ),
-    "standard": Effort(folds=5, trees=200, trials=20, resamples=1000, max_training_rows=200_000),
-    "paper": Effort(folds=10, trees=500, trials=100, resamples=1000, max_training_rows=None),
+    "standard": Effort(
+        folds=5, trees=200, trials=20, resamples=1000, max_training_rows=200_000, swarm=SwarmBudget(5, 100)
+    ),
+    "paper": Effort(
+        folds=10, trees=500, trials=100, resamples=1000, max_training_rows=None, swarm=SwarmBudget(100, 1000)
+    ),
 }

@@ -10,9 +10,9 @@ from readmit_dag.settings.toml_files import Settings
 Share = Annotated[float, Field(gt=0, lt=1)]
 Outliers = Literal["keep", "missing"]
 Imputer = Literal["median", "kmodes"]
-Selector = Literal["none", "chi_square", "stepwise", "top_ten"]
-ModelName = Literal["logistic", "naive_bayes", "svm", "xgboost", "forest"]
-Analysis = Literal["effects", "paper_metrics", "top_features"]
+Selector = Literal["none", "chi_square", "stepwise", "top_ten", "swarm"]
+ModelName = Literal["logistic", "naive_bayes", "svm", "xgboost", "forest", "damip", "lda", "tree", "centroid"]
+Analysis = Literal["effects", "paper_metrics", "top_features", "swarm"]
 
 _CLEANERS = ("tomek", "one_sided")
 
@@ -37,6 +37,7 @@ class Candidate(Settings):
     features: str = "all"
     outliers: Outliers = "keep"
     impute: Imputer = "median"
+    categories: Literal["flags", "ranked"] = "flags"
     select: Selector = "none"
     balance: Balance = ()
     model: ModelName | None = None
@@ -65,6 +66,17 @@ class Candidate(Settings):
             raise ValueError(
                 'select = "top_ten" needs a model that ranks features: logistic, forest or xgboost'
             )
+        return self
+
+    @model_validator(mode="after")
+    def _has_a_swarm_only_for_a_small_rule(self) -> Self:
+        steps = self.model, self.categories, self.outliers, self.impute, self.balance
+        if self.select == "swarm" and steps != ("damip", "ranked", "keep", "median", ()):
+            raise ValueError(
+                'select = "swarm" needs model = "damip", categories = "ranked" and no other step'
+            )
+        if self.model == "damip" and self.parameters:
+            raise ValueError("set DAMIP's parameters under [damip]")
         return self
 
 

@@ -5,12 +5,21 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeInt, model_validator
 
 from readmit_dag.settings.cohort import Cohort, Outcome
+from readmit_dag.settings.damip import Damip
 from readmit_dag.settings.recipe import Analysis, Candidate, Grid, Threshold
 from readmit_dag.settings.toml_files import Settings, suggest
 
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
 Family = Literal[
-    "demographics", "visit", "earlier_use", "diagnoses", "measurements", "medications", "procedures", "lace"
+    "demographics",
+    "visit",
+    "earlier_use",
+    "diagnoses",
+    "measurements",
+    "medications",
+    "procedures",
+    "lace",
+    "department",
 ]
 
 
@@ -63,6 +72,7 @@ class Study(Settings):
     grids: dict[Name, Grid] = {}
     analyses: tuple[Analysis, ...] = ()
     threshold: Threshold = Threshold()
+    damip: Damip = Damip()
     # The feature sets that a user wrote, in which a name that matches no feature is a mistake.
     own_sets: tuple[str, ...] = ()
 
@@ -100,6 +110,12 @@ class Study(Settings):
                     raise ValueError(
                         f'candidates.{name}.vote: no model "{member}". {suggest(member, models)}'
                     )
+        return self
+
+    @model_validator(mode="after")
+    def _has_one_window_for_a_small_rule(self) -> Self:
+        if self.windows and any(candidate.select == "swarm" for candidate in self.candidates.values()):
+            raise ValueError("the swarm's rule answers for one window; set outcome.days to a single number")
         return self
 
     @property

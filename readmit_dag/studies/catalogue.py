@@ -8,14 +8,19 @@ from typing import Any
 from imblearn.over_sampling import RandomOverSampler
 from imblearn.under_sampling import RandomUnderSampler
 from sklearn.base import BaseEstimator
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import NearestCentroid
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 from readmit_dag import estimators
+from readmit_dag.settings.damip import Damip
 from readmit_dag.settings.effort import Effort
 from readmit_dag.settings.recipe import Candidate
+from readmit_dag.studies import swarm
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,7 @@ class Context:
     effort: Effort
     fenced: tuple[str, ...]
     kept: tuple[str, ...]
+    damip: Damip
 
 
 @dataclass(frozen=True)
@@ -63,10 +69,17 @@ def _forest(study: Context) -> BaseEstimator:
 
 # Simplest first: of candidates that are about as good, the earlier model is chosen.
 MODELS = {
+    "damip": Entry("DAMIP", lambda study: swarm.classifier(study.damip)),
     "logistic": Entry(
         "logistic regression",
         lambda study: LogisticRegression(C=0.01, max_iter=500),
         {"C": [0.0001, 0.001, 0.01, 0.1]},
+    ),
+    "lda": Entry("linear discriminant analysis", lambda study: LinearDiscriminantAnalysis()),
+    "centroid": Entry("nearest shrunken centroid", lambda study: NearestCentroid(shrink_threshold=1.0)),
+    "tree": Entry(
+        "classification tree",
+        lambda study: DecisionTreeClassifier(max_depth=6, min_samples_leaf=20, random_state=study.seed),
     ),
     "naive_bayes": Entry("naive Bayes", lambda study: estimators.MixedNaiveBayes()),
     "svm": Entry(
@@ -112,7 +125,15 @@ STEPS = {
     ),
     "chi_square": Entry("chi-square selection", lambda study: estimators.ChiSquareSelector()),
     "encode": Entry("", lambda study: estimators.CategoryEncoder(random_state=study.seed)),
+    # A swarm sees too few subsets to sift hundreds of rare codes.
+    "rank": Entry(
+        "ranked categories",
+        lambda study: estimators.CategoryEncoder(max_one_hot=0, max_items=20, random_state=study.seed),
+    ),
     "standardise": Entry("", lambda study: StandardScaler()),
+    "swarm": Entry(
+        "swarm selection", lambda study: swarm.selector(study.damip, study.effort.swarm, study.seed)
+    ),
     "stepwise": Entry("stepwise selection", lambda study: estimators.StepwiseSelector()),
     "tomek": Entry("Tomek links", lambda study: estimators.TomekLinks(random_state=study.seed)),
     "one_sided": Entry(
@@ -140,9 +161,10 @@ def step_names(candidate: Candidate) -> tuple[str, ...]:
         *(["fence"] if candidate.outliers == "missing" else []),
         candidate.impute,
         *if_selected("chi_square"),
-        "encode",
+        "rank" if candidate.categories == "ranked" else "encode",
         "standardise",
         *if_selected("stepwise"),
+        *if_selected("swarm"),
         *candidate.balance,
         *(f"{name}_{candidate.model}" for name in if_selected("top_ten")),
     )

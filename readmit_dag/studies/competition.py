@@ -8,7 +8,7 @@ import numpy as np
 from readmit_dag.evaluation.bootstrap import resample, standard_error
 from readmit_dag.evaluation.metrics import Scored, auroc, discrimination_within
 from readmit_dag.studies.catalogue import complexity
-from readmit_dag.studies.folds import Fold, Prepared
+from readmit_dag.studies.folds import Fold, Preparation, Prepared
 from readmit_dag.studies.lineup import Lineup
 from readmit_dag.studies.parallel import in_parallel
 from readmit_dag.studies.rows import Rows
@@ -39,7 +39,7 @@ class Competition:
     def run(self) -> dict[str, Entry]:
         entries: dict[str, Entry] = {}
         for preparation, later, names in self.lineup.by_preparation():
-            prepared = in_parallel(Fold.prepared, [(fold, preparation, later) for fold in self._folds])
+            prepared = self._prepared(preparation, later)
             for name in names:
                 self.on_progress(f"{name} ({len(entries) + 1} of {len(self.lineup.candidates)})")
                 entries[name] = self._search(name, prepared)
@@ -50,6 +50,15 @@ class Competition:
                     {member: entries[member] for member in candidate.vote}, candidate.search
                 )
         return {name: entries[name] for name in self.lineup.candidates}
+
+    def _prepared(self, preparation: Preparation, later: list[Preparation]) -> list[Prepared]:
+        def prepare(number: int, fold: Fold) -> Prepared:
+            place = f"fold {number} of {len(self._folds)}"
+            return fold.prepared(preparation, later, lambda doing: self.on_progress(f"{place}, {doing}"))
+
+        tasks = enumerate(self._folds, 1)
+        # A swarm holds the GIL, so its restarts run in processes, which joblib won't start from a thread.
+        return [prepare(*task) for task in tasks] if "swarm" in preparation else in_parallel(prepare, tasks)
 
     def _auroc(self, entry: Entry) -> float:
         return auroc(self.rows.labels, entry.scores, self.rows.strata)

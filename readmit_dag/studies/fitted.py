@@ -25,6 +25,7 @@ class Fitted:
     scores: dict[Split, dict[str, np.ndarray]]
     parameters: dict[str, Parameters]
     models: dict[str, RiskModel]
+    on_progress: Callable[[str], None]
 
     def risks(self, name: str, split: Split) -> np.ndarray:
         return self.models[name].calibration.risks(self.rows[split].frame, self.scores[split][name])
@@ -42,7 +43,7 @@ def fit_all(
     fits: dict[str, tuple[Pipeline, np.ndarray]] = {}
     for preparation, later, names in lineup.by_preparation():
         on_progress(", ".join(names))
-        prepared = whole.prepared(preparation, later)
+        prepared = whole.prepared(preparation, later, on_progress)
         tasks = [(prepared, lineup.model(name, parameters[name])) for name in names]
         fits |= zip(names, in_parallel(Prepared.fit, tasks), strict=True)
     scores, models = {}, {}
@@ -53,5 +54,10 @@ def fit_all(
         calibration = Calibration.fit(rows, out_of_fold[name], lineup.study.threshold)
         models[name] = RiskModel(list(pipelines), list(weights.values()), calibration)
     return Fitted(
-        lineup, {"cv": rows, "test": held_out}, {"cv": out_of_fold, "test": scores}, parameters, models
+        lineup,
+        {"cv": rows, "test": held_out},
+        {"cv": out_of_fold, "test": scores},
+        parameters,
+        models,
+        on_progress,
     )

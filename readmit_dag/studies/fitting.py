@@ -14,6 +14,8 @@ from readmit_dag.studies.lineup import Lineup
 from readmit_dag.studies.parallel import one_thread_per_fit
 from readmit_dag.studies.probes import write_probes
 from readmit_dag.studies.rows import STRATUM, Rows, read_frame
+from readmit_dag.studies.small_rule import SmallRule
+from readmit_dag.studies.swarm import refuse_unfit_settings
 from readmit_dag.studies.training import OUT_OF_FOLD_FILE, PREDICTIONS_FILE, Candidates
 
 
@@ -24,6 +26,7 @@ def _training_rows(step: Candidates) -> tuple[Rows, Lineup]:
 
 def cross_validate(step: Candidates, folder: Path) -> Summary:
     rows, lineup = _training_rows(step)
+    refuse_unfit_settings(step.study, rows)
     with one_thread_per_fit():
         competition = Competition(lineup, rows, lambda doing: step.run.on_progress(f"{step.name}: {doing}"))
         entries = competition.run()
@@ -74,6 +77,8 @@ def fit_and_save(step: Candidates, folder: Path) -> Summary:
         model = fitted.models[step.summary["chosen"]]
         model.save(folder)
         write_probes(model, rows, folder)
+        if rule := lineup.rule_candidate:
+            SmallRule.of(fitted.models[rule].pipelines[0], step.study.damip.event).save(folder)
         for analysis in step.study.analyses:
             on_progress(analysis)
             for name, table in ANALYSES[analysis](fitted).items():

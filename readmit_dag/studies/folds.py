@@ -1,6 +1,6 @@
 """One split of the rows. What its candidates share is fitted once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,6 +23,10 @@ def scores_of(model: BaseEstimator, inputs: Any) -> np.ndarray:
     if hasattr(model, "predict_proba"):
         return model.predict_proba(inputs)[:, 1].astype(float)
     return expit(model.decision_function(inputs).astype(float))
+
+
+def _bar(done: int, total: int) -> str:
+    return f"[{'#' * (20 * done // total):.<20}] {done:,} of {total:,}"
 
 
 @dataclass(frozen=True)
@@ -58,13 +62,16 @@ class Prepared:
             draws=draws,
         )
 
-    def then(self, name: str, step: BaseEstimator) -> "Prepared":
+    def then(self, name: str, step: BaseEstimator, on_progress: Callable[[str], None]) -> "Prepared":
         if hasattr(step, "fit_resample"):
             # A sampler acts only in training, and remembers rows, so it is not kept.
             step.fit_resample(self.training, self.labels)
             rows, draws = np.unique(step.sample_indices_, return_counts=True)
             return self._keeping(rows, draws if draws.max() > 1 else None)
-        training = step.fit_transform(**self._fit_arguments(step))
+        arguments = self._fit_arguments(step)
+        if has_fit_parameter(step, "progress"):
+            arguments["progress"] = lambda done, total: on_progress(f"{name} {_bar(done, total)}")
+        training = step.fit_transform(**arguments)
         steps = (*self.steps, (name, step))
         return replace(self, training=training, validation=step.transform(self.validation), steps=steps)
 
@@ -102,7 +109,12 @@ class Fold:
             inputs.filter(is_training), rows.labels[is_training], rows.patients[is_training], validation
         )
 
-    def prepared(self, preparation: Preparation, later: Sequence[Preparation] = ()) -> Prepared:
+    def prepared(
+        self,
+        preparation: Preparation,
+        later: Sequence[Preparation] = (),
+        on_progress: Callable[[str], None] = lambda doing: None,
+    ) -> Prepared:
         """Of the stages on the way, only those where a `later` preparation branches off stay in memory."""
         branches = {_shared_start(preparation, other) for other in later}
         reached = max(
@@ -111,7 +123,8 @@ class Fold:
         prepared = self._kept[reached] if reached else self._start(preparation[0])
         self._kept = {stage: rows for stage, rows in self._kept.items() if stage in branches}
         for length in range(len(reached) if reached else 1, len(preparation)):
-            prepared = prepared.then(preparation[length], STEPS[preparation[length]].make(self._context))
+            name = preparation[length]
+            prepared = prepared.then(name, STEPS[name].make(self._context), on_progress)
             if preparation[: length + 1] in branches:
                 self._kept[preparation[: length + 1]] = prepared
         return prepared

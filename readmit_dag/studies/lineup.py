@@ -25,7 +25,9 @@ def _listed(words: list[str]) -> str:
 class Lineup:
     def __init__(self, study: Study, effort: Effort, columns: list[str]) -> None:
         self.study, self._columns = study, columns
-        self.context = Context(study.seed, effort, self._measured(), self._matching(study.features.keep))
+        self.context = Context(
+            study.seed, effort, self._measured(), self._matching(study.features.keep), study.damip
+        )
         self._sets = {"all": tuple(columns)} | {name: self._feature_set(name) for name in study.feature_sets}
         self.candidates = self._possible(effort)
         for name, candidate in self.candidates.items():
@@ -100,6 +102,11 @@ class Lineup:
         return {
             parameter: values for parameter, values in space.items() if parameter not in candidate.parameters
         }
+
+    @property
+    def rule_candidate(self) -> str | None:
+        """The one that gives the study's small rule."""
+        return next((name for name, one in self.candidates.items() if one.select == "swarm"), None)
 
     def members(self, name: str) -> tuple[str, ...]:
         return self.candidates[name].vote or (name,)

@@ -24,6 +24,8 @@ from tests.support import build, graph_of, write_project
 
 # The other studies differ from these in their rows, not in their features.
 QUICK = ("ed_revisit_72h", "heart_failure_30d", "triage_admission")
+# Cutting other patients at their own moments changes these. test_department.py cuts whole sites instead.
+OF_OTHER_PATIENTS = ("patients_", "arrivals_last_", "recent_door_", "recent_bed_")
 MEASURES = {"heart_rate": "/min", "sbp": "mm[Hg]", "dbp": "mm[Hg]", "glucose": "mg/dL", "weight": "kg"}
 
 
@@ -134,7 +136,8 @@ def test_features_are_the_same_without_the_future(journey, study):
         assert left.height < rows.height / 4
         if left.height:
             rebuilt = pl.concat([rebuilt, features_for(journey.cut, study, as_then_known(left))])
-    assert changed_features(journey.original(study), rebuilt) == {}
+    changed = changed_features(journey.original(study), rebuilt)
+    assert {name: row for name, row in changed.items() if not name.startswith(OF_OTHER_PATIENTS)} == {}
 
 
 @pytest.mark.parametrize(

@@ -56,10 +56,10 @@ def read_time(text):
     return (moment if moment.tzinfo else moment.replace(tzinfo=ZONE, fold=1)).astimezone(UTC)
 
 
-def read_extract(folder):
+def read_extract(folder, names=("patients", "encounters", *EVENT_TIMES)):
     return {
         name: list(csv.DictReader((folder / f"{name}.csv").read_text(encoding="utf-8").splitlines()))
-        for name in ("patients", "encounters", *EVENT_TIMES)
+        for name in names
     }
 
 

@@ -8,6 +8,7 @@ from readmit_dag.reports.pages import render
 from readmit_dag.reports.papers.effects import effects
 from readmit_dag.reports.papers.grid import grid
 from readmit_dag.reports.papers.reduced import reduced
+from readmit_dag.reports.papers.swarm import swarm
 from readmit_dag.reports.results import Results
 
 # By template: what it shows, or None where the study has nothing for it.
@@ -15,6 +16,7 @@ _SECTIONS: dict[str, Callable[[Results], dict[str, object] | None]] = {
     "effects": effects,
     "reduced": reduced,
     "grid": grid,
+    "swarm": swarm,
 }
 
 

@@ -6,11 +6,13 @@ import polars as pl
 
 from readmit_dag.studies.analyses.effects import effects
 from readmit_dag.studies.analyses.paper_metrics import paper_metrics
+from readmit_dag.studies.analyses.swarm import swarm
 from readmit_dag.studies.analyses.top_features import top_features
 from readmit_dag.studies.fitted import Fitted
 
 ANALYSES: dict[str, Callable[[Fitted], dict[str, pl.DataFrame]]] = {
     "effects": effects,
     "paper_metrics": paper_metrics,
+    "swarm": swarm,
     "top_features": top_features,
 }
