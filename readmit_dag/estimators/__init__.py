@@ -3,6 +3,7 @@
 from readmit_dag.estimators._bootstrap import BalancedBootstrap
 from readmit_dag.estimators._chi_square import ChiSquareSelector
 from readmit_dag.estimators._compact import CompactEncoder
+from readmit_dag.estimators._damip import DamipClassifier
 from readmit_dag.estimators._encoder import CategoryEncoder
 from readmit_dag.estimators._fence import OutlierFence
 from readmit_dag.estimators._kmodes import KModesImputer
@@ -13,6 +14,7 @@ from readmit_dag.estimators._network import BatchNormNetwork
 from readmit_dag.estimators._samplers import OneSidedSelection, TomekLinks
 from readmit_dag.estimators._stepwise import StepwiseSelector
 from readmit_dag.estimators._svm import FourierSVM
+from readmit_dag.estimators._swarm import SwarmSelector
 from readmit_dag.estimators._top_features import TopFeatures
 
 __all__ = [
@@ -21,6 +23,7 @@ __all__ = [
     "CategoryEncoder",
     "ChiSquareSelector",
     "CompactEncoder",
+    "DamipClassifier",
     "FourierSVM",
     "KModesImputer",
     "MedianImputer",
@@ -29,6 +32,7 @@ __all__ = [
     "OutlierFence",
     "PatientForest",
     "StepwiseSelector",
+    "SwarmSelector",
     "TomekLinks",
     "TopFeatures",
 ]

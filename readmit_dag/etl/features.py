@@ -64,6 +64,7 @@ def build_features(database: Database, study: Study) -> str:
     """Compute each family from the checked tables, `index_episodes` and `checkpoints`. Return their join."""
     assert study.cohort is not None
     context = {"features": study.features, "at_triage": study.cohort.predicted_at == "triage"}
+    context["census_columns"] = sorted(database.columns("FROM census").keys() - {"site", "counted_at"})
     built: set[str] = set()
 
     def build(name: str, file: str) -> None:

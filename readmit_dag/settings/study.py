@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from readmit_dag.settings.cohort import Cohort, Outcome
+from readmit_dag.settings.damip import Damip
 from readmit_dag.settings.recipe import Analysis, Candidate, Grid, Threshold
 from readmit_dag.settings.subgroups import Subgroup
 from readmit_dag.settings.toml_files import Settings, suggest
@@ -22,6 +23,7 @@ Family = Literal[
     "before_stay",
     "during_stay",
     "after_stay",
+    "department",
 ]
 
 
@@ -92,6 +94,7 @@ class Study(Settings):
     max_folds: Annotated[int, Field(ge=2)] | None = None
     subgroups: dict[Name, Subgroup] = {}
     threshold: Threshold = Threshold()
+    damip: Damip = Damip()
     # The feature sets that a user wrote, in which a name that matches no feature is a mistake.
     own_sets: tuple[str, ...] = ()
 
@@ -133,6 +136,12 @@ class Study(Settings):
                     raise ValueError(
                         f'candidates.{name}.vote: no model "{member}". {suggest(member, models)}'
                     )
+        return self
+
+    @model_validator(mode="after")
+    def _has_one_window_for_a_small_rule(self) -> Self:
+        if self.windows and any(candidate.select == "swarm" for candidate in self.candidates.values()):
+            raise ValueError("the swarm's rule answers for one window; set outcome.days to a single number")
         return self
 
     @property

@@ -10,6 +10,7 @@ from readmit_dag.reports.papers.effects import effects
 from readmit_dag.reports.papers.grid import grid
 from readmit_dag.reports.papers.post_discharge import post_discharge
 from readmit_dag.reports.papers.reduced import reduced
+from readmit_dag.reports.papers.swarm import swarm
 from readmit_dag.reports.results import Results
 
 # By template: what it shows, or None where the study has nothing for it.
@@ -21,6 +22,7 @@ _SECTIONS: dict[str, Callable[[Results], dict[str, object] | None]] = {
     "reduced": reduced,
     "grid": grid,
     "post_discharge": post_discharge,
+    "swarm": swarm,
 }
 
 

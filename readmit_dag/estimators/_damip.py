@@ -14,14 +14,14 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from readmit_dag.estimators.damip_rule import (
+from readmit_dag.estimators._damip_rule import (
     RESERVED,
     allowed_errors,
     apply_rule,
     count_answers,
     discriminant_weights,
 )
-from readmit_dag.estimators.damip_scan import lambdas_from_thresholds, scan
+from readmit_dag.estimators._damip_scan import lambdas_from_thresholds, scan
 
 # Log densities are rounded, so that floating-point noise splits no tie, and capped, so that λ is finite.
 DECIMALS = 6
@@ -118,6 +118,15 @@ class DamipClassifier(ClassifierMixin, BaseEstimator):
             )
         return priors, allowed_errors(self.alpha, group_sizes), solver
 
+    def thresholds(self) -> tuple[float, float]:
+        """For two groups: the rule gives an answer where log(f₁/f₀) is outside these two."""
+        (first, second), (to_second, to_first) = self.priors_, (self.lambdas_[0, 1], self.lambdas_[1, 0])
+        with np.errstate(divide="ignore"):
+            lower, upper = np.log([first / to_first, to_second / second])
+        if lower > upper:  # both L are positive in between, and the larger wins
+            lower = upper = np.log((first + to_second) / (second + to_first))
+        return float(lower), float(upper)
+
     def assign(self, X: ArrayLike) -> np.ndarray:
         """The rule's answers, as positions in `classes_`, with RESERVED (-1) where it gives none."""
         densities = np.exp(self._log_densities(self._check_rows(X)))
@@ -162,7 +171,7 @@ class DamipClassifier(ClassifierMixin, BaseEstimator):
         self.lambdas_ = lambdas_from_thresholds(finite, self.priors_)
 
     def _fit_by_program(self, densities: np.ndarray, truth: np.ndarray, allowed: np.ndarray) -> None:
-        from readmit_dag.estimators.damip_program import solve_program  # Pyomo is slow to import
+        from readmit_dag.estimators._damip_program import solve_program  # Pyomo is slow to import
 
         found, timed_out = solve_program(densities, truth, self.priors_, allowed, self.time_limit)
 
