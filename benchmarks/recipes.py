@@ -18,12 +18,12 @@ from imblearn.under_sampling import OneSidedSelection
 from joblib import parallel_config
 from measure import measure
 from scipy.special import expit
-from sklearn.compose import make_column_transformer
 from sklearn.feature_selection import SelectFromModel
 from sklearn.impute import SimpleImputer
 from sklearn.kernel_approximation import RBFSampler
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
 
 from readmit_dag.settings.effort import EFFORTS
@@ -87,7 +87,7 @@ def plain_step(name, context):
         return SelectFromModel(step.estimator, max_features=10, threshold=-np.inf)
     return {
         "median": SimpleImputer(strategy="median", add_indicator=True).set_output(transform="pandas"),
-        "encode": make_column_transformer(remainder="passthrough"),
+        "encode": FunctionTransformer(np.asarray),
         "one_sided": OneSidedSelection(random_state=context.seed),
     }.get(name, step)
 

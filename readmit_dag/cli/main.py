@@ -92,6 +92,21 @@ def run(
 
 
 @app.command()
+def validate(
+    models: Annotated[Path, typer.Argument(metavar="MODELS", help="The project whose models are judged.")],
+    folder: ProjectFolder = Path(),
+    study: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this study. Repeatable.")
+    ] = None,
+) -> None:
+    """Judge another project's models on this one's data, without refitting, into output/validation."""
+    from readmit_dag.cli.validating import validate_models
+
+    with _plain_errors():
+        validate_models(models, folder, study or [])
+
+
+@app.command()
 def explain(
     encounter: Annotated[str, typer.Argument(metavar="ENCOUNTER", help="An encounter's id.")],
     folder: ProjectFolder = Path(),

@@ -26,7 +26,7 @@ def _log_long_step(step: Step, seconds: float) -> None:
 
 
 def _execute(project: Project, studies: Sequence[str], until: Stage | None, retrain: bool = False) -> None:
-    with project_lock(project.output), progress() as show:
+    with project_lock(project), progress() as show:
         graph = Graph(Run(project, retrain, show), _log_long_step)
         steps = graph.needed_for(studies, until or "reports")
         launch(graph, steps if until else [*steps, graph.release])
@@ -35,7 +35,7 @@ def _execute(project: Project, studies: Sequence[str], until: Stage | None, retr
         if until and is_intake_sound:
             list(graph.materialize([release]))
     summaries.show_extract(graph, with_findings=until is not None)
-    is_published = is_intake_sound and release.name not in graph.problems
+    is_published = release.is_out
     if is_published:
         summaries.show_studies(graph, release, studies)
         if not graph.built:
@@ -43,8 +43,11 @@ def _execute(project: Project, studies: Sequence[str], until: Stage | None, retr
         say(f"Warehouse: {release.link / WAREHOUSE_FILE}")
         if not until:
             say(f"Report:    {release.link / REPORT_INDEX}")
+        if release.copies and release.name not in graph.problems:
+            say(f"Copied to: {release.copies}")
     if graph.problems:
-        closing = "The other studies were published." if is_published else "Nothing was published."
+        went_out = "The other studies were" if graph.has_only_study_problems else "The release itself was"
+        closing = f"{went_out} published." if is_published else "Nothing was published."
         raise ReadmitError("\n".join([*graph.explain_problems(graph.steps), closing]))
 
 

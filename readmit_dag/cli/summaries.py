@@ -1,11 +1,12 @@
 """The closing summary of a run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from readmit_dag.cli.console import say, show_table
 from readmit_dag.dag.graph import Graph
 from readmit_dag.errors import ReadmitError
 from readmit_dag.publishing.release import Release
+from readmit_dag.publishing.units import Unit
 from readmit_dag.store.step import Summary
 
 
@@ -64,6 +65,8 @@ def show_studies(graph: Graph, release: Release, studies: Sequence[str]) -> None
             remarks.insert(0, "These figures are from simulated data.")
         if window := steps.cohort.study.headline_window:
             remarks.append(f"Studies with several windows are shown at {window} days.")
+        if model and (leaks := steps.evaluation.summary["likely_leaks"]):
+            remarks.append(f"{name} has a likely leak. Alone, this nearly tells the outcome: {leaks}.")
         if steps.model.name in graph.built and steps.training.in_service and steps.training.has_enough_events:
             remarks.append(
                 f"{name} has a new model, {steps.model.key}, because {steps.model.summary['because']}."
@@ -72,3 +75,16 @@ def show_studies(graph: Graph, release: Release, studies: Sequence[str]) -> None
         show_table(headers, rows)
     for remark in dict.fromkeys(remarks):
         say(remark)
+
+
+def show_validation(units: Mapping[str, Unit]) -> None:
+    found = {name: unit.report.summary for name, unit in units.items()}
+    show_table(
+        ["Study", "Rows", "Events", "Model", "AUROC here", "Trained"],
+        [[name, each["labelled"], each["events"], *_model_cells(each)] for name, each in found.items()],
+    )
+    for name, each in found.items():
+        if each["cautions"]:
+            say(f"{name}: {'; '.join(each['cautions']).lower()}.")
+    if any(each["is_simulated"] for each in found.values()):
+        say("These figures are from simulated data.")

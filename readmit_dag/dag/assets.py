@@ -8,6 +8,7 @@ import dagster as dg
 
 from readmit_dag.dag.graph import Graph
 from readmit_dag.etl.quality import Check
+from readmit_dag.reports.report import Report
 from readmit_dag.store.step import Step
 
 CHECK_NAME = "expectations"
@@ -25,6 +26,8 @@ def metadata(step: Step, is_new: bool) -> dict[str, Any]:
             shown["dagster/column_schema"] = dg.TableSchema(columns)
         elif not name.startswith("_") and value is not None:
             shown["dagster/row_count" if name == "rows" else name] = value
+    if isinstance(step, Report):
+        shown["report"] = dg.MetadataValue.url((step.folder / step.page).as_uri())
     return shown
 
 

@@ -21,7 +21,7 @@ def _graph_resource(make_graph: Callable[[], Graph]) -> dg.ResourceDefinition:
     @dg.resource(description="The project's steps, held under its lock for the length of a run.")
     def locked_graph(context: dg.InitResourceContext) -> Iterator[Graph]:
         graph = make_graph()
-        with project_lock(graph.run.project.output):
+        with project_lock(graph.run.project):
             yield graph
             # Dagster skips all that follows a failure, but one failed study must not hold back the others.
             key = asset_key(graph.release)

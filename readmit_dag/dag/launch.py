@@ -13,7 +13,7 @@ from readmit_dag.store.step import Step
 
 
 def dagster_home(project: Project) -> Path:
-    make_private(project.output)
+    make_private(project)
     home = project.output / "dagster"
     if not (home / "dagster.yaml").exists():
         write_text_atomically(home / "dagster.yaml", resource("dag/dagster.yaml").read_text())

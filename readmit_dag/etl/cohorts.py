@@ -31,6 +31,11 @@ class CohortStep(CheckedStep):
     def file(self) -> Path:
         return self.folder / "cohort.parquet"
 
+    @property
+    def has_real_dates(self) -> bool:
+        """Whether one patient's dates can be compared with another's."""
+        return bool(self.study.table.time) if self.study.table else not self.project.source.is_shifted
+
     @abstractmethod
     def definition(self) -> object:
         """What gives rows and labels their meaning. When it changes, a model is retrained."""

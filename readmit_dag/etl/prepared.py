@@ -17,9 +17,24 @@ from readmit_dag.store.step import Run, Summary
 # Names that the pipeline's own columns have. A feature called so gets a suffix.
 _RESERVED = {"encounter_id", "patient_id", "predicted_at", "label", "split", "window_days", "checkpoint_days"}
 
+GROUPS_FILE = "groups.parquet"
+# What results are split by, and the headers that it may have.
+_GROUPS = {
+    "sex": ("sex", "gender"),
+    "age": ("age", "age_years", "age_band", "age_group"),
+    "race": ("race",),
+    "payer": ("payer", "payor", "payer_code", "insurance"),
+    "site": ("site", "hospital", "facility"),
+}
+
+
+def _group_columns(headers: list[str]) -> dict[str, str]:
+    found = {plain_name(header): header for header in headers}
+    return {group: found[name] for group, names in _GROUPS.items() for name in names[::-1] if name in found}
+
 
 class PreparedCohort(CohortStep):
-    code = ("etl", "sql/macros.sql", "sql/staging", "sql/cohorts", "sql/prepared")
+    code = ("etl", "sql/macros.sql", "sql/staging", "sql/cohorts", "sql/prepared", "sql/results")
 
     def __init__(self, run: Run, study: Study) -> None:
         super().__init__(run, study, [])
@@ -55,6 +70,8 @@ class PreparedCohort(CohortStep):
             database.write(
                 sql("prepared/features", **context, categories=categories), folder / "features.parquet"
             )
+            groups = sql("results/prepared_groups", columns=_group_columns(headers))
+            database.write(groups, folder / GROUPS_FILE)
             database.set(criteria=["All rows of the table", *filter(None, [self.table.where])])
             summary = self._write_cohort(database, folder)
             database.set(features=list(features))

@@ -40,7 +40,7 @@ def cells(rows: ArrayLike, events: ArrayLike) -> np.ndarray:
 
 def has_small(counts: np.ndarray) -> np.ndarray:
     """For each line of counts, whether any is small."""
-    return ((counts > 0) & (counts < SMALLEST_COUNT)).any(axis=-1)
+    return np.asarray(((counts > 0) & (counts < SMALLEST_COUNT)).any(axis=-1))
 
 
 def lines_to_hide(counts: np.ndarray, anyway: np.ndarray | bool = False) -> np.ndarray:
@@ -50,9 +50,10 @@ def lines_to_hide(counts: np.ndarray, anyway: np.ndarray | bool = False) -> np.n
     """
     hidden = has_small(counts) | anyway
     for line in np.argsort(counts.sum(axis=1), kind="stable"):
-        if not has_small(counts[hidden].sum(axis=0)):
+        is_exposed = has_small(counts[hidden].sum(axis=0)[:, None])
+        if not is_exposed.any():
             break
-        hidden[line] = True
+        hidden[line] |= counts[line, is_exposed].any()
     return hidden
 
 

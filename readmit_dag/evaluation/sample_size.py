@@ -17,7 +17,7 @@ def cox_snell_r2(labels: np.ndarray, risks: np.ndarray) -> float:
 
 
 def rows_needed(parameters: int, rate: float, r2: float) -> int:
-    """Enough for shrinkage of at most 10%, optimism of at most 0.05 in R², and the rate to within 5 points."""
+    """Enough for shrinkage of at most 10%, optimism of at most 0.05 in R², and the rate to 5 points."""
     shrinkages = (0.9, r2 / (r2 + 0.05 * highest_r2(rate)))
     for_shrinkage = [parameters / ((factor - 1) * math.log(1 - r2 / factor)) for factor in shrinkages]
     return math.ceil(max(*for_shrinkage, (1.96 / 0.05) ** 2 * rate * (1 - rate)))

@@ -1,15 +1,15 @@
 """The one step that publishes: it builds a whole release, then swaps a link to it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 
 from readmit_dag.etl.checked import Checked
-from readmit_dag.publishing.units import Stage, StudySteps
-from readmit_dag.publishing.warehouse import write_warehouse
-from readmit_dag.reports.pages import render
+from readmit_dag.publishing.copies import copy_reports
+from readmit_dag.publishing.units import Stage, Unit
+from readmit_dag.publishing.warehouse import read_aggregates, write_warehouse
 from readmit_dag.store.files import point_link, share
-from readmit_dag.store.releases import REPORT_INDEX, current_link, preview_link, release_summary
+from readmit_dag.store.releases import current_link, preview_link, release_summary
 from readmit_dag.store.step import Run, Step, Summary
 
 FORMAT_VERSION = 1
@@ -19,30 +19,40 @@ class Release(Step):
     """With `until`, a preview of the work up to that stage, which never replaces the current release."""
 
     description = "The warehouse and the reports, published in one step as `output/current`."
-    code, libraries = ("publishing", "reports", "sql/release"), ("duckdb",)
+    code, libraries = ("publishing", "reports", "evaluation", "sql/release"), ("duckdb", "xlsxwriter")
 
     def __init__(
         self,
         run: Run,
         checked: Checked | None,
-        studies: dict[str, StudySteps],
+        studies: Mapping[str, Unit],
         failed: Collection[str],
         until: Stage | None = None,
+        link: Path | None = None,
     ) -> None:
         super().__init__(run, "release", [checked] if checked else [])
         self.checked, self.studies, self.failed = checked, studies, failed
         self.stage: Stage = until or "reports"
         self.is_preview = until is not None
-        self.link = (preview_link if self.is_preview else current_link)(self.project.output)
+        self.link = link or (preview_link if self.is_preview else current_link)(self.project.output)
+        self.is_out = False
+
+    @property
+    def copies(self) -> Path | None:
+        """Where the reports are copied to, which only those of the current release are."""
+        target = self.project.settings.publish_reports_to
+        return (
+            self.project.path(target) if target and self.link == current_link(self.project.output) else None
+        )
 
     @cached_property
     def _units(self) -> dict[str, Summary]:
         return {name: self._unit(name, steps) for name, steps in self.studies.items()}
 
-    def _unit(self, name: str, steps: StudySteps) -> Summary:
+    def _unit(self, name: str, steps: Unit) -> Summary:
         """A study that failed or was not run keeps its last unit."""
         if name not in self.failed and steps.is_ready(self.stage):
-            headline = None if self.is_preview else steps.evaluation.summary
+            headline = None if self.is_preview else steps.report.summary
             status = headline["status"] if headline else "preview"
             return {"key": steps.until(self.stage)[-1].key, "headline": headline, "status": status}
         last = {} if self.is_preview else release_summary(self.link).get("_units", {}).get(name, {})
@@ -60,6 +70,9 @@ class Release(Step):
     def materialize(self) -> bool:
         was_built = super().materialize()
         point_link(self.link, self.folder)
+        self.is_out = True
+        if self.copies:
+            copy_reports(self.folder / "reports", self.copies)
         return was_built
 
     def _files(self, name: str) -> dict[str, Path]:
@@ -78,10 +91,12 @@ class Release(Step):
                 share(path, folder / "studies" / name / relative)
                 if path.suffix == ".html":
                     share(path, folder / "reports" / relative)
-        if not self.is_preview:
-            (folder / "reports").mkdir(exist_ok=True)
-            (folder / REPORT_INDEX).write_text(render("index.html", units=self._units), encoding="utf-8")
         write_warehouse(self.run, self.checked, self._units, folder)
+        if not self.is_preview:
+            from readmit_dag.reports.overview import write_overview
+
+            (folder / "reports").mkdir(exist_ok=True)
+            write_overview(folder / "reports", self._units, **read_aggregates(self.run, folder))
         staged = self.checked.staged if self.checked else {}
         return {
             "format_version": FORMAT_VERSION,

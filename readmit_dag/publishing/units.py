@@ -9,31 +9,21 @@ from readmit_dag.etl.cohorts import RESULTS_FOLDER, CohortStep
 from readmit_dag.etl.features import FeaturesStep
 from readmit_dag.reports.report import Report
 from readmit_dag.store.step import Step
-from readmit_dag.studies.results import Evaluation
+from readmit_dag.studies.results import Evaluation, StudyResults
 from readmit_dag.studies.training import Candidates, Model
 from readmit_dag.studies.training_set import TrainingSet
+from readmit_dag.studies.validation import Validation
 
 Stage = Literal["cohorts", "features", "reports"]
 
 
-@dataclass(frozen=True)
-class StudySteps:
+class Unit:
+    """Subclasses are dataclasses of steps, in their order."""
+
     cohort: CohortStep
     features: FeaturesStep
-    training: TrainingSet
-    candidates: Candidates
-    model: Model
-    evaluation: Evaluation
+    evaluation: StudyResults
     report: Report
-
-    @classmethod
-    def after(cls, features: FeaturesStep) -> "StudySteps":
-        training = TrainingSet(features)
-        model = Model(Candidates(training))
-        evaluation = Evaluation(model)
-        return cls(
-            features.cohort, features, training, model.candidates, model, evaluation, Report(evaluation)
-        )
 
     def until(self, stage: Stage) -> list[Step]:
         steps: list[Step] = list(vars(self).values())
@@ -60,3 +50,36 @@ class StudySteps:
             }
             files[self.report.page] = self.report.folder / self.report.page
         return files
+
+
+@dataclass(frozen=True)
+class StudySteps(Unit):
+    cohort: CohortStep
+    features: FeaturesStep
+    training: TrainingSet
+    candidates: Candidates
+    model: Model
+    evaluation: Evaluation
+    report: Report
+
+    @classmethod
+    def after(cls, features: FeaturesStep) -> "StudySteps":
+        training = TrainingSet(features)
+        model = Model(Candidates(training))
+        evaluation = Evaluation(model)
+        return cls(
+            features.cohort, features, training, model.candidates, model, evaluation, Report(evaluation)
+        )
+
+
+@dataclass(frozen=True)
+class ValidationSteps(Unit):
+    cohort: CohortStep
+    features: FeaturesStep
+    evaluation: Validation
+    report: Report
+
+    @classmethod
+    def after(cls, features: FeaturesStep, model: Path, training_set: Path) -> "ValidationSteps":
+        validation = Validation(features, model, training_set)
+        return cls(features.cohort, features, validation, Report(validation))

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from readmit_dag.etl.checked import Checked
 from readmit_dag.etl.database import Database, connect, identifier, literal, parquet, sql
@@ -9,6 +10,9 @@ from readmit_dag.etl.staging import StagedTable, staged_query
 from readmit_dag.store.files import folder_written_atomically, share
 from readmit_dag.store.releases import WAREHOUSE_FILE
 from readmit_dag.store.step import Run, Summary
+
+if TYPE_CHECKING:
+    import polars as pl
 
 # A bigger staged table is a view over linked files: copying it would cost more than staging it did.
 _MOST_ROWS_COPIED = 500_000
@@ -33,6 +37,22 @@ def write_warehouse(run: Run, checked: Checked | None, units: dict[str, Summary]
         database.execute("USE memory; DETACH warehouse")
     # A client that opened it for writing would change what others read, and could leave it unopenable.
     path.chmod(0o444)
+
+
+def read_aggregates(run: Run, folder: Path) -> dict[str, dict[str, "pl.DataFrame"]]:
+    """By schema, the tables of a release's warehouse that have no row per patient."""
+    from readmit_dag.reports.results import is_row_level
+
+    tables: dict[str, dict[str, pl.DataFrame]] = {"results": {}, "quality": {}}
+    with connect(run) as database:
+        database.execute(f"ATTACH {literal(folder / WAREHOUSE_FILE)} AS warehouse (READ_ONLY)")
+        for table in database.rows("SHOW ALL TABLES"):
+            schema, name = table["schema"], table["name"]
+            if schema in tables and not is_row_level(table["column_names"]):
+                tables[schema][name] = database.connection.sql(
+                    f"FROM warehouse.{schema}.{identifier(name)}"
+                ).pl()
+    return tables
 
 
 def _published(staged: StagedTable) -> Path:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from readmit_dag.evaluation.disclosure import showable_steps
+from readmit_dag.reports.results import Row
 
 
 @dataclass(frozen=True)
@@ -15,9 +16,12 @@ class Box:
     excluded: int | None
 
 
-def flow_boxes(attrition: pl.DataFrame) -> list[Box]:
+def flow_boxes(attrition: pl.DataFrame, study: Row) -> list[Box]:
     """A criterion whose count would give a small one away shares the next criterion's box."""
     steps = attrition.sort("step").to_dicts()
+    if study["labelled"] < study["episodes"]:
+        known = {"episodes": study["labelled"], "patients": study["labelled_patients"]}
+        steps.append({"criterion": "With a known outcome", **known})
     has_episodes = showable_steps([step["episodes"] for step in steps])
     has_patients = showable_steps([step["patients"] for step in steps])
     boxes: list[Box] = []

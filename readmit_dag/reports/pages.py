@@ -1,24 +1,15 @@
 """Renders the templates. Everything put into them is escaped, so an extract's text stays text."""
 
-from datetime import datetime
+from base64 import b64encode
 from functools import cache
+from hashlib import sha256
 
 import jinja2
+from markupsafe import Markup
 
-from readmit_dag.evaluation.disclosure import can_show_part, is_small, shown
+from readmit_dag.evaluation.disclosure import can_show_part, is_small
+from readmit_dag.reports import formats
 from readmit_dag.resources import resource
-
-
-def _number(value: float | None, digits: int = 3) -> str:
-    return "not estimable" if value is None else f"{value:z.{digits}f}".replace("-", "−")
-
-
-def _percent(value: float | None, digits: int = 1) -> str:
-    return "not estimable" if value is None else f"{value:.{digits}%}"
-
-
-def _day(moment: str) -> str:
-    return f"{datetime.fromisoformat(moment):%-d %B %Y}"
 
 
 @cache
@@ -30,8 +21,14 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(number=_number, percent=_percent, count=shown, day=_day)
+    for name in ("number", "percent", "count", "day", "month", "measured", "p_value", "capital"):
+        environment.filters[name] = getattr(formats, name)
     environment.globals.update(can_show_part=can_show_part, is_small=is_small)
+    # The pages' policy lets this one script run, by its hash.
+    script = resource("reports/templates/slider.js").read_text(encoding="utf-8")
+    environment.globals.update(
+        slider_script=Markup(script), slider_hash=b64encode(sha256(script.encode()).digest()).decode()
+    )
     return environment
 
 

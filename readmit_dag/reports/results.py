@@ -1,26 +1,51 @@
 """What a page may read."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from readmit_dag.studies.rows import read_frame
+from readmit_dag.studies.rows import at_discharge, read_frame
+
+Row = dict[str, Any]
+
+
+def is_row_level(columns: Iterable[str]) -> bool:
+    return not {"encounter_id", "patient_id", "row"}.isdisjoint(columns)
+
+
+def _without_hidden_figures(table: pl.DataFrame) -> pl.DataFrame:
+    if "is_hidden" not in table:
+        return table
+    return table.with_columns(pl.when(~pl.col("is_hidden")).then(pl.col(pl.Float64)).name.keep())
 
 
 class Results:
-    """A study's result tables. The one with a row per patient is not among them, so no page can show it."""
+    """A study's result tables. Those with a row per patient are not among them, so no page can show one."""
 
     def __init__(self, folder: Path) -> None:
-        self.tables = {path.stem: read_frame(path) for path in folder.iterdir() if path.stem != "predictions"}
+        self.tables = {
+            path.stem: _without_hidden_figures(read_frame(path))
+            for path in folder.iterdir()
+            if not is_row_level(pl.scan_parquet(path, glob=False, hive_partitioning=False).collect_schema())
+        }
         self.study = self.tables["studies"].row(0, named=True)
 
-    def at_discharge(self, table: str, window: int | None) -> pl.DataFrame:
-        is_first = pl.col("checkpoint_days").fill_null(0) == 0
-        return self.tables[table].filter(is_first, pl.col("window_days").eq_missing(window))
+    def rows(self, table: str) -> list[Row]:
+        """None, where the study has no such table."""
+        return self.tables[table].to_dicts() if table in self.tables else []
 
-    def metrics(self, model: str, split: str, window: int | None) -> dict[str, dict[str, Any]]:
-        rows = self.at_discharge("metrics", window).filter(
-            pl.col("subgroup").is_null(), model=model, split=split
+    def at_discharge(self, table: str, window: int | None) -> pl.DataFrame:
+        return self.tables[table].filter(at_discharge(window))
+
+    def metrics(
+        self, model: str, split: str, window: int | None, subgroup: str | None = None
+    ) -> dict[str, Row]:
+        rows = self.tables["metrics"].filter(
+            at_discharge(window), pl.col("subgroup").eq_missing(subgroup), model=model, split=split
         )
         return {row["metric"]: row for row in rows.to_dicts()}
+
+    def of_chosen(self, split: str = "test", subgroup: str | None = None) -> dict[str, Row]:
+        return self.metrics(self.study["model"], split, self.study["window_days"], subgroup)

@@ -1,44 +1,63 @@
 """One study's page, from its result tables."""
 
-from pathlib import Path
+import re
 
 import polars as pl
+from markupsafe import Markup
 
+from readmit_dag.evaluation.disclosure import SMALLEST_COUNT
 from readmit_dag.reports import charts
 from readmit_dag.reports.flow import flow_boxes
+from readmit_dag.reports.hiding import study_counts
+from readmit_dag.reports.model_sections import model_sections
 from readmit_dag.reports.pages import render
-from readmit_dag.reports.papers import paper_sections
-from readmit_dag.reports.results import Results
+from readmit_dag.reports.results import Results, Row
+from readmit_dag.reports.verdict import verdict
 
-_YARDSTICKS = ["rule", "logistic", "xgboost"]
+_FEATURES_UNFOLDED = 12
 
 
-def _model_sections(results: Results) -> dict[str, object]:
-    window, chosen = results.study["window_days"], results.study["model"]
-    candidates = results.tables["candidates"]
-    curves = results.at_discharge("curves", window).join(candidates.select("model", "title"), "model")
-    compared = curves.filter(pl.col("is_chosen") | pl.col("model").is_in(_YARDSTICKS), curve="roc")
-    calibration = curves.filter(is_chosen=True, curve="calibration")
-    windows = results.tables["metrics"]["window_days"].drop_nulls().unique().sort()
+def _table_one(results: Results) -> dict[str, list[list[Row]]]:
+    """Age, sex and what drives risk are in view, and the rest are folded away."""
+    by_feature = results.tables["table_one"].partition_by("feature", as_dict=True, maintain_order=True)
+    lines = {name: table.to_dicts() for (name,), table in by_feature.items()}
+    first = [name for name in lines if name.lower() in ("age", "sex", "gender")]
+    driving = [driver["feature"] for driver in results.rows("drivers") if driver["feature"] in lines]
+    in_view = list(dict.fromkeys([*first, *driving, *lines]))[:_FEATURES_UNFOLDED]
     return {
-        "chosen": results.metrics(chosen, "test", window),
-        "candidates": [
-            row | {split: results.metrics(row["model"], split, window) for split in ("cv", "test")}
-            for row in candidates.to_dicts()
-        ],
-        "paper_sections": paper_sections(results),
-        "windows": {days: results.metrics(chosen, "test", days) for days in windows},
-        "roc": charts.roc(compared.sort(~pl.col("is_chosen"), "model", "point")) if compared.height else None,
-        "calibration": charts.calibration(calibration) if calibration.height else None,
+        "main": [lines[name] for name in in_view],
+        "rest": [of_feature for name, of_feature in lines.items() if name not in in_view],
     }
 
 
-def study_page(folder: Path) -> str:
-    results = Results(folder)
-    return render(
-        "study.html",
-        study=results.study,
-        flow=flow_boxes(results.tables["attrition"]),
-        notes=results.tables["notes"]["note"].to_list(),
-        **(_model_sections(results) if results.study["status"] == "ok" else {}),
-    )
+def _completeness(results: Results) -> dict[str, object]:
+    table, missing = results.tables["completeness"], pl.col("missing")
+    is_absent = (missing > 0) & (pl.col("rows") - missing < SMALLEST_COUNT)
+    flawed = table.filter(~is_absent, (missing > 0) | (pl.col("outlying") > 0))
+    # Small counts tie, or their order would rank them.
+    ranked = flawed.sort(missing.clip(SMALLEST_COUNT - 1), descending=True, maintain_order=True)
+    return {
+        "features": table.height,
+        "complete": table.filter(missing == 0).height,
+        "absent": table.filter(is_absent)["title"].to_list(),
+        "flawed": ranked.to_dicts(),
+    }
+
+
+def study_page(results: Results) -> str:
+    study, periods = results.study, results.tables.get("monthly_rates", pl.DataFrame())
+    context = {
+        "study": study_counts(study),
+        "verdict": verdict(results),
+        "flow": flow_boxes(results.tables["attrition"], study),
+        "trend": charts.monthly_rates(periods) if periods.height else None,
+        "table_one": _table_one(results),
+        "completeness": _completeness(results),
+        **{name: results.rows(name) for name in ("site_rates", "single_features", "notes", "methods")},
+        **(model_sections(results) if study["status"] == "ok" else {}),
+    }
+    body = render("study/sections.html", **context)
+    contents = [
+        (anchor, Markup(title)) for anchor, title in re.findall(r'<h2 id="([\w-]+)">(.*?)</h2>', body)
+    ]
+    return render("study.html", **context, body=Markup(body), contents=contents)

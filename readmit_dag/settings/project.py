@@ -32,6 +32,8 @@ class ProjectSettings(Settings):
     studies: tuple[str, ...] | None = None
     retrain_after_days: PositiveInt = 30
     nightly_at: time = time(2, 0)
+    publish_reports_to: Annotated[str, Field(min_length=1)] | None = None
+    group: str | None = None
     source: Source | None = None
     checks: Checks = Checks()
 
@@ -102,4 +104,11 @@ def load_project(folder: Path, **overrides: Any) -> Project:
     for study in studies.values():
         if not (study.table or settings.source):
             raise SettingsError(f"{SETTINGS_FILE}: the study {study.name} needs a [source].")
-    return Project(folder, settings, studies)
+    project = Project(folder, settings, studies)
+    if settings.publish_reports_to and project.path(settings.publish_reports_to).resolve().is_relative_to(
+        project.output.resolve()
+    ):
+        raise SettingsError(
+            f"{SETTINGS_FILE}: publish_reports_to: name a folder outside output/, which is closed."
+        )
+    return project

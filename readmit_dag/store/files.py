@@ -38,11 +38,20 @@ def folder_written_atomically(folder: Path) -> Iterator[Path]:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def write_text_atomically(path: Path, text: str) -> None:
+@contextmanager
+def file_written_atomically(path: Path) -> Iterator[Path]:
     scratch = _temporary_name(path)
-    scratch.write_text(text, encoding="utf-8")
-    _flush(scratch)
-    scratch.replace(path)
+    try:
+        yield scratch
+        _flush(scratch)
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text_atomically(path: Path, text: str) -> None:
+    with file_written_atomically(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
 
 
 def point_link(link: Path, target: Path) -> None:

@@ -1,4 +1,4 @@
-"""Releases are immutable folders. `output/current` and `output/preview` are links to one each."""
+"""Releases are immutable folders. `current`, `preview` and `validation` are links to one each."""
 
 from pathlib import Path
 
@@ -14,6 +14,10 @@ def current_link(output: Path) -> Path:
 
 def preview_link(output: Path) -> Path:
     return output / "preview"
+
+
+def validation_link(output: Path) -> Path:
+    return output / "validation"
 
 
 def release_summary(link: Path) -> Summary:

@@ -8,7 +8,7 @@ import polars as pl
 
 from readmit_dag.evaluation import contrasts
 from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, cells, is_small
-from readmit_dag.studies.pooling import POOLED, count_levels, pooled_counts
+from readmit_dag.studies.pooling import count_levels, pooled_counts
 from readmit_dag.studies.vocabulary import Vocabulary
 
 _MOST_LEVELS = 6
@@ -49,12 +49,10 @@ class _TableOne:
             for item in count_levels(items)["level"][:_MOST_LEVELS]:
                 yield from self._flag(column.list.contains(item), self._words.value(column.name, item))
         else:
-            for line in self._levels(column):
-                level = line["level"]
-                yield line | {"level": level if level == POOLED else self._words.value(column.name, level or None)}
+            yield from self._levels(self._words.values(column))
 
-    def _levels(self, column: pl.Series) -> Iterator[Line]:
-        counts = pooled_counts(self._keys.with_columns(level=column.cast(pl.String).fill_null("")), _MOST_LEVELS)
+    def _levels(self, levels: pl.Series) -> Iterator[Line]:
+        counts = pooled_counts(self._keys.with_columns(level=levels), _MOST_LEVELS)
         if counts.height < 2:
             return
         if not self._is_split:
@@ -66,7 +64,7 @@ class _TableOne:
             yield line | tested | {"standardised_difference": contrasts.difference_of_shares(*shares)}
 
     def _flag(self, column: pl.Series, level: str | None) -> Iterator[Line]:
-        lines = self._levels(column.fill_null(False))
+        lines = self._levels(column.fill_null(False).cast(pl.String))
         return (line | {"level": level} for line in lines if line["level"] == "true")
 
     def _number(self, column: pl.Series) -> Iterator[Line]:
@@ -106,6 +104,7 @@ def _outliers(column: pl.Series) -> Line:
     first, third = np.quantile(values, [0.25, 0.75]).tolist()
     low, high = first - 1.5 * (third - first), third + 1.5 * (third - first)
     outlying = int(((values < low) | (values > high)).sum())
+    low = max(low, 0.0) if values.min() >= 0 else low
     return {"outlying": outlying, "low_fence": low, "high_fence": high} if third > first else {}
 
 

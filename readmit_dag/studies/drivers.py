@@ -41,7 +41,9 @@ def _raised_by(column: pl.Series, gains: np.ndarray, words: Vocabulary) -> str |
         pairs = pl.DataFrame({"change": numbers - _swapped(numbers), "gain": gains})
         trend = pairs.drop_nulls().select(pl.corr("change", "gain")).item() or 0.0
         if abs(trend) >= _CLEAR_CORRELATION:
-            rising, falling = ("Yes", "No") if column.dtype == pl.Boolean else ("Higher values", "Lower values")
+            rising, falling = (
+                ("Yes", "No") if column.dtype == pl.Boolean else ("Higher values", "Lower values")
+            )
             return rising if trend > 0 else falling
         recorded = column.is_not_null().cast(pl.Float64)
         trend = pairs.select(pl.corr(pl.lit(recorded - _swapped(recorded)), "gain")).item() or 0.0

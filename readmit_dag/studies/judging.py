@@ -8,15 +8,16 @@ import polars as pl
 
 from readmit_dag.evaluation import curves, metrics
 from readmit_dag.evaluation.bootstrap import Statistics, estimate, resample
-from readmit_dag.evaluation.disclosure import cells, has_small, lines_to_hide
-from readmit_dag.studies.pooling import POOLED, count_levels, pool_levels
+from readmit_dag.evaluation.disclosure import has_small, lines_to_hide
+from readmit_dag.studies.pooling import count_levels, pool_levels
 from readmit_dag.studies.rows import at_discharge
+from readmit_dag.studies.vocabulary import MISSING
 
 # Each of these, beside its denominator, gives a cell of the confusion matrix away.
 _AT_THRESHOLD = ["sensitivity", "specificity", "ppv", "npv", "accuracy", "f1"]
 # Out-of-fold rows are four times as many, and their figures are no headline.
 _MOST_OUT_OF_FOLD_RESAMPLES = 200
-_MOST_SUBGROUPS = 8
+_MOST_SUBGROUPS = 10
 _GROUP_TYPES: dict[str, Any] = {"model": pl.String, "window_days": pl.Int32, "checkpoint_days": pl.Int32}
 _GROUP = list(_GROUP_TYPES)
 _METRIC_TYPES = _GROUP_TYPES | {"split": pl.String, "subgroup": pl.String, "metric": pl.String}
@@ -42,7 +43,9 @@ def _confusion(rows: pl.DataFrame) -> np.ndarray:
     return np.bincount(2 * rows["label"].to_numpy() + rows["is_flagged"].to_numpy(), minlength=4)
 
 
-def _resampled(groups: dict[Key, pl.DataFrame], resamples: int, seed: int) -> dict[Key, dict[str, np.ndarray]]:
+def _resampled(
+    groups: dict[Key, pl.DataFrame], resamples: int, seed: int
+) -> dict[Key, dict[str, np.ndarray]]:
     statistics: dict[tuple[Key, str], Statistics] = {}
     for key, group in groups.items():
         rows = _scored(group)
@@ -58,7 +61,7 @@ def _resampled(groups: dict[Key, pl.DataFrame], resamples: int, seed: int) -> di
 
 
 def _lines(key: Key, rows: pl.DataFrame, results: dict[str, np.ndarray], hides_rates: bool) -> Iterator[Key]:
-    hides_all = bool(has_small(cells(rows.height, rows["label"].sum()))[0])
+    hides_all = bool(has_small(np.bincount(rows["label"].to_numpy())))
     for name, values in results.items():
         is_hidden = hides_all or (hides_rates and name in _AT_THRESHOLD)
         yield *key[:3], rows["split"][0], key[3], name, *estimate(values), is_hidden
@@ -87,21 +90,31 @@ def subgroup_tables(
 
     `groups` has `encounter_id`, and a column of levels for each attribute.
     """
-    rows, counts, members, hides_rates = _numbered(judged, "test"), [], {}, {}
+    rows, counts = _numbered(judged, "test"), []
+    members: dict[Key, pl.DataFrame] = {}
+    hides_rates: dict[Key, bool] = {}
     stratum = rows.select(_GROUP).row(0)
     for attribute in groups.columns[1:]:
-        leveled = rows.join(groups.select("encounter_id", level=attribute), "encounter_id", maintain_order="left")
+        # A row that has left the extract since the model was trained has no level.
+        leveled = rows.join(
+            groups.select("encounter_id", level=attribute), "encounter_id", "left", maintain_order="left"
+        )
+        leveled = leveled.with_columns(pl.col("level").fill_null(MISSING))
         pooled = pool_levels(leveled, _MOST_SUBGROUPS, least_of_each_class=1)
-        levels = count_levels(pooled).sort(pl.col("level") == POOLED, _in_natural_order(attribute))
+        levels = count_levels(pooled).sort("is_pool", _in_natural_order(attribute))
         if levels.height < 2:
             continue
         parts = {(*stratum, f"{attribute}: {level}"): pooled.filter(level=level) for level in levels["level"]}
         members |= parts
-        hides_rates |= zip(parts, lines_to_hide(np.array([_confusion(p) for p in parts.values()])), strict=True)
+        hides_rates |= zip(
+            parts, lines_to_hide(np.array([_confusion(p) for p in parts.values()])), strict=True
+        )
         counts += [(key[3], attribute, *level[:3]) for key, level in zip(parts, levels.rows(), strict=True)]
     found = _resampled(members, resamples, seed) if members else {}
     lines = [line for key in found for line in _lines(key, members[key], found[key], bool(hides_rates[key]))]
-    return pl.DataFrame(counts, _SUBGROUP_TYPES, orient="row"), pl.DataFrame(lines, _METRIC_TYPES, orient="row")
+    return pl.DataFrame(counts, _SUBGROUP_TYPES, orient="row"), pl.DataFrame(
+        lines, _METRIC_TYPES, orient="row"
+    )
 
 
 def _in_natural_order(attribute: str) -> pl.Expr:
@@ -120,14 +133,18 @@ def curve_tables(predictions: pl.DataFrame, chosen: str, window: int | None) -> 
     for key, rows in held_out.group_by(_GROUP, maintain_order=True):
         flagged = int(rows["is_flagged"].sum())
         bands = curves.risk_bands(_scored(rows), first_cut=flagged)
-        keys = [pl.lit(value, _GROUP_TYPES[name]).alias(name) for name, value in zip(_GROUP, key, strict=True)]
+        keys = [
+            pl.lit(value, _GROUP_TYPES[name]).alias(name) for name, value in zip(_GROUP, key, strict=True)
+        ]
         for curve, points in (drawn | of_chosen if key[0] == chosen and bands.height else drawn).items():
             parts.append(points(bands).with_row_index("point").with_columns(*keys, curve=pl.lit(curve)))
         if key[0] == chosen:
             steps = curves.flagging_steps(bands)
             tables["flagging"] = steps.with_columns(is_threshold=pl.col("flagged") == flagged)
             fit = [curves.hosmer_lemeshow(bands)] if bands.height > 1 else []
-            tables["hosmer_lemeshow"] = pl.DataFrame(fit, {"statistic": float, "p_value": float}, orient="row")
+            tables["hosmer_lemeshow"] = pl.DataFrame(
+                fit, {"statistic": float, "p_value": float}, orient="row"
+            )
     empty = pl.DataFrame(schema=_GROUP_TYPES | {"curve": str, "point": pl.UInt32})
     empty = empty.with_columns(pl.lit(None, pl.Float64).alias(name) for name in ("x", "y", "low", "high"))
     return tables | {"curves": pl.concat([empty.clear(), *parts], how="diagonal")}

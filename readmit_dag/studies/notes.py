@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from readmit_dag.etl.cohorts import CohortStep
 from readmit_dag.evaluation.disclosure import shown
 from readmit_dag.studies.training import Model
 
 
-def _on_labels(model: Model) -> Iterator[str]:
-    cohort, outcome, facts = model.study.cohort, model.study.outcome, model.training.cohort.summary["_notes"]
+def on_labels(step: CohortStep) -> Iterator[str]:
+    cohort, outcome, facts = step.study.cohort, step.study.outcome, step.summary["_notes"]
     if not (cohort and outcome):
         return
     if cohort.diagnoses.ranges() and not facts["has_diagnoses"]:
@@ -16,7 +17,7 @@ def _on_labels(model: Model) -> Iterator[str]:
         yield "The extract has no dispositions, so they were derived from deaths and from stays after visits."
     if outcome.admitted:
         return
-    if model.project.source.is_shifted:
+    if step.project.source.is_shifted:
         yield "Dates are shifted, so follow-up counts as complete."
     elif facts["follow_up_ends"]:
         yield f"Follow-up ends on {facts['follow_up_ends']}. A window that is open then has no label."
@@ -30,7 +31,7 @@ def _on_labels(model: Model) -> Iterator[str]:
         yield f"Death without a return counts as no event. Such deaths in the window: {deaths}."
 
 
-def _on_training(model: Model) -> Iterator[str]:
+def on_training(model: Model) -> Iterator[str]:
     training = model.training
     if not training.has_enough_events:
         return
@@ -41,7 +42,3 @@ def _on_training(model: Model) -> Iterator[str]:
         yield "The model was trained and judged on an earlier extract. The cohort's counts are from this one."
     if len(training.windows) < len(model.study.windows):
         yield f"At this effort, the model covers {' and '.join(map(str, training.windows))} days only."
-
-
-def notes(model: Model) -> list[str]:
-    return [*_on_labels(model), *_on_training(model)]

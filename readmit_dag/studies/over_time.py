@@ -1,6 +1,7 @@
 """The check over time: the chosen candidate is fitted on the earlier rows, and tried on the latest."""
 
 from datetime import timedelta
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ from readmit_dag.evaluation.bootstrap import estimate, resample
 from readmit_dag.evaluation.metrics import Scored, discrimination
 from readmit_dag.studies.fitted import fit_all
 from readmit_dag.studies.lineup import Lineup
+from readmit_dag.studies.rates import month
 from readmit_dag.studies.rows import Rows, at_discharge, read_frame
 from readmit_dag.studies.training import OUT_OF_FOLD_FILE, Model
 from readmit_dag.studies.training_set import LEAST_HELD_OUT, LEAST_TO_TRAIN, ROWS_FILE
@@ -16,7 +18,7 @@ from readmit_dag.studies.training_set import LEAST_HELD_OUT, LEAST_TO_TRAIN, ROW
 # So early in an extract, earlier use looks falsely low.
 _WARM_UP = timedelta(days=180)
 _LATEST_SHARE = 0.25
-_SCHEMA = dict.fromkeys(["period"], pl.String) | dict.fromkeys(["first_month", "last_month"], pl.Date)
+_SCHEMA: dict[str, Any] = {"period": pl.String, "first_month": pl.Date, "last_month": pl.Date}
 _SCHEMA |= {"rows": pl.Int64, "events": pl.Int64} | dict.fromkeys(["value", "low", "high"], pl.Float64)
 
 
@@ -25,7 +27,11 @@ def periods(model: Model, rows: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
     outcome, moment = model.study.outcome, pl.col("predicted_at")
     is_settled = moment >= moment.min() + (_WARM_UP if outcome else timedelta())
     is_judged = is_settled & at_discharge(model.study.headline_window)
-    cut = moment.filter(is_judged).sort().get(((is_judged.sum() - 1) * (1 - _LATEST_SHARE)).cast(int), null_on_oob=True)
+    cut = (
+        moment.filter(is_judged)
+        .sort()
+        .get(((is_judged.sum() - 1) * (1 - _LATEST_SHARE)).cast(int), null_on_oob=True)
+    )
     days = outcome.days if outcome and isinstance(outcome.days, int) else 0
     # A window of calendar days ends at a midnight, up to a day later.
     gap = pl.duration(days=pl.col("window_days").fill_null(days) + 1, hours=(outcome and outcome.hours) or 0)
@@ -37,7 +43,7 @@ def periods(model: Model, rows: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
 
 
 def _described(period: str, rows: pl.DataFrame, zone: str) -> tuple[object, ...]:
-    months = rows["predicted_at"].dt.convert_time_zone(zone).dt.date().dt.month_start()
+    months = rows.select(month(zone)).to_series()
     return period, months.min(), months.max(), rows.height, rows["label"].sum()
 
 

@@ -5,29 +5,37 @@ import polars as pl
 
 from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, cells, lines_to_hide
 
-POOLED = "All others"
-
 
 def count_levels(rows: pl.DataFrame) -> pl.DataFrame:
-    """`rows` has `level`, `label` and `patient_id`. The commonest level comes first."""
+    """`rows` has `level`, `label` and `patient_id`. The commonest level comes first, and a pool last."""
     counts = rows.group_by("level").agg(
         rows=pl.len().cast(pl.Int64),
         events=pl.col("label").cast(pl.Int64).sum(),
         patients=pl.col("patient_id").n_unique(),
+        is_pool=pl.col("is_pool").any() if "is_pool" in rows else pl.lit(False),
     )
-    return counts.sort("rows", "level", descending=[True, False])
+    return counts.sort("is_pool", "rows", "level", descending=[False, True, False])
+
+
+def _name_of_pool(members: pl.DataFrame) -> str:
+    """Named after a level that makes up most of it, or a rare sex would turn "Male" into "others"."""
+    for largest in members.head(1).to_dicts():
+        if largest["patients"] >= SMALLEST_COUNT and largest["rows"] > members["rows"].sum() / 2:
+            return largest["level"] + (" and others" if members.height > 1 else "")
+    return "All others"
 
 
 def pool_levels(rows: pl.DataFrame, most: int, least_of_each_class: int = 0) -> pl.DataFrame:
-    """The same rows, with `POOLED` for each level that is too small, or is needed to cover for one."""
+    """The same rows, with one level for all that are too small, or are needed to cover for those."""
     counts = count_levels(rows)
     classes = cells(counts["rows"], counts["events"])
     is_minor = (np.arange(counts.height) >= most) | (counts["patients"].to_numpy() < SMALLEST_COUNT)
-    kept = counts.filter(~lines_to_hide(classes, is_minor | (classes.min(axis=1) < least_of_each_class)))
-    is_kept = pl.col("level").is_in(kept["level"].to_list())
-    return rows.with_columns(level=pl.when(is_kept).then("level").otherwise(pl.lit(POOLED)))
+    members = counts.filter(lines_to_hide(classes, is_minor | (classes.min(axis=1) < least_of_each_class)))
+    is_pool = pl.col("level").is_in(members["level"].to_list())
+    return rows.with_columns(
+        level=pl.when(is_pool).then(pl.lit(_name_of_pool(members))).otherwise("level"), is_pool=is_pool
+    )
 
 
 def pooled_counts(rows: pl.DataFrame, most: int) -> pl.DataFrame:
-    counts = count_levels(pool_levels(rows, most)).drop("patients")
-    return counts.sort(pl.col("level") == POOLED, maintain_order=True)
+    return count_levels(pool_levels(rows, most)).select("level", "rows", "events")

@@ -9,6 +9,11 @@ from readmit_dag.studies.pooling import pooled_counts
 _MOST_SITES = 20
 
 
+def month(zone: str) -> pl.Expr:
+    """The month of each prediction. No report gives a patient's date more finely."""
+    return pl.col("predicted_at").dt.convert_time_zone(zone).dt.date().dt.month_start()
+
+
 def _with_rates(counts: pl.DataFrame) -> pl.DataFrame:
     """Empty where there is nothing to compare. The intervals are Wilson's."""
     counts = counts if counts.height > 1 else counts.clear()

@@ -3,10 +3,14 @@
 import csv
 import re
 from functools import cache
+from typing import TYPE_CHECKING
 
 from readmit_dag.etl.database import code_table
 from readmit_dag.resources import resource
 from readmit_dag.settings.study import Study
+
+if TYPE_CHECKING:
+    import polars as pl
 
 MISSING = "Not recorded"
 _SYSTEMS = {"icd9": "ICD-9", "icd10": "ICD-10", "snomed": "SNOMED", "cpt": "CPT"}
@@ -39,6 +43,26 @@ def _built_in(name: str) -> str:
     return _built_in(name.removeprefix("has_")) if name.startswith("has_") else _as_words(name)
 
 
+def _code(feature: str, value: str) -> str | None:
+    """A diagnosis is given with its chapter, since an extract has no descriptions of its codes."""
+    system, _, code = value.partition(":")
+    if system not in _SYSTEMS or not code:
+        return None
+    chapters = [
+        f" ({_built_in(row['chapter']).lower()})"
+        for row in code_table("chapters")
+        if "diagnosis" in feature and row["system"] == system and row["low"] <= code <= f"{row['high']}~"
+    ]
+    return f"{_SYSTEMS[system]} {code}{''.join(chapters[:1])}"
+
+
+def with_measures_in_words(text: str) -> str:
+    titles = {row["measure"]: _built_in(row["measure"]) for row in code_table("measures")}
+    # An abbreviation keeps its capitals.
+    titles = {name: title.lower() if title[1].islower() else title for name, title in titles.items()}
+    return " ".join(titles.get(word, word) for word in text.split(" "))
+
+
 class Vocabulary:
     """The study's own `[wording]` comes first."""
 
@@ -52,18 +76,20 @@ class Vocabulary:
         if value is None:
             return MISSING
         own = {key.lower(): words for key, words in self._own.values.get(feature, {}).items()}
-        system, _, code = str(value).partition(":")
-        coded = f"{_SYSTEMS[system]} {code}" if system in _SYSTEMS and code else _as_words(str(value))
-        return own.get(str(value).lower(), coded)
+        return own.get(str(value).lower()) or _code(feature, str(value)) or _as_words(str(value))
+
+    def values(self, column: "pl.Series") -> "pl.Series":
+        column = column.cast(str)
+        return column.replace_strict({value: self.value(column.name, value) for value in column.unique()})
 
     def column(self, name: str) -> str:
-        """A model's column: a feature, one of its values, or the flag that it is missing."""
+        """A model's column: a feature, one of its values, or a flag that it is missing or outlying."""
         feature, is_value, value = name.partition("=")
         if is_value:
             known = {"(missing)": MISSING, "(other)": "Other"}
             return f"{self.feature(feature)}: {known.get(value) or self.value(feature, value)}"
-        if name.endswith("_missing"):
-            return f"{self.feature(name.removesuffix('_missing'))}: {MISSING.lower()}"
+        if found := re.fullmatch(r"(.+)_is_(missing|low|high)", name):
+            return f"{self.feature(found[1])}: {found[2].replace('missing', MISSING.lower())}"
         return self.feature(name)
 
     @property

@@ -13,6 +13,10 @@ CREATE TABLE quality.row_counts (
     table_name VARCHAR, "read" BIGINT, staged BIGINT, duplicate BIGINT, superseded BIGINT, rejected BIGINT
 );
 
+CREATE TABLE quality.recognised (table_name VARCHAR, what VARCHAR, "rows" BIGINT, recognised BIGINT);
+
+CREATE TABLE quality.support (study VARCHAR, is_supported BOOLEAN, missing VARCHAR);
+
 CREATE TABLE results.provenance (
     study VARCHAR, "extract" VARCHAR, as_of VARCHAR, model_id VARCHAR, trained_at TIMESTAMPTZ, built_at TIMESTAMPTZ,
     status VARCHAR, is_simulated BOOLEAN
@@ -24,7 +28,9 @@ CREATE TABLE results.studies (
     train_events_needed INTEGER, test_events_needed INTEGER,
     model VARCHAR, model_title VARCHAR, auroc DOUBLE, auroc_low DOUBLE, auroc_high DOUBLE,
     model_id VARCHAR, trained_at TIMESTAMPTZ, because VARCHAR, effort VARCHAR,
-    "extract" VARCHAR, as_of VARCHAR, is_simulated BOOLEAN, built_at TIMESTAMPTZ, version VARCHAR
+    "extract" VARCHAR, as_of VARCHAR, is_simulated BOOLEAN, built_at TIMESTAMPTZ, version VARCHAR,
+    row_noun VARCHAR, event_noun VARCHAR, labelled_patients BIGINT, has_real_dates BOOLEAN, rule VARCHAR,
+    likely_leaks VARCHAR, is_validation BOOLEAN, has_training_rows BOOLEAN
 );
 
 CREATE TABLE results.attrition (study VARCHAR, step INTEGER, criterion VARCHAR, episodes BIGINT, patients BIGINT);
@@ -33,7 +39,7 @@ CREATE TABLE results.decisions (study VARCHAR, encounter_id VARCHAR, episode_id 
 
 CREATE TABLE results.metrics (
     study VARCHAR, model VARCHAR, is_chosen BOOLEAN, split VARCHAR, window_days INTEGER, checkpoint_days INTEGER,
-    subgroup VARCHAR, metric VARCHAR, value DOUBLE, low DOUBLE, high DOUBLE
+    subgroup VARCHAR, metric VARCHAR, value DOUBLE, low DOUBLE, high DOUBLE, is_hidden BOOLEAN
 );
 
 CREATE TABLE results.predictions (

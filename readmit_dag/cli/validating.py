@@ -1,0 +1,65 @@
+"""`validate`: another project's models, judged on this project's data."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from readmit_dag.cli import summaries
+from readmit_dag.cli.console import progress, say
+from readmit_dag.dag.graph import Graph
+from readmit_dag.errors import ReadmitError, SettingsError
+from readmit_dag.publishing.release import Release
+from readmit_dag.publishing.units import ValidationSteps
+from readmit_dag.settings.project import Project, load_project
+from readmit_dag.settings.study import Study
+from readmit_dag.settings.toml_files import suggest
+from readmit_dag.store.lock import project_lock
+from readmit_dag.store.releases import REPORT_INDEX, validation_link
+from readmit_dag.store.state import StudyState
+from readmit_dag.store.step import Run, read_summary
+
+
+def _saved_models(home: Project, names: Sequence[str]) -> dict[str, tuple[Path, Path]]:
+    """Each study's model in service, and its training set."""
+    saved = {}
+    for name in home.studies if (home.output / "state").is_dir() else ():
+        state = StudyState(home.output, name)
+        if model := state.in_service():
+            saved[name] = model, state.training_sets / read_summary(model)["training_set"]
+    if not saved:
+        raise SettingsError(f"{home.folder} has no saved model. `readmit run` there would train them.")
+    for name in names:
+        if name not in saved:
+            raise SettingsError(f'--study: {home.folder} has no model for "{name}". {suggest(name, saved)}')
+    return {name: saved[name] for name in names or saved}
+
+
+def _on_own_data(study: Study, project: Project) -> Study:
+    """The model's own study defines the cohort. Only a prepared table must be described afresh."""
+    own = project.studies.get(study.name)
+    if study.table and own and own.table:
+        return study.model_copy(update={"table": own.table, "wording": own.wording})
+    if study.table or not project.settings.source:
+        needed = f"studies/{study.name}.toml with a [table]" if study.table else "a [source]"
+        raise SettingsError(
+            f"To validate {study.name}, {project.folder} needs {needed}. --study picks others."
+        )
+    return study
+
+
+def validate_models(models_folder: Path, folder: Path, names: Sequence[str]) -> None:
+    home, project = load_project(models_folder), load_project(folder)
+    saved = _saved_models(home, names)
+    project = replace(project, studies={name: _on_own_data(home.studies[name], project) for name in saved})
+    with project_lock(project), progress() as show:
+        graph = Graph(Run(project, on_progress=show))
+        units = {name: ValidationSteps.after(graph.studies[name].features, *saved[name]) for name in saved}
+        steps = graph.needed_for(saved, "features")
+        steps += [step for unit in units.values() for step in (unit.evaluation, unit.report)]
+        list(graph.materialize(steps))
+        if graph.problems:
+            raise ReadmitError("\n".join([*graph.explain_problems(steps), "Nothing was published."]))
+        release = Release(graph.run, graph.checked, units, (), link=validation_link(project.output))
+        release.materialize()
+    summaries.show_validation(units)
+    say(f"Report: {release.link / REPORT_INDEX}")

@@ -1,0 +1,68 @@
+"""What a study's page says of its models."""
+
+import polars as pl
+from markupsafe import Markup
+
+from readmit_dag.reports import charts
+from readmit_dag.reports.flagging import slider_steps, usual_step
+from readmit_dag.reports.papers import paper_sections
+from readmit_dag.reports.results import Results, Row
+
+_YARDSTICKS = ["rule", "logistic", "xgboost"]
+_BEST_UNFOLDED = 6
+
+
+def _candidates(results: Results) -> dict[str, list[Row]]:
+    """The chosen one, the yardsticks and the best in cross-validation are in view."""
+    window = results.study["window_days"]
+    rows = [
+        row | {split: results.metrics(row["model"], split, window) for split in ("cv", "test")}
+        for row in results.rows("candidates")
+    ]
+    ranked = sorted((row for row in rows if row["test"]), key=lambda row: -(row["cv"]["auroc"]["value"] or 0))
+    parts: dict[str, list[Row]] = {"main": [], "rest": []}
+    for place, row in enumerate(ranked):
+        is_main = place < _BEST_UNFOLDED or row["is_chosen"] or row["model"] in _YARDSTICKS
+        parts["main" if is_main or len(ranked) <= 2 * _BEST_UNFOLDED else "rest"].append(row)
+    return parts
+
+
+def _charts(results: Results) -> dict[str, Markup]:
+    """None where the events are so few that a curve would be one step."""
+    if len(results.rows("flagging")) < 2:
+        return {}
+    study = results.study
+    titles = {row["model"]: row["title"] for row in results.rows("candidates") if row["model"] in _YARDSTICKS}
+    titles = {study["model"]: ""} | titles | {study["model"]: "The model"}
+    points = results.at_discharge("curves", study["window_days"]).filter(pl.col("model").is_in(list(titles)))
+    points = points.with_columns(title=pl.col("model").replace(titles)).sort(
+        pl.col("model").replace_strict({name: place for place, name in enumerate(titles)}), "point"
+    )
+    flag_all = points.filter(curve="flag_all").with_columns(title=pl.lit("Flag everyone"))
+    deciding = points.filter(pl.col("is_chosen") | (pl.col("model") == "rule"), curve="decision")
+    event_rate = results.of_chosen()["event_rate"]["value"]
+    return {
+        "roc": charts.roc(points.filter(curve="roc")),
+        "precision_recall": charts.precision_recall(points.filter(curve="precision_recall"), event_rate),
+        "calibration": charts.calibration(points.filter(curve="calibration")),
+        "decision": charts.decision(pl.concat([deciding, flag_all])),
+    }
+
+
+def model_sections(results: Results) -> dict[str, object]:
+    chosen, steps = results.study["model"], results.rows("flagging")
+    windows = results.tables["metrics"]["window_days"].drop_nulls().unique().sort()
+    return {
+        "chosen": results.of_chosen(),
+        "development": results.of_chosen("development"),
+        "rule": results.metrics("rule", "test", results.study["window_days"]) if chosen != "rule" else {},
+        "candidates": _candidates(results),
+        "windows": {days: results.metrics(chosen, "test", days) for days in windows},
+        "charts": _charts(results),
+        "judged": steps[-1] if steps else None,
+        "steps": slider_steps(steps),
+        "usual_step": usual_step(steps),
+        "subgroups": [row | results.of_chosen(subgroup=row["subgroup"]) for row in results.rows("subgroups")],
+        **{name: results.rows(name) for name in ("drivers", "over_time", "hosmer_lemeshow", "sample_size")},
+        "paper_sections": paper_sections(results),
+    }

@@ -1,0 +1,88 @@
+"""The result tables that describe a cohort, with or without a model."""
+
+import polars as pl
+
+from readmit_dag.etl.cohorts import RESULTS_FOLDER, CohortStep, ExtractCohort
+from readmit_dag.etl.database import Database, parquet, sql
+from readmit_dag.etl.features import FeaturesStep
+from readmit_dag.etl.prepared import GROUPS_FILE
+from readmit_dag.store.step import Summary
+from readmit_dag.studies.characteristics import completeness, table_one
+from readmit_dag.studies.leaks import single_features
+from readmit_dag.studies.rates import month, rates_by_month, rates_by_site
+from readmit_dag.studies.rows import read_frame
+from readmit_dag.studies.vocabulary import Vocabulary
+
+_AGE_BANDS = {
+    5: "Under 5",
+    12: "5 to 11",
+    18: "12 to 17",
+    40: "18 to 39",
+    65: "40 to 64",
+    80: "65 to 79",
+    float("inf"): "80 or over",
+}
+
+
+def groups_of(cohort: CohortStep, words: Vocabulary) -> pl.DataFrame:
+    """Each episode's sex, age band, race, payer and site, in words, as far as the source has them."""
+    if isinstance(cohort, ExtractCohort):
+        with cohort.checked.connect() as database:
+            query = sql("results/groups", index_episodes=parquet(cohort.folder / "index_episodes.parquet"))
+            groups = database.connection.sql(query).pl()
+    else:
+        groups = read_frame(cohort.folder / GROUPS_FILE)
+    levels = {}
+    for column in groups.drop("encounter_id"):
+        if column.null_count() == len(column):
+            continue
+        bands = _age_bands(column.drop_nulls().unique()) if column.name == "age" else {}
+        levels[column.name.capitalize()] = words.values(column.replace(bands))
+    return groups.select("encounter_id", **levels)
+
+
+def _age_bands(ages: pl.Series) -> dict[str, str]:
+    """A prepared table's ages may be bands already."""
+    years = ages.cast(pl.Float64, strict=False).fill_nan(None)
+    return {
+        age: next((band for below, band in _AGE_BANDS.items() if number < below), age)
+        for age, number in zip(ages, years, strict=True)
+        if number is not None
+    }
+
+
+def _attrition(cohort: CohortStep) -> pl.DataFrame:
+    steps = read_frame(cohort.folder / RESULTS_FOLDER / "attrition.parquet").drop("study")
+    table, where = cohort.study.table, cohort.study.wording.where
+    if table and table.where and where:
+        return steps.with_columns(pl.col("criterion").replace(table.where, where))
+    return steps
+
+
+def cohort_tables(
+    features: FeaturesStep, database: Database, groups: pl.DataFrame, words: Vocabulary
+) -> tuple[dict[str, pl.DataFrame], Summary]:
+    """All are of the rows with a known outcome, in the headline window."""
+    database.set(headline_window=features.study.headline_window)
+    database.view("described_rows", sql("results/described_rows"))
+    rows, names = database.connection.sql("FROM described_rows").pl(), features.names
+    alone = single_features(rows.filter(split="train"), names, words)
+    tables = {
+        "attrition": _attrition(features.cohort),
+        "table_one": table_one(rows, names, words),
+        "completeness": completeness(rows, names, words),
+        "single_features": alone,
+    }
+    outcomes = rows.select(
+        "encounter_id", "patient_id", "label", month=month(features.project.settings.timezone)
+    )
+    if features.cohort.has_real_dates:
+        tables["monthly_rates"] = rates_by_month(outcomes)
+    if "Site" in groups:
+        sites = groups.select("encounter_id", level="Site")
+        tables["site_rates"] = rates_by_site(outcomes.join(sites, "encounter_id"))
+    return tables, {
+        "labelled_patients": rows["patient_id"].n_unique(),
+        "has_real_dates": features.cohort.has_real_dates,
+        "likely_leaks": ", ".join(alone.filter("is_likely_leak")["title"]) or None,
+    }

@@ -1,0 +1,150 @@
+"""The methods in words, in the order of TRIPOD+AI's items (Collins et al. 2024)."""
+
+from collections.abc import Iterator
+
+from readmit_dag.etl.features import FeaturesStep
+from readmit_dag.settings.effort import EFFORTS
+from readmit_dag.settings.study import Study
+from readmit_dag.store.step import Summary
+
+# The checklist's item, its topic, and what was done.
+Item = tuple[str, str, str]
+
+
+def _source(features: FeaturesStep, headline: Summary) -> str:
+    extract, study, project = headline["extract"][:8], features.study, features.project
+    if study.table:
+        return f"A prepared table, with content hash {extract}."
+    dates = "shifted" if project.source.is_shifted else f"in the time zone {project.settings.timezone}"
+    ends = f" It ends on {headline['as_of']}." if headline["as_of"] else ""
+    made = "A simulated extract" if headline["is_simulated"] else "An extract of health records"
+    return f"{made} in the {project.source.format} format, with hash {extract}. Its dates are {dates}.{ends}"
+
+
+def _eligibility(study: Study) -> str:
+    if study.table or not study.cohort:
+        return "The rows of the table" + (
+            f" where {study.table.where}." if study.table and study.table.where else "."
+        )
+    text = "The criteria are those of the flow chart. Overlapping encounters are one episode"
+    text += ", and so are stays joined by a transfer." if study.cohort.transfers == "merge" else "."
+    for name, codes in (
+        (study.cohort.condition, study.cohort.diagnoses),
+        (study.cohort.without_condition, study.cohort.without_diagnoses),
+    ):
+        systems = {"ICD-9": codes.icd9, "ICD-10": codes.icd10, "SNOMED": codes.snomed}
+        if listed := "; ".join(f"{system} {', '.join(found)}" for system, found in systems.items() if found):
+            text += f" Codes for {name}: {listed}."
+    return text + (" A matching chief complaint also qualifies." if study.cohort.complaints else "")
+
+
+def _predictors(features: FeaturesStep) -> str:
+    study, count = features.study, len(features.names)
+    if study.table or not study.cohort:
+        return f"{count} columns of the table. When each became known could not be checked."
+    families = ", ".join(
+        family.replace("_", " ").replace("lace", "LACE") for family in study.features.families
+    )
+    moment = "at triage" if study.cohort.predicted_at == "triage" else "at the end of the episode"
+    return (
+        f"{count} features ({families}). Each uses only what was known when the prediction is made, {moment}."
+    )
+
+
+def _of_data(features: FeaturesStep, headline: Summary) -> Iterator[Item]:
+    study = features.study
+    yield "5", "Data", _source(features, headline)
+    yield "6b", "Participants", _eligibility(study)
+    if study.table:
+        yield "7", "Preparation", "Stray marks in columns of numbers became missing values."
+        yield "8a", "Outcome", f"The label is 1 where {study.table.label}."
+    else:
+        cleaning = "Duplicates were dropped, invalid rows rejected, and impossible measurements made missing."
+        yield "7", "Preparation", f"{cleaning} The page on data quality counts each."
+        has_window = study.outcome and not study.outcome.admitted
+        known = " It is known only where the whole window lies within follow-up." if has_window else ""
+        yield "8a", "Outcome", headline["outcome"] + known
+    yield "9", "Predictors", _predictors(features)
+
+
+def _of_development(study: Study, record: Summary) -> Iterator[Item]:
+    chosen = record["candidates"][record["chosen"]]
+    yield (
+        "10",
+        "Sample size",
+        "All eligible rows with a known outcome, held against the criteria of Riley et al.",
+    )
+    yield (
+        "11",
+        "Missing data",
+        "Imputed from each fold's training rows, with a flag for each gap. A missing category is a level.",
+    )
+    yield (
+        "12a",
+        "Partition",
+        f"A fifth of the patients were held out by a hash of their id (seed {study.seed}). "
+        f"Nothing was chosen on them. The rest made {EFFORTS[record['effort']].folds} folds, "
+        "grouped by patient and stratified.",
+    )
+    yield (
+        "12b",
+        "Predictor handling",
+        "Categories seen in fewer than 11 patients were pooled, and numbers standardised, inside each fold.",
+    )
+    settings = ", ".join(f"{name} = {value}" for name, value in chosen["parameters"].items())
+    yield (
+        "12c",
+        "Model",
+        f"Of {len(record['candidates'])} candidates, the simplest within one paired standard error "
+        f"of the best out-of-fold AUROC was chosen: {chosen['title']}."
+        + (f" The search found {settings}." if settings else ""),
+    )
+
+
+def _threshold(study: Study) -> str:
+    aim = study.threshold
+    if aim.share:
+        return f"to flag {aim.share:.0%} of rows"
+    return f"for a sensitivity of {aim.sensitivity:.0%}" if aim.sensitivity else "by Youden's index"
+
+
+def _of_judging(features: FeaturesStep, record: Summary, is_validation: bool) -> Iterator[Item]:
+    yield (
+        "12e",
+        "Performance",
+        "AUROC, average precision (AUPRC), Brier score, calibration slope and intercept, and net benefit. "
+        f"Held-out intervals are percentiles of {features.project.effort.resamples:,} resamples of patients, "
+        "paired between models.",
+    )
+    if is_validation:
+        yield "12f", "Updating", "None. The model, its calibration and its threshold are as they were saved."
+    else:
+        yield (
+            "13",
+            "Class imbalance",
+            "Any rebalancing was of training rows only, and is undone by calibration.",
+        )
+    yield "14", "Fairness", "Performance is given by sex, age, race, payer and site, where the data allow."
+    yield (
+        "15",
+        "Output",
+        "A risk, calibrated by a sigmoid. The sigmoid, and the threshold "
+        f"({_threshold(features.study)}), come from out-of-fold predictions on the training patients.",
+    )
+    libraries = ", ".join(
+        f"{name} {found}" for name, found in record["software"].items() if name != "readmit-dag"
+    )
+    yield (
+        "22",
+        "The model",
+        f"Saved as {record['model_id']}, trained on {record['trained_at'][:10]} at {record['effort']} effort "
+        f"with {libraries}.",
+    )
+
+
+def methods(features: FeaturesStep, record: Summary | None, headline: Summary) -> Iterator[Item]:
+    yield from _of_data(features, headline)
+    if record and not headline["is_validation"]:
+        yield from _of_development(features.study, record)
+    if record:
+        yield from _of_judging(features, record, headline["is_validation"])

@@ -1,0 +1,94 @@
+"""The result tables that judge a study's model."""
+
+import polars as pl
+
+from readmit_dag.estimators import CategoryEncoder
+from readmit_dag.etl.database import Database, parquet, sql
+from readmit_dag.etl.features import FeaturesStep
+from readmit_dag.evaluation.sample_size import cox_snell_r2, highest_r2, rows_needed
+from readmit_dag.store.step import Summary
+from readmit_dag.studies.drivers import drivers, features_read_by
+from readmit_dag.studies.judging import curve_tables, metric_table, subgroup_tables
+from readmit_dag.studies.lineup import Lineup
+from readmit_dag.studies.over_time import check_over_time
+from readmit_dag.studies.risk_model import RiskModel
+from readmit_dag.studies.rows import Rows, at_discharge, read_frame
+from readmit_dag.studies.training import PREDICTIONS_FILE, Model
+from readmit_dag.studies.vocabulary import Vocabulary
+
+# What Riley et al. (2020) assume when nothing is known, as a share of a perfect model's R².
+_USUAL_SHARE_OF_R2 = 0.15
+
+
+def _sample_size(rows: Rows, features: list[str], out_of_fold: pl.DataFrame) -> pl.DataFrame:
+    """The parameters are the columns that the model's features become, before any is selected."""
+    encoder = CategoryEncoder().fit(rows.inputs.select(features), rows.labels, rows.patients)
+    parameters, rate = len(encoder.get_feature_names_out()), float(rows.labels.mean())
+    found = cox_snell_r2(out_of_fold["label"].to_numpy(), out_of_fold["risk"].to_numpy())
+    r2 = min(max(found, _USUAL_SHARE_OF_R2 * highest_r2(rate)), 0.9 * highest_r2(rate))
+    needed = rows_needed(parameters, rate, r2)
+    return pl.DataFrame(
+        {"rows": len(rows.labels), "rows_needed": needed, "parameters": parameters, "cox_snell_r2": r2}
+    )
+
+
+def model_tables(model: Model) -> tuple[dict[str, pl.DataFrame], Summary]:
+    study, record, effort, names = (
+        model.study,
+        model.summary,
+        model.project.effort,
+        model.training.features.names,
+    )
+    chosen, window, words = record["chosen"], study.headline_window, Vocabulary(study)
+    predictions, fitted = read_frame(model.folder / PREDICTIONS_FILE), RiskModel.load(model.folder)
+    training = Rows(Rows.read(model.training.folder, "train").frame.filter(at_discharge(window)))
+    lineup = Lineup(study, effort, training.inputs.columns)
+    out_of_fold = predictions.filter(at_discharge(window), model=chosen, split="cv")
+    tables = {
+        "candidates": pl.DataFrame(
+            {"model": name, "title": found["title"], "is_searched": found["is_searched"]}
+            | {"competes": lineup.candidates[name].competes}
+            for name, found in record["candidates"].items()
+        ),
+        "metrics": metric_table(predictions, chosen, effort.resamples, study.seed),
+        **curve_tables(predictions, chosen, window),
+        "drivers": drivers(fitted, training.frame, names, words),
+        "sample_size": _sample_size(training, features_read_by(fitted, names), out_of_fold),
+    }
+    if model.training.cohort.has_real_dates:
+        tables["over_time"] = check_over_time(model)
+    in_rule = lineup.preparation("rule")[0] if "rule" in lineup.candidates else ()
+    return tables, {"rule": ", ".join(words.feature(name) for name in in_rule if name in names) or None}
+
+
+def scored(model: RiskModel, name: str, rows: pl.DataFrame, split: str) -> pl.DataFrame:
+    """Rows of the `predictions` table. The risk is NaN in a window that the model does not cover."""
+    risks = model.risks(rows)
+    return rows.select("encounter_id", "patient_id", "window_days", "checkpoint_days", "label").select(
+        pl.lit(name).alias("model"),
+        pl.all(),
+        split=pl.lit(split),
+        risk=risks,
+        is_flagged=risks >= model.calibration.threshold_of_each_row(rows),
+    )
+
+
+def all_predictions(model: Model, database: Database) -> pl.DataFrame:
+    """With risks for the rows that it was not trained or judged on: unlabelled, new or sampled out."""
+    predictions = read_frame(model.folder / PREDICTIONS_FILE)
+    database.view("judged", f"FROM {parquet(model.folder / PREDICTIONS_FILE)}")
+    rows = database.connection.sql(sql("training/other_rows")).pl()
+    if rows.is_empty():
+        return predictions
+    others = scored(RiskModel.load(model.folder), model.summary["chosen"], rows.drop("_is_judged"), "scored")
+    others = others.filter(~rows["_is_judged"], pl.col("risk").is_not_nan())
+    return pl.concat([predictions, others], how="diagonal_relaxed")
+
+
+def with_subgroups(
+    tables: dict[str, pl.DataFrame], groups: pl.DataFrame, chosen: str, features: FeaturesStep
+) -> dict[str, pl.DataFrame]:
+    study = features.study
+    held_out = tables["predictions"].filter(at_discharge(study.headline_window), model=chosen, split="test")
+    subgroups, metrics = subgroup_tables(held_out, groups, features.project.effort.resamples, study.seed)
+    return tables | {"subgroups": subgroups, "metrics": pl.concat([tables["metrics"], metrics])}

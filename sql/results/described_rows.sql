@@ -1,0 +1,4 @@
+-- The rows that a report describes: those with a known outcome, in the headline window, at its first checkpoint.
+FROM model_rows
+WHERE label IS NOT NULL AND window_days IS NOT DISTINCT FROM $headline_window AND coalesce(checkpoint_days, 0) = 0
+ORDER BY encounter_id

@@ -1,0 +1,55 @@
+import numpy as np
+import polars as pl
+import pytest
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
+
+from readmit_dag.studies.judging import metric_table, subgroup_tables
+
+RANDOM = np.random.default_rng(0)
+ODDS = RANDOM.normal(-1.5, 1, 1200)
+ROWS = pl.DataFrame(
+    {
+        "model": "good",
+        "encounter_id": range(1200),
+        "patient_id": RANDOM.integers(800, size=1200),
+        "split": "test",
+        "label": (RANDOM.random(1200) < expit(ODDS)).astype(int),
+        "risk": expit(ODDS),
+        "is_flagged": ODDS > -1,
+    }
+).with_columns(window_days=pl.lit(None, pl.Int32), checkpoint_days=pl.lit(None, pl.Int32))
+
+
+def auroc(rows):
+    return roc_auc_score(rows["label"], rows["risk"])
+
+
+def test_a_difference_is_paired_and_so_far_narrower_than_either_interval():
+    other = ROWS.with_columns(model=pl.lit("near"), risk=expit(ODDS + RANDOM.normal(0, 0.2, 1200)))
+    table = metric_table(pl.concat([ROWS, other]), "good", 200, seed=0).filter(model="near")
+    gap, own = (table.filter(metric=name).row(0, named=True) for name in ("auroc_minus_chosen", "auroc"))
+    assert gap["value"] == pytest.approx(auroc(other) - auroc(ROWS))
+    assert 0 < gap["high"] - gap["low"] < (own["high"] - own["low"]) / 3
+
+
+def test_rates_that_would_tell_a_small_cell_are_marked():
+    rows = ROWS.with_columns(is_flagged=pl.col("risk").rank(descending=True) <= 15)
+    hidden = metric_table(rows, "good", 20, seed=0).filter("is_hidden")["metric"]
+    assert set(hidden) == {"sensitivity", "specificity", "ppv", "npv", "accuracy", "f1"}
+
+
+def test_subgroups_are_judged_on_their_own_rows_and_give_no_small_cell_away():
+    sites = np.repeat(["Main", "North", "South", "Tiny"], [700, 410, 80, 10])
+    groups = pl.DataFrame({"encounter_id": range(1200), "Site": sites, "Sex": "Female"})
+    subgroups, metrics = subgroup_tables(ROWS, groups, 20, seed=0)
+    assert subgroups.select("level", "rows").rows() == [
+        ("Main", 700),
+        ("North", 410),
+        ("South and others", 90),
+    ]
+    assert metrics.filter(metric="auroc")["value"].to_list() == pytest.approx(
+        [auroc(ROWS[:700]), auroc(ROWS[700:1110]), auroc(ROWS[1110:])]
+    )
+    # The last group misses a few events. North's figures would give that away beside the overall ones.
+    assert metrics.filter(metric="sensitivity")["is_hidden"].to_list() == [False, True, True]

@@ -1,0 +1,143 @@
+import json
+import re
+
+import openpyxl
+import polars as pl
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.support import chromium, example, readmit, warehouse
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def browser():
+    with sync_playwright() as playwright:
+        yield chromium(playwright)
+
+
+def opened(browser, path):
+    """The page, once it has loaded with no error, no request and no figure that failed to compute."""
+    page, trouble = browser.new_page(), []
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda what: trouble.append(what))
+    page.on("request", lambda request: request.url != path.as_uri() and trouble.append(request.url))
+    page.goto(path.as_uri())
+    assert trouble == []
+    assert path.stat().st_size < 3_000_000
+    assert not re.search(r"\b(nan|NaN|inf|null|undefined)\b|>None<", page.inner_html("main"))
+    for chart in page.locator("svg").all():
+        assert chart.bounding_box()["height"] > 100
+        assert chart.locator(".role-mark > *").count() > 0
+    return page
+
+
+def reports(project):
+    return project / "output/current/reports"
+
+
+def cells(project):
+    book = openpyxl.load_workbook(reports(project) / "results.xlsx")
+    return {sheet.title: list(sheet.rows) for sheet in book}
+
+
+def test_every_page_opens_offline_with_every_chart(reported, browser):
+    pages = {path.stem: opened(browser, path) for path in reports(reported).glob("*.html")}
+    assert {"index", "data-quality", "own"} <= pages.keys()
+    assert [chart.get_attribute("aria-label") for chart in pages["own"].locator("svg").all()] == [
+        "Outcome rate by month",
+        "ROC curve",
+        "Precision-recall curve",
+        "Calibration curve",
+        "Decision curve",
+    ]
+    links = [link.get_attribute("href") for link in pages["index"].locator("a").all()]
+    assert all((reports(reported) / link).exists() for link in links)
+
+
+def test_the_slider_moves_the_confusion_matrix_to_what_the_predictions_give(reported, browser):
+    page, seen = opened(browser, reports(reported) / "own.html"), set()
+    held_out = "SELECT label FROM results.predictions WHERE is_chosen AND split = 'test' ORDER BY risk DESC"
+    labels = [label for (label,) in warehouse(reported, held_out)]
+    for key in ("Home", "ArrowRight", "End"):
+        page.get_by_label("Share flagged").press(key)
+        caught, alarms, missed, cleared = (
+            int(page.inner_text(f"[data-text={name}]"))
+            for name in ("caught", "false_alarms", "missed", "cleared")
+        )
+        flagged, others = labels[: caught + alarms], labels[caught + alarms :]
+        assert (caught, missed, cleared) == (sum(flagged), sum(others), others.count(0))
+        seen.add(caught)
+    assert len(seen) == 3
+
+
+def test_markup_and_formulas_in_names_stay_text(reported, browser, wards):
+    page = opened(browser, reports(reported) / "own.html")
+    assert all(name in page.inner_text("main") for name in [*wards, "<b>noise</b>"])
+    assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
+    written = [cell for rows in cells(reported).values() for row in rows for cell in row]
+    assert set(wards) <= {cell.value for cell in written}
+    assert not any(cell.data_type == "f" or cell.hyperlink for cell in written)
+
+
+def test_reports_hold_no_rows_and_the_workbook_all_the_other_tables(reported):
+    tables = warehouse(reported, "SELECT name, column_names FROM (SHOW ALL TABLES) WHERE schema = 'results'")
+    aggregates = {
+        name
+        for name, columns in tables
+        if "encounter_id" not in columns and warehouse(reported, f"FROM results.{name} LIMIT 1")
+    }
+    sheets = cells(reported)
+    assert {name for name in sheets if not name.startswith(("about", "quality"))} == aggregates
+    texts = json.dumps([[str(cell.value) for row in rows for cell in row] for rows in sheets.values()])
+    assert not re.search(r"\bv\d{2,4}\b", texts + (reports(reported) / "own.html").read_text())
+
+
+def test_what_drives_risk_is_what_the_rows_were_made_from(reported):
+    drivers = warehouse(reported, "SELECT feature, raised_by FROM results.drivers ORDER BY risk_moved DESC")
+    assert [name for name, _ in drivers[:3]] == ["pulse", "visits", "site"]
+    assert drivers[0][1] == drivers[1][1] == "Higher values"
+    assert drivers[2][1].startswith("<img")
+
+
+def test_a_leak_and_a_relation_that_ends_are_called_out(tmp_path, write_table_project):
+    # The column gives the label away until near the end, and then means nothing.
+    bed = (
+        pl.when(pl.int_range(pl.len()) < 0.85 * pl.len())
+        .then("returned")
+        .otherwise(pl.col("patient") % 5 == 0)
+    )
+    project = write_table_project(tmp_path, change=lambda rows: rows.with_columns(bed_booked=bed.cast(int)))
+    assert "likely leak. Alone, this nearly tells the outcome: Bed booked." in readmit("run", project)
+    for page in ("own.html", "index.html"):
+        text = (reports(project) / page).read_text()
+        assert "Likely leak" in text
+        assert "Weaker over time" in text
+
+
+@pytest.fixture
+def mimic(tmp_path):
+    project = example("mimic-iv-demo", tmp_path)
+    readmit("run", project, "--study", "ed_revisit_72h", "--study", "triage_admission")
+    return project
+
+
+def test_the_mimic_demo_reads_well_and_its_few_events_are_hidden(mimic, browser):
+    texts = {path.stem: opened(browser, path).inner_text("main") for path in reports(mimic).glob("*.html")}
+    assert "The number of returns is hidden" in texts["ed_revisit_72h"]
+    assert not re.search(r"[a-z]_[a-z]", texts["triage_admission"].partition("Study triage_admission")[0])
+    counts = (
+        "rows",
+        "events",
+        "episodes",
+        "patients",
+        "labelled",
+        "missing",
+        "outlying",
+        "staged",
+        "rejected",
+    )
+    for headers, *rows in cells(mimic).values():
+        columns = [number for number, header in enumerate(headers) if header.value in counts]
+        assert not [row for row in rows for column in columns if row[column].value in range(1, 11)]
