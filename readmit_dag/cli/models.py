@@ -57,7 +57,7 @@ def manage_models(folder: Path, study: str | None, pin: str | None, back: bool, 
     if changes > 1 or (changes and not study):
         raise SettingsError("Give --study, and one of --pin, --back and --unpin.")
     if changes and study:
-        with project_lock(project.output):
+        with project_lock(project):
             state = StudyState(project.output, study)
             why = "it was unpinned, and the next run will try the newest" if unpin else "it is pinned"
             now = datetime.now(UTC).isoformat(timespec="seconds")

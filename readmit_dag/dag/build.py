@@ -35,7 +35,7 @@ def _graph_resource(make_graph: Callable[[], Graph], notifies: bool) -> dg.Resou
     def locked_graph(context: dg.InitResourceContext) -> Iterator[Graph]:
         graph = make_graph()
         try:
-            with project_lock(graph.run.project.output):
+            with project_lock(graph.run.project):
                 yield graph
                 _publish_despite_failed_studies(graph, context)
         except ReadmitError as error:

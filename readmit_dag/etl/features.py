@@ -60,12 +60,18 @@ class FeaturesStep(CheckedStep):
         return {"rows": profile["rows"], "columns": columns, "_profile": profile}
 
 
-def build_features(database: Database, study: Study) -> str:
-    """Compute each family from the checked tables, `index_episodes` and `checkpoints`. Return their join."""
+def _context(database: Database, study: Study) -> dict[str, object]:
     assert study.cohort is not None
-    context = {"features": study.features, "at_triage": study.cohort.predicted_at == "triage"}
-    context["census_columns"] = sorted(database.columns("FROM census").keys() - {"site", "counted_at"})
-    built: set[str] = set()
+    return {
+        "features": study.features,
+        "at_triage": study.cohort.predicted_at == "triage",
+        "census_columns": sorted(database.columns("FROM census").keys() - {"site", "counted_at"}),
+    }
+
+
+def build_family(database: Database, study: Study, family: str, built: set[str]) -> None:
+    """Create `<family>_family`, after the common tables that it reads and that aren't `built` yet."""
+    context = _context(database, study)
 
     def build(name: str, file: str) -> None:
         query = sql(file, **context)
@@ -75,18 +81,24 @@ def build_features(database: Database, study: Study) -> str:
         database.table(name, query)
         built.add(name)
 
+    build(f"{family}_family", f"features/{family}")
+
+
+def build_features(database: Database, study: Study) -> str:
+    """Compute each family from the checked tables, `index_episodes` and `checkpoints`. Return their join."""
+    built: set[str] = set()
     families = list(dict.fromkeys(study.features.families))
     names: list[str] = []
     keys = {}
     for family in families:
-        build(f"{family}_family", f"features/{family}")
+        build_family(database, study, family, built)
         columns = database.columns(f"FROM {family}_family")
         keys[family] = ", ".join(name for name in KEY_COLUMNS if name in columns)
         names += columns
     for name in study.features.encounter_columns:
         if name in names or name in KEY_COLUMNS:
             raise ReadmitError(f"{study.name}.toml: features.encounter_columns: {name} is a feature already.")
-    return sql("features/common/joined", families=families, keys=keys, has_windows=study.windows, **context)
+    return sql("features/common/joined", families=families, keys=keys, has_windows=study.windows, **_context(database, study))
 
 
 class ExtractFeatures(FeaturesStep):

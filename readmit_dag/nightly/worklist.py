@@ -5,9 +5,9 @@ from pathlib import Path
 
 from readmit_dag.etl.cohorts import RESULTS_FOLDER, ExtractCohort
 from readmit_dag.etl.database import Database, connect, parquet, sql
-from readmit_dag.etl.features import build_features
+from readmit_dag.etl.features import build_family, build_features
 from readmit_dag.etl.reading import plain_name
-from readmit_dag.scoring.bundle import Bundle
+from readmit_dag.scoring.bundle import DEPARTMENTS_FILE, Bundle
 from readmit_dag.store.hashing import digest
 from readmit_dag.store.step import Step, Summary
 
@@ -40,6 +40,8 @@ class Worklist(Step):
         return None
 
     def build(self, folder: Path) -> Summary:
+        if isinstance(self.cohort, ExtractCohort) and "department" in self.study.features.families:
+            self._write_departments(self.cohort, folder)
         if self._why_none:
             return {"why_none": self._why_none}
         from readmit_dag.scoring.scorer import Scorer
@@ -85,7 +87,22 @@ class Worklist(Step):
         )
         database.view("listed", "SELECT encounter_id FROM open_windows WHERE left_out IS NULL")
         database.execute("DELETE FROM index_episodes WHERE encounter_id NOT IN (FROM listed)")
+        if window:
+            # Before noon, the day before is the one that is known.
+            day = database.value("SELECT hours_after($scored_at::TIMESTAMPTZ, -12)::DATE")
+            database.set(day=day, longest_window=window)
+            database.view("cohort", "FROM labelled")
+            database.table("checkpoints", sql("cohorts/checkpoints", on_day=True, is_listed=True))
         return build_features(database, self.study)
+
+    def _write_departments(self, cohort: ExtractCohort, folder: Path) -> None:
+        """Each department's state now, which the form fills in. A patient's own waits are no part of it."""
+        with cohort.checked.connect() as database:
+            database.set(scored_at=cohort.summary["extract_ends_at"])
+            database.table("arrivals", sql("nightly/arriving_now"))
+            build_family(database, self.study, "department", built={"arrivals"})
+            states = "COLUMNS(lambda name: name NOT LIKE 'door_to_%' AND name NOT LIKE 'bed_to_%')"
+            database.write(f"SELECT {states} FROM department_family", folder / DEPARTMENTS_FILE)
 
     def _from_table(self, database: Database) -> str:
         database.table("open_windows", sql("nightly/open_rows", cohort=parquet(self.cohort.file)))

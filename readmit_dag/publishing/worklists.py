@@ -30,7 +30,7 @@ def write_worklists(run: Run, units: dict[str, Summary], folder: Path) -> None:
                 "patients": listed_patients(database, folder, name),
             }
             for name, unit in units.items()
-            if unit["headline"]
+            if "worklist" in unit
         ]
     (folder / WORKLIST_PAGE).parent.mkdir()
     (folder / WORKLIST_PAGE).write_text(render("worklist.html", studies=studies), encoding="utf-8")

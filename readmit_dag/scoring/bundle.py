@@ -16,6 +16,8 @@ from readmit_dag.studies.training import (
 
 # The bundle's place in a study's published unit, and the file that describes it.
 SCORER_FOLDER, DESCRIPTION_FILE = "scorer", "scorer.json"
+# The worklist step adds this to the published bundle: each site's state as the extract ends.
+DEPARTMENTS_FILE = "departments.parquet"
 
 
 class Bundle(Step):
@@ -39,6 +41,7 @@ class Bundle(Step):
         from readmit_dag.studies.drivers import drivers, features_read_by
         from readmit_dag.studies.risk_model import RiskModel
         from readmit_dag.studies.rows import Rows
+        from readmit_dag.studies.small_rule import SmallRule
         from readmit_dag.studies.vocabulary import Vocabulary
 
         for path in self.model.folder.iterdir():
@@ -48,6 +51,9 @@ class Bundle(Step):
         names = features_read_by(model, training.features.names)
         in_window = rows.filter(rows["window_days"].eq_missing(study.headline_window))
         by_importance = drivers(model, in_window, names, Vocabulary(study))["feature"].to_list()
+        rule = SmallRule.load(folder)
+        # The form asks for a small rule's factors first, and for the site, whose state it looks up.
+        first = [*(rule.features if rule else []), *(["site"] if rule and "site" in training.features.names else [])]
         description = {
             "study": study.name,
             "title": study.title,
@@ -58,7 +64,7 @@ class Bundle(Step):
             "missing": study.table.missing if study.table else (),
             "window_days": study.headline_window,
             "factors": [
-                asdict(describe(study, rows, name)) for name in dict.fromkeys([*by_importance, *names])
+                asdict(describe(study, rows, name)) for name in dict.fromkeys([*first, *by_importance, *names])
             ],
         }
         (folder / DESCRIPTION_FILE).write_text(json.dumps(description), encoding="utf-8")

@@ -1,11 +1,13 @@
 """Why a risk is high: the recorded values that, each made typical in turn, would lower it most."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
+import numpy as np
 import polars as pl
 
 from readmit_dag.scoring.factors import Factor
-from readmit_dag.studies.risk_model import RiskModel
+
+Risks = Callable[[pl.DataFrame], np.ndarray]
 
 _REASONS = 3
 _FACTORS_TRIED = 40
@@ -29,15 +31,15 @@ def _made_typical(rows: pl.DataFrame, factor: Factor) -> pl.DataFrame:
     return untypical.with_columns(typical.alias(factor.name), _value=value.cast(pl.String))
 
 
-def _of_batch(model: RiskModel, rows: pl.DataFrame, factors: Sequence[Factor]) -> Iterator[list[str]]:
-    numbered = rows.with_columns(_row=pl.int_range(pl.len()), _risk=model.risks(rows))
+def _of_batch(risks_of: Risks, rows: pl.DataFrame, factors: Sequence[Factor]) -> Iterator[list[str]]:
+    numbered = rows.with_columns(_row=pl.int_range(pl.len()), _risk=risks_of(rows))
     variants = pl.concat(
         _made_typical(numbered, factor).with_columns(_factor=position)
         for position, factor in enumerate(factors)
-    ).with_columns(encounter_id=pl.int_range(pl.len()).cast(pl.String))
+    )
     found: list[list[str]] = [[] for _ in range(rows.height)]
     if variants.height:
-        shares = 1 - model.risks(variants.select(rows.columns)) / variants["_risk"].to_numpy()
+        shares = 1 - risks_of(variants.select(rows.columns)) / variants["_risk"].to_numpy()
         ranked = variants.select("_row", "_factor", "_value", share=shares).filter(
             pl.col("share") >= _LEAST_SHARE
         )
@@ -48,7 +50,7 @@ def _of_batch(model: RiskModel, rows: pl.DataFrame, factors: Sequence[Factor]) -
     yield from found
 
 
-def reasons(model: RiskModel, rows: pl.DataFrame, factors: Sequence[Factor]) -> list[list[str]]:
+def reasons(risks_of: Risks, rows: pl.DataFrame, factors: Sequence[Factor]) -> list[list[str]]:
     """`factors` are in order of importance. These are associations, not causes."""
     batches = rows.iter_slices(_ROWS_AT_ONCE)
-    return [found for batch in batches for found in _of_batch(model, batch, factors[:_FACTORS_TRIED])]
+    return [found for batch in batches for found in _of_batch(risks_of, batch, factors[:_FACTORS_TRIED])]

@@ -11,17 +11,21 @@ import polars as pl
 from readmit_dag.errors import ReadmitError, SettingsError
 from readmit_dag.etl.database import Database, connect, sql
 from readmit_dag.etl.reading import malformed_lines, plain_name, reading, show_as_text, text_or_null
-from readmit_dag.scoring.bundle import DESCRIPTION_FILE, SCORER_FOLDER
+from readmit_dag.scoring.bundle import DEPARTMENTS_FILE, DESCRIPTION_FILE, SCORER_FOLDER
 from readmit_dag.scoring.factors import Factor
 from readmit_dag.scoring.reasons import reasons
 from readmit_dag.settings.project import Project
 from readmit_dag.settings.toml_files import suggest
 from readmit_dag.store.step import Run
+from readmit_dag.studies.any_day import risks_on_any_day
+from readmit_dag.studies.rows import read_frame
+from readmit_dag.studies.small_rule import SmallRule
 from readmit_dag.studies.probes import gives_the_same_risks
 from readmit_dag.studies.risk_model import RiskModel
 
 DAY = "checkpoint_days"
 _FACTORS_ASKED = 9
+_SCORES: dict[str, Any] = {"risk": pl.Float64, "is_flagged": pl.Boolean, "judgement": pl.String, "reasons": pl.List(pl.String), "model_id": pl.String}
 _CARRIED = ("encounter_id", "patient_id")
 
 
@@ -48,7 +52,11 @@ class Scorer:
         self.project, self.folder = project, folder
         self.about = json.loads((folder / DESCRIPTION_FILE).read_text(encoding="utf-8"))
         self.study, self.model_id = self.about["study"], self.about["model_id"]
-        self._model = RiskModel.load(folder)
+        self._model, self._rule = RiskModel.load(folder), SmallRule.load(folder)
+        states = read_frame(folder / DEPARTMENTS_FILE).to_dicts() if (folder / DEPARTMENTS_FILE).exists() else []
+        self._departments = {state.pop("encounter_id"): state for state in states}
+        # The factors that come from the department's latest state.
+        self.looked_up = {name for state in self._departments.values() for name in state}
         # The most important first.
         self.features = [Factor(**factor) for factor in self.about.pop("factors")]
         window = self.about["window_days"]
@@ -72,9 +80,8 @@ class Scorer:
     @property
     def asked(self) -> list[Factor]:
         """The few factors that a form asks for."""
-        return [factor for factor in self.factors if factor.name not in self.looked_up][:_FACTORS_ASKED]
-
-    looked_up: frozenset[str] = frozenset()
+        own = [factor for factor in self.factors if factor.name not in self.looked_up]
+        return own[: max(_FACTORS_ASKED, len(self._rule.features) + 1 if self._rule else 0)]
 
     def score(self, rows: str | Path | Any) -> pl.DataFrame:
         """Score a file, or a Polars or pandas frame, that has a column for each of `factors`.
@@ -101,47 +108,53 @@ class Scorer:
             return pl.concat([*ids, self.score_features(self._typed(database))], how="horizontal")
 
     def predict(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        """Score one patient. A factor that is not given is taken to be typical; None is "not recorded"."""
+        """Score one patient. None is "not recorded".
+
+        A factor that is not given is taken from the site's latest state, or else to be typical.
+        """
         known = {factor.name: factor for factor in self.factors}
         if unknown := [name for name in values if name not in known]:
             raise InputError(
                 {name: f"the model has no such factor. {suggest(name, known)}" for name in unknown}
             )
-        given = {name: factor.typical for name, factor in known.items()} | dict(values)
+        typical = {name: factor.typical for name, factor in known.items()}
+        site = values.get("site", typical.get("site"))
+        latest = self._departments.get(plain_name(str(site or "")), {})
+        given = typical | {name: value for name, value in latest.items() if name in known} | dict(values)
         cells = {
             name: [";".join(map(str, v)) if isinstance(v, list) else v if v is None else str(v)]
             for name, v in given.items()
         }
         scored = self.score(pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))).row(0, named=True)
-        return scored | {"assumed_typical": [name for name in known if name not in values]}
+        return scored | {"assumed_typical": [name for name in known if name not in values and name not in latest]}
 
-    def _model_rows(self, features: pl.DataFrame) -> pl.DataFrame:
+    def _judged(self, features: pl.DataFrame) -> pl.DataFrame:
+        """Each row's `risk` and `is_flagged`."""
         window = self.about["window_days"]
-        return features.select(
+        rows = features.select(
             *(pl.col(factor.name).cast(factor.dtype) for factor in self.features),
-            encounter_id=pl.int_range(pl.len()).cast(pl.String),
+            encounter_id=pl.int_range(pl.len()).cast(pl.String).str.zfill(10),
             checkpoint_days=(pl.col(DAY).fill_null(0) if window else pl.lit(None)).cast(pl.Int32),
-            window_days=pl.lit(window, pl.Int32),
         )
+        if window:
+            return risks_on_any_day(self._model, rows, window).select("risk", "is_flagged")
+        rows = rows.with_columns(window_days=pl.lit(None, pl.Int32))
+        risks = self._model.risks(rows)
+        return pl.DataFrame({"risk": risks, "is_flagged": risks >= self._model.calibration.threshold_of_each_row(rows)})
 
     def risks(self, features: pl.DataFrame) -> np.ndarray:
-        return self._model.risks(self._model_rows(features))
+        return self._judged(features)["risk"].to_numpy()
 
     def score_features(self, features: pl.DataFrame) -> pl.DataFrame:
         """Score rows that are already as the study's feature table has them."""
-        rows = self._model_rows(features)
-        schema: dict[str, Any] = {
-            "risk": pl.Float64,
-            "is_flagged": pl.Boolean,
-            "reasons": pl.List(pl.String),
-            "model_id": pl.String,
-        }
-        if rows.is_empty():
-            return pl.DataFrame(schema=schema)
-        risks = self._model.risks(rows)
-        is_flagged = risks >= self._model.calibration.threshold_of_each_row(rows)
-        found = reasons(self._model, rows, self.features)
-        return pl.DataFrame([risks, is_flagged, found, [self.model_id] * rows.height], schema, orient="col")
+        if features.is_empty():
+            return pl.DataFrame(schema=_SCORES)
+        rows = features.select(pl.col(factor.name).cast(factor.dtype) for factor in self.factors)
+        return self._judged(rows).with_columns(
+            judgement=pl.Series(self._rule.judge(rows)) if self._rule else pl.lit(None, pl.String),
+            reasons=pl.Series(reasons(self.risks, rows, self.features), dtype=_SCORES["reasons"]),
+            model_id=pl.lit(self.model_id),
+        )
 
     def _show_file(self, database: Database, path: Path) -> None:
         if not path.is_file():

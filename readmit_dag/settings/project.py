@@ -50,6 +50,8 @@ class ProjectSettings(_Notifying):
     stale_after_hours: PositiveInt = 48
     keep_releases: PositiveInt = 7
     worklist: Worklist = Worklist()
+    publish_reports_to: Annotated[str, Field(min_length=1)] | None = None
+    group: str | None = None
     source: Source | None = None
     checks: Checks = Checks()
 
@@ -133,4 +135,11 @@ def load_project(folder: Path, **overrides: Any) -> Project:
     for study in studies.values():
         if not (study.table or settings.source):
             raise SettingsError(f"{SETTINGS_FILE}: the study {study.name} needs a [source].")
-    return Project(folder, settings, studies)
+    project = Project(folder, settings, studies)
+    if settings.publish_reports_to and project.path(settings.publish_reports_to).resolve().is_relative_to(
+        project.output.resolve()
+    ):
+        raise SettingsError(
+            f"{SETTINGS_FILE}: publish_reports_to: name a folder outside output/, which is closed."
+        )
+    return project

@@ -23,7 +23,7 @@ def _remove(folder: Path) -> None:
 def _clean_releases(run: Run) -> None:
     output = run.project.output
     releases = sorted(output.glob(f"releases/[!.]*/{SUMMARY_FILE}"), key=lambda path: -path.stat().st_mtime)
-    linked = {link.resolve() for link in (current_link(output), preview_link(output))}
+    linked = {link.resolve() for link in output.iterdir() if link.is_symlink()}
     needed: set[str] = set()
     for position, folder in enumerate(summary.parent for summary in releases):
         if (

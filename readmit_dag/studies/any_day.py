@@ -31,14 +31,16 @@ def _shares(model: RiskModel, days: pl.Series) -> pl.DataFrame:
     )
 
 
-def risks_on_any_day(model: RiskModel, features: pl.DataFrame) -> pl.DataFrame:
-    """`risk`, `threshold` and `is_flagged` for each row of features, in each window that is still open.
+def risks_on_any_day(model: RiskModel, features: pl.DataFrame, window: int | None = None) -> pl.DataFrame:
+    """`risk`, `threshold` and `is_flagged` for each row of features, in one window or each that is still open.
 
     `features` is what `ExtractFeatures.on_day` gives: its `checkpoint_days` are any days since discharge.
     They are scored at the checkpoints on either side, and the cumulative hazard is interpolated.
     """
     known = features.rename({"checkpoint_days": _DAY})
-    asked = known.join(_shares(model, known[_DAY]), _DAY, maintain_order="left_right")
+    # Shorter windows are scored too, since a risk is never below theirs.
+    shares = _shares(model, known[_DAY]).filter(pl.col("window_days") <= window if window else True)
+    asked = known.join(shares, _DAY, maintain_order="left_right")
     # Risk is made to rise with the window within one id, which must not span two days of an episode.
     rows = asked.with_columns(encounter_id=pl.format("{} {}", _DAY, "encounter_id")).drop(_DAY, "share")
     found = asked.select("encounter_id", _DAY, "window_days", "share").with_columns(
@@ -52,5 +54,6 @@ def risks_on_any_day(model: RiskModel, features: pl.DataFrame) -> pl.DataFrame:
             for name in ("risk", "threshold")
         )
         .with_columns(is_flagged=pl.col("risk") >= pl.col("threshold"))
+        .filter(pl.col("window_days") == window if window else True)
         .sort("encounter_id", *STRATUM)
     )

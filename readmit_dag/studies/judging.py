@@ -8,15 +8,16 @@ import polars as pl
 
 from readmit_dag.evaluation import curves, metrics
 from readmit_dag.evaluation.bootstrap import Statistics, estimate, resample
-from readmit_dag.evaluation.disclosure import cells, has_small, lines_to_hide
-from readmit_dag.studies.pooling import POOLED, count_levels, pool_levels
+from readmit_dag.evaluation.disclosure import has_small, lines_to_hide
+from readmit_dag.studies.pooling import count_levels, pool_levels
 from readmit_dag.studies.rows import at_discharge
+from readmit_dag.studies.vocabulary import MISSING
 
 # Each of these, beside its denominator, gives a cell of the confusion matrix away.
 _AT_THRESHOLD = ["sensitivity", "specificity", "ppv", "npv", "accuracy", "f1"]
 # Out-of-fold rows are four times as many, and their figures are no headline.
 _MOST_OUT_OF_FOLD_RESAMPLES = 200
-_MOST_SUBGROUPS = 8
+_MOST_SUBGROUPS = 10
 _GROUP_TYPES: dict[str, Any] = {"model": pl.String, "window_days": pl.Int32, "checkpoint_days": pl.Int32}
 _GROUP = list(_GROUP_TYPES)
 _METRIC_TYPES = _GROUP_TYPES | {"split": pl.String, "subgroup": pl.String, "metric": pl.String}
@@ -60,7 +61,7 @@ def _resampled(
 
 
 def _lines(key: Key, rows: pl.DataFrame, results: dict[str, np.ndarray], hides_rates: bool) -> Iterator[Key]:
-    hides_all = bool(has_small(cells(rows.height, rows["label"].sum()))[0])
+    hides_all = bool(has_small(np.bincount(rows["label"].to_numpy())))
     for name, values in results.items():
         is_hidden = hides_all or (hides_rates and name in _AT_THRESHOLD)
         yield *key[:3], rows["split"][0], key[3], name, *estimate(values), is_hidden
@@ -89,14 +90,18 @@ def subgroup_tables(
 
     `groups` has `encounter_id`, and a column of levels for each attribute.
     """
-    rows, counts, members, hides_rates = _numbered(judged, "test"), [], {}, {}
+    rows, counts = _numbered(judged, "test"), []
+    members: dict[Key, pl.DataFrame] = {}
+    hides_rates: dict[Key, bool] = {}
     stratum = rows.select(_GROUP).row(0)
     for attribute in groups.columns[1:]:
+        # A row that has left the extract since the model was trained has no level.
         leveled = rows.join(
-            groups.select("encounter_id", level=attribute), "encounter_id", maintain_order="left"
+            groups.select("encounter_id", level=attribute), "encounter_id", "left", maintain_order="left"
         )
+        leveled = leveled.with_columns(pl.col("level").fill_null(MISSING))
         pooled = pool_levels(leveled, _MOST_SUBGROUPS, least_of_each_class=1)
-        levels = count_levels(pooled).sort(pl.col("level") == POOLED, _in_natural_order(attribute))
+        levels = count_levels(pooled).sort("is_pool", _in_natural_order(attribute))
         if levels.height < 2:
             continue
         parts = {(*stratum, f"{attribute}: {level}"): pooled.filter(level=level) for level in levels["level"]}

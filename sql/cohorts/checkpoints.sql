@@ -12,7 +12,12 @@ asked AS (
         encounter_id,
         predicted_at,
         ended_at::DATE AS end_day,
+        {% if is_listed is defined %}
+        -- All who are on the worklist get a risk, though they left since that day or their last day has begun.
+        least(greatest($day::DATE - end_day, 0), $longest_window - 1) AS days
+        {% else %}
         {{ "$day::DATE - end_day" if on_day else "unnest($checkpoints)" }} AS days
+        {% endif %}
     FROM index_episodes
 )
 

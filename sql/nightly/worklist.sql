@@ -5,6 +5,7 @@ SELECT
     open_windows.* EXCLUDE (left_out),
     risk,
     is_flagged,
+    judgement,
     array_to_string(reasons, '; ') AS reasons,
     model_id,
     $scored_at::TIMESTAMPTZ AS scored_at
