@@ -1,16 +1,53 @@
 -- Reading text. Each `read_` macro gives NULL for what it cannot read, and none guesses.
 
+-- A spreadsheet is told to keep the zeros of 007 by ="007".
+CREATE TEMP MACRO trimmed(text) AS regexp_replace(text, '^[\s\pZ]+|[\s\pZ]+$|^="(.*)"$', '\1', 'g');
+
+-- Most values show by their first and last byte that they are neither padded nor a mark for "missing".
 CREATE TEMP MACRO without_blanks(text) AS
-    CASE WHEN trim(text) NOT IN ('', 'NULL', 'null', 'Null', 'N/A', 'n/a', '#N/A', '\N') THEN trim(text) END;
+    CASE
+        WHEN text IS NULL THEN NULL
+        WHEN ascii(text) BETWEEN 36 AND 126 AND ascii(text) NOT IN (61, 78, 92, 110)
+            AND NOT (suffix(text, ' ') OR suffix(text, chr(9)) OR suffix(text, chr(160))) THEN text
+        WHEN NOT list_contains(['', 'null', 'n/a', '#n/a', '\n'], lower(trimmed(text))) THEN trimmed(text)
+    END;
 
 CREATE TEMP MACRO plain(text) AS trim(regexp_replace(lower(text), '[^\pL\pN]+', '_', 'g'), '_');
 
+-- A code without regard to case or spacing. Unlike `plain`, it keeps -1 from 1, and reads 1.0 as 1.
+CREATE TEMP MACRO code_key(text) AS
+    if(regexp_full_match(text, '-?\d+(\.0+)?|[^\pL\pN]+'), regexp_replace(text, '(\d)\.0+$', '\1'), plain(text));
+
+-- A value may list codes from general to specific, as in EMER|hospital. The longest start with a meaning wins.
+CREATE TEMP MACRO meaning_of(text, meanings) AS
+    coalesce(
+        meanings[text],
+        CASE WHEN text IS NOT NULL THEN list_filter(
+            list_transform(
+                range(len(string_split(text, '|')), 0, -1),
+                lambda n: meanings[code_key(array_to_string(string_split(text, '|')[:n], '|'))]
+            ),
+            lambda meaning: meaning IS NOT NULL
+        )[1] END
+    );
+
 CREATE TEMP MACRO read_text(text) AS text;
+
+-- A column of whole numbers with gaps is often saved as 123.0, which would match no 123.
+CREATE TEMP MACRO read_id(text) AS
+    CASE WHEN suffix(text, '.0') THEN regexp_replace(text, '^(-?\d+)\.0$', '\1') ELSE text END;
+
+CREATE TEMP MACRO is_rounded_id(text) AS
+    CASE WHEN contains(text, '+') THEN regexp_full_match(text, '\d([.,]\d+)?[Ee]\+\d+') ELSE false END;
+
+CREATE TEMP MACRO read_numeral(text) AS text;
 
 -- A cast alone would read 03/04/20 as the year 3, "infinity" as a time, and EST as the same in summer.
 CREATE TEMP MACRO is_iso_time(text) AS
-    text LIKE '____-__-__ __:__:__'
-    OR regexp_full_match(text, '\d{4}[-/]\d\d?[-/]\d\d?([ T]\d\d?:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?');
+    CASE
+        WHEN strlen(text) = 19 AND text[5] = '-' AND text[17] = ':' THEN true
+        ELSE regexp_full_match(text, '\d{4}-\d\d?-\d\d?([ T]\d\d?:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?')
+    END;
 
 -- Without an offset, a time is in the project's zone, and is the later one if it occurs twice.
 CREATE TEMP MACRO read_time(text) AS CASE WHEN is_iso_time(text) THEN try_cast(text AS TIMESTAMPTZ) END;
@@ -26,6 +63,9 @@ CREATE TEMP MACRO read_flag(text) AS
 -- Models take 32-bit numbers. The bound also keeps out "nan" and "inf".
 CREATE TEMP MACRO read_number(text) AS
     CASE WHEN abs(try_cast(text AS DOUBLE)) < 1e30 AND NOT contains(text, '_') THEN try_cast(text AS DOUBLE) END;
+
+-- Such as 1,5 or 1 234, which only the rest of their column can explain.
+CREATE TEMP MACRO is_respelled_number(text) AS regexp_matches(text, '[−,]\d|\d[''’\pZ]\d{3}|\d\.\d{3}\.\d');
 
 -- A cast alone would round 4.6 to 5.
 CREATE TEMP MACRO read_whole(text, low, high) AS

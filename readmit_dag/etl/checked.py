@@ -14,15 +14,15 @@ from readmit_dag.store.step import Run, Step, Summary
 
 def _staged_tables(run: Run, extract: Extract) -> dict[str, StagedTable]:
     further = {
-        name
+        name: Column(name, "numeral" if column.type == "number" else "text", is_required=True)
         for study in run.project.studies.values()
         if study.cohort
-        for name in study.features.encounter_columns
+        for name, column in study.features.encounter_columns.items()
     }
     staged: dict[str, StagedTable] = {}
     for name, table in TABLES.items():
         if name == "encounters":
-            table = table.with_columns([Column(column, is_required=True) for column in sorted(further)])
+            table = table.with_columns([further[column] for column in sorted(further)])
         referenced = [other for other in staged.values() if other.table.key in table.names]
         staged[name] = StagedTable(run, ExtractTable(run, extract, table), referenced)
     return staged

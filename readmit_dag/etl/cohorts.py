@@ -69,13 +69,12 @@ class ExtractCohort(CohortStep):
 
     def definition(self) -> object:
         source, extract = self.project.source, self.checked.extract
-        selects = sorted(extract.sql_folder.glob("*.sql")) if source.format != "native" else []
         return (
             self.rules.model_dump(exclude_defaults=True),
             self.outcome.model_dump(exclude_defaults=True),
             # Moving the extract changes nothing in it.
             source.model_dump(exclude_defaults=True, exclude={"path", "sql"}),
-            digest([select.read_bytes().hex() for select in selects]),
+            digest([path.read_bytes().hex() for path in extract.mapping_files]),
             extract.is_simulated,
         )
 

@@ -148,11 +148,15 @@ def tables_read_by(query: str, where: str) -> list[str]:
     return [name for name in named if name not in own]
 
 
-def columns_read_by(expression: str, where: str) -> list[str]:
+def names_read_by(query: str, where: str) -> list[str]:
     """Every name in a column reference: in `code.lower()` the column is not the last one."""
-    nodes = _syntax_nodes(f"SELECT {expression}", where)
+    nodes = _syntax_nodes(query, where)
     names = [name for node in nodes if node.get("type") == "COLUMN_REF" for name in node["column_names"]]
     return _lowered(names + [node["schema"] for node in nodes if node.get("schema")])
+
+
+def columns_read_by(expression: str, where: str) -> list[str]:
+    return names_read_by(f"SELECT {expression}", where)
 
 
 @contextmanager
@@ -162,8 +166,15 @@ def users_sql(where: str) -> Iterator[None]:
         yield
     except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as error:
         raise ReadmitError(f"{where}: {str(error).partition('LINE ')[0].strip()}") from None
-    except duckdb.ConversionException:
+    except (duckdb.ConversionException, duckdb.OutOfRangeException):
         raise ReadmitError(
             f"{where}: a value could not be converted to the type that the SQL needs. "
             "Compare text with text, or use TRY_CAST."
+        ) from None
+    except (duckdb.InvalidInputException, duckdb.IOException) as error:
+        if "No space left" in str(error):
+            raise ReadmitError("The disk is full. Free some space and run again.") from None
+        raise ReadmitError(
+            f"{where}: a file is cut off or damaged, or a function in SQL of your own refused a value. "
+            "Copy the file again, or wrap the call in TRY(...)."
         ) from None

@@ -4,10 +4,12 @@ from pathlib import Path
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.etl.cohorts import RESULTS_FOLDER, CohortStep
-from readmit_dag.etl.database import Database, columns_read_by, connect, sql, users_sql
+from readmit_dag.etl.database import Database, columns_read_by, connect, identifier, sql, users_sql
 from readmit_dag.etl.features import FeaturesStep
 from readmit_dag.etl.formats import SIMULATED_MARK
-from readmit_dag.etl.reading import malformed_lines, plain_name, reading, show_as_text
+from readmit_dag.etl.reading import Reader
+from readmit_dag.etl.spellings import Respeller, rounded_ids
+from readmit_dag.etl.text_files import squashed
 from readmit_dag.settings.study import PreparedTable, Study
 from readmit_dag.settings.toml_files import suggest
 from readmit_dag.store.files import share
@@ -44,6 +46,7 @@ class PreparedCohort(CohortStep):
             headers = self._read(database)
             roles = self._roles(headers)
             features = self._features(headers, roles)
+            self._respell(database, headers, roles)
             database.table("column_kinds", sql("prepared/column_kinds", headers=headers))
             numbers = [kind["name"] for kind in database.rows("FROM column_kinds WHERE is_number")]
             context = {"headers": headers, "numbers": numbers, "features": features, "table": self.table}
@@ -69,10 +72,18 @@ class PreparedCohort(CohortStep):
         }
 
     def _read(self, database: Database) -> list[str]:
-        with reading([self.path]):
-            headers = show_as_text(database, "file", [self.path])
+        table = self.table
+        in_sql = [
+            name
+            for key, expression in (("label", table.label), ("where", table.where))
+            for name in columns_read_by(expression or "true", f"{self.where}.{key}")
+        ]
+        named = [table.id, table.patient, table.time, *table.categories, *table.features, *table.ignore]
+        reader = Reader(database, [*in_sql, *filter(None, named)], table.encoding)
+        headers = reader.show("file", [self.path])
+        with users_sql(self.path.name):
             database.table("cells", sql("prepared/cells", headers=headers))
-        bad = database.row(f"SELECT count(*) AS count, min(line) AS first FROM ({malformed_lines(database)})")
+        bad = database.row(f"SELECT count(*) AS count, min(line) AS first FROM ({reader.malformed_lines()})")
         if bad["count"]:
             raise ReadmitError(
                 f"{self.path.name}: {bad['count']:,} lines have another number of columns than the header. "
@@ -80,11 +91,25 @@ class PreparedCohort(CohortStep):
             )
         return headers
 
+    def _respell(self, database: Database, headers: list[str], roles: dict[str, str | None]) -> None:
+        for header in filter(None, (roles["id"], roles["patient"])):
+            if count := database.value(f"SELECT count_if(is_rounded_id({identifier(header)})) FROM cells"):
+                raise ReadmitError(rounded_ids(self.path.name, header, count))
+        others = [header for header in headers if header not in roles.values()]
+        has_odd_numbers = self.table.decimal == "," or database.value(
+            sql("prepared/odd_numbers", names=others)
+        )
+        section = f"[table] in {self.study.name}.toml"
+        respeller = Respeller(database, self.table, self.path.name, section, {name: name for name in headers})
+        times = list(filter(None, [roles["time"]]))
+        if respelled := respeller.query("cells", times, others if has_odd_numbers else []):
+            database.table("cells", respelled)
+
     def _header(self, headers: list[str], key: str, name: str) -> str:
-        found = [header for header in headers if header == name or plain_name(header) == plain_name(name)]
+        found = [header for header in headers if header == name or squashed(header) == squashed(name)]
         if not found:
             nearest = suggest(name, headers)
-            advice = nearest if nearest.endswith("?") else ""  # a file without a header has values there
+            advice = nearest if nearest.endswith("?") else ""
             raise ReadmitError(
                 f'{self.where}.{key}: {self.path.name} has no column "{name}". {advice}'.strip()
             )
@@ -110,7 +135,7 @@ class PreparedCohort(CohortStep):
             "without_id": "have no id. Fill them in, or leave out the id setting.",
             "repeated_id": "repeat an id. Remove the repeats, or leave out the id setting.",
             "without_patient": "have no patient. Fill them in, or exclude them with where.",
-            "unreadable_time": "have a time that can't be read. Write it as 2024-03-31 14:00.",
+            "unreadable_time": "have a time that can't be read. Write it like 2024-03-31 14:00.",
             "other_label": "get a label that is not true, false, 1 or 0. Make label a comparison.",
         }
         counts = database.row(sql("prepared/problems"))

@@ -1,21 +1,27 @@
-"""Shows a source file as a table of text. DuckDB's sniffer guesses in silence, so it decides nothing."""
+"""Shows source files as tables of text. DuckDB's sniffer guesses in silence, so it decides nothing."""
 
-import csv
 import gzip
+import json
 import re
+import tempfile
+import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
 
 from readmit_dag.errors import ReadmitError
-from readmit_dag.etl.database import Database, identifier, parquet, sql
+from readmit_dag.etl.database import Database, identifier, literal, parquet, sql
+from readmit_dag.etl.text_files import MAX_COLUMNS, MAX_LINE_MB, examine, is_gzipped, open_bytes, squashed
+from readmit_dag.etl.workbooks import sheets_as_csv
 
-SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
-MAX_LINE_BYTES = 2_000_000
-_SEPARATORS = ",;\t|"
+_JSON = (".ndjson", ".jsonl", ".ndjson.gz", ".jsonl.gz")
+SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz", ".parquet", ".xlsx", *_JSON)
+# A FHIR resource may carry a narrative or an attachment.
+MAX_JSON_LINE_MB = 16
 
 
 def plain_name(name: str) -> str:
@@ -23,67 +29,128 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\W_]+", "_", name.lower()).strip("_")
 
 
-def _header(path: Path) -> tuple[str, list[str]]:
-    """A text file's separator and column names."""
-    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        line = file.readline(MAX_LINE_BYTES).decode("utf-8-sig").splitlines()[:1]
-    if not line or not line[0].strip():
-        raise ReadmitError(f"{path.name} has no header in its first line. Was it copied whole?")
-    separator = max(_SEPARATORS, key=line[0].count)
-    names = [name.strip() for name in next(csv.reader(line, delimiter=separator))]
-    names = [name or f"column_{position}" for position, name in enumerate(names, 1)]
-    if len({name.lower() for name in names}) < len(names):
-        raise ReadmitError(f"{path.name}: two columns of the header have the same name. Rename one.")
-    return separator, names
-
-
-def _as_text(path: Path) -> str:
-    if path.suffix.lower() == ".parquet":
-        return f"SELECT COLUMNS(*)::VARCHAR FROM {parquet(path)}"
-    separator, names = _header(path)
-    return sql("staging/read_csv", path=path, separator=separator, names=names, max_line=MAX_LINE_BYTES)
-
-
-def show_as_text(database: Database, view: str, paths: Sequence[Path]) -> list[str]:
-    """Create a view of the files' rows, and tell its columns."""
-    database.view(view, "\nUNION ALL BY NAME\n".join(map(_as_text, paths)))
-    return list(database.columns(f"FROM {identifier(view)}"))
-
-
-def malformed_lines(database: Database) -> str:
-    """A query for the lines that the statements so far could not split into columns."""
-    has_read_text = database.value("SELECT count(*) FROM duckdb_tables() WHERE table_name = 'reject_errors'")
-    query = sql("staging/malformed_lines", has_read_text=has_read_text)
-    for fault in database.rows(
-        f"SELECT file, fault, min(line) AS line FROM ({query}) GROUP BY ALL ORDER BY ALL"
-    ):
-        if fault["fault"]:
-            raise ReadmitError(f"{fault['file']}, line {fault['line']}: {fault['fault']}")
-    return query
-
-
 @contextmanager
-def reading(paths: Sequence[Path]) -> Iterator[None]:
+def reading(path: Path) -> Iterator[None]:
     """Word the ways in which a file cannot be read at all. The libraries' own messages quote rows."""
-    names = ", ".join(path.name for path in paths)
     try:
         yield
-    except UnicodeDecodeError:
-        raise ReadmitError(f"{names}: not UTF-8 text. Save it as UTF-8.") from None
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise ReadmitError(f"{names}: the archive is cut off or damaged. Copy it again.") from None
-    except (duckdb.IOException, duckdb.InvalidInputException) as error:
-        if "No space left" in str(error):
-            raise ReadmitError("The disk is full. Free some space and run again.") from None
+    except UnicodeError:
+        raise ReadmitError(f"{path.name} is not text in one encoding. Set its encoding.") from None
+    except (EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile, duckdb.InvalidInputException):
         raise ReadmitError(
-            f"{names}: cut off, damaged, or mixing kinds of line end. Export or copy it again."
+            f"{path.name} is cut off, damaged, or not what its name says. Export or copy it again."
         ) from None
 
 
-def text_or_null(columns: dict[str, str | None], view: str) -> str:
-    """Select the view's columns under new names. One that it lacks is empty."""
-    selected = (
-        f"{identifier(found) if found else 'NULL'}::VARCHAR AS {identifier(name)}"
-        for name, found in columns.items()
-    )
-    return f"SELECT {', '.join(selected)} FROM {identifier(view)}"
+def resource_type(path: Path) -> str | None:
+    """The type of FHIR resource in a file. Bulk export keeps to one a file, but leaves names free."""
+    if not path.name.lower().endswith(_JSON):
+        return None
+    with reading(path), open_bytes(path) as file:
+        start = file.read(65_536) + file.readline(MAX_JSON_LINE_MB * 1_000_000)
+    for line in start.splitlines():
+        try:
+            return str(json.loads(line)["resourceType"])
+        except (ValueError, LookupError, TypeError, RecursionError):
+            continue
+    return None
+
+
+class Reader:
+    """Creates views of files, and keeps the lines of them that could not be split into columns."""
+
+    def __init__(self, database: Database, expected: Collection[str], encoding: str | None = None) -> None:
+        self.database, self.expected, self.encoding = database, expected, encoding
+        database.table("broken_json", "SELECT '' AS file, 0::BIGINT AS line, '' AS text LIMIT 0")
+
+    def show(self, view: str, paths: Sequence[Path], optional: Sequence[str] = ()) -> list[str]:
+        """Create a view of the files' rows, with any optional column that they lack, and tell its columns."""
+        selects = []
+        for path in paths:
+            with reading(path):
+                selects.append(self._as_text(path))
+        if optional:
+            empty = ", ".join(f"NULL::VARCHAR AS {identifier(name)}" for name in optional)
+            selects.append(f"SELECT {empty} WHERE false")
+        self.database.view(view, "\nUNION ALL BY NAME\n".join(selects))
+        return list(self.database.columns(f"FROM {identifier(view)}"))
+
+    def _as_text(self, path: Path) -> str:
+        name = path.name.lower()
+        if name.endswith(".parquet"):
+            headers = list(self.database.columns(f"FROM {parquet(path)}"))
+            cells = [f"{identifier(header)}::VARCHAR" for header in headers]
+            return _select(cells, self._names(path, headers), parquet(path))
+        folder = Path(tempfile.mkdtemp(dir=self.database.scratch))
+        return self._json(path, folder) if name.endswith(_JSON) else self._delimited(path, folder)
+
+    def _names(self, path: Path, headers: list[str]) -> list[str]:
+        """A header that differs from an expected name only in spacing takes that name."""
+        if len(headers) > MAX_COLUMNS:
+            raise ReadmitError(f"{path.name} has more columns than the limit of {MAX_COLUMNS:,}.")
+        expected, seen = {squashed(name): name for name in self.expected}, Counter[str]()
+        exact, names = {name.lower() for name in self.expected}, []
+        for position, header in enumerate(headers, 1):
+            name = header if header.lower() in exact else expected.get(squashed(header), header)
+            seen[name.lower()] += 1
+            if seen[name.lower()] > 1 and name.lower() in exact:
+                raise ReadmitError(f'{path.name}: two columns are called "{name}". Rename one.')
+            names.append(name if name and seen[name.lower()] == 1 else f"{name or 'column'}_{position}")
+        return names
+
+    def _delimited(self, path: Path, folder: Path) -> str:
+        if path.suffix.lower() == ".xlsx":
+            files = [examine(sheet, "utf-8") for sheet in sheets_as_csv(path, folder)]
+        else:
+            files = [examine(path, self.encoding)]
+        found = [(header, file) for file in files if (header := file.header(self.expected))]
+        if not found:
+            names = ", ".join(list(self.expected)[:5])
+            raise ReadmitError(
+                f"{path.name} has no header with any column expected ({names}). "
+                "Check that it has one and was copied whole, name its columns in the settings, or set encoding."
+            )
+        header, file = max(found, key=lambda each: each[0].fit)
+        if sum(other.fit[0] == header.fit[0] for other, _ in found) > 1:
+            raise ReadmitError(f"{path.name}: several sheets have the columns. Save each as its own file.")
+        names = self._names(path, header.names)
+        tidied = file.tidied(folder, header)
+        layout = {"names": names, "header": header, "max_line": MAX_LINE_MB * 1_000_000}
+        return sql("staging/read_csv", path=tidied, is_gzipped=is_gzipped(tidied), **layout)
+
+    def _json(self, path: Path, folder: Path) -> str:
+        """FHIR resources are shown whole, as `resource`. Other objects have a column for each key."""
+        tidied = examine(path, self.encoding, MAX_JSON_LINE_MB).tidied(folder)
+        options = {"path": tidied, "is_gzipped": is_gzipped(tidied), "max_line": MAX_JSON_LINE_MB * 1_000_000}
+        lines, kind = sql("staging/read_lines", **options), resource_type(path)
+        is_sound = sql("staging/is_json_object", resource_type=kind)
+        if self.database.value(f"SELECT count(*) FROM ({lines}) WHERE NOT ({is_sound})"):
+            numbered = f"SELECT {literal(path.name)}, row_number() OVER (), text FROM ({lines})"
+            self.database.execute(f"INSERT INTO broken_json FROM ({numbered}) WHERE NOT ({is_sound})")
+            lines = f"FROM ({lines}) WHERE {is_sound}"
+        objects = f"(FROM ({lines}) WHERE text > ' ' OR trim(text) <> '')"
+        if kind:
+            return f"SELECT text AS resource FROM {objects}"
+        found = f"SELECT DISTINCT unnest(json_keys(text)) AS key FROM {objects} ORDER BY key"
+        keys = [row["key"] for row in self.database.rows(f"{found} LIMIT {MAX_COLUMNS + 1}")]
+        if not keys:
+            return "SELECT NULL::VARCHAR AS resource WHERE false"
+        names, structure = self._names(path, keys), literal(json.dumps(dict.fromkeys(keys, "VARCHAR")))
+        parsed = f"(SELECT from_json(text, {structure}) AS object FROM {objects})"
+        return _select([f"object.{identifier(key)}" for key in keys], names, parsed)
+
+    def malformed_lines(self) -> str:
+        """A query for the lines that the statements so far could not split into columns."""
+        has_read_text = self.database.value(
+            "SELECT count(*) FROM duckdb_tables() WHERE table_name = 'reject_errors'"
+        )
+        query = sql("staging/malformed_lines", has_read_text=has_read_text)
+        faults = f"SELECT file, line, fault FROM ({query}) WHERE fault IS NOT NULL ORDER BY ALL LIMIT 1"
+        for fault in self.database.rows(faults):
+            raise ReadmitError(f"{fault['file']}, line {fault['line']}: {fault['fault']}")
+        return query
+
+
+def _select(cells: list[str], names: list[str], source: str) -> str:
+    named = (f"{cell} AS {identifier(name)}" for cell, name in zip(cells, names, strict=True))
+    return f"SELECT {', '.join(named)} FROM {source}"

@@ -1,25 +1,49 @@
-"""The staged tables, declared once. Reading, row rules and profiles follow from this."""
+"""The staged tables, declared once. Reading, row rules, profiles and the data dictionary follow from this."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
 
 # Each type has a `read_<type>` macro in sql/macros.sql. A `coded` column's values are in value_sets.csv.
-ColumnType = Literal["text", "coded", "time", "date", "flag", "number", "rank", "acuity"]
+# A `numeral` is a number in standard spelling, kept as text.
+ColumnType = Literal["text", "id", "coded", "time", "date", "flag", "number", "numeral", "rank", "acuity"]
+_SQL_TYPES = {
+    "time": "TIMESTAMPTZ",
+    "date": "DATE",
+    "flag": "BOOLEAN",
+    "number": "DOUBLE",
+    "rank": "INTEGER",
+    "acuity": "INTEGER",
+}
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
     type: ColumnType = "text"
+    description: str = ""
     is_required: bool = False
     may_be_empty: bool = True
     # For a coded column: its value set, and what an unknown value becomes.
     value_set: str | None = None
     unknown: str | None = None
 
+    @property
+    def sql_type(self) -> str:
+        return _SQL_TYPES.get(self.type, "VARCHAR")
 
-def _required(name: str, column_type: ColumnType = "text", value_set: str | None = None) -> Column:
-    return Column(name, column_type, is_required=True, may_be_empty=False, value_set=value_set)
+    @property
+    def is_number(self) -> bool:
+        return self.type in ("number", "numeral", "rank", "acuity")
+
+
+def _required(name: str, column_type: ColumnType, description: str, value_set: str | None = None) -> Column:
+    return Column(name, column_type, description, is_required=True, may_be_empty=False, value_set=value_set)
+
+
+_VERSIONING = (
+    Column("updated_at", "time", "Of rows with one id, the latest wins. Not staged."),
+    Column("deleted", "flag", "True in the latest row removes the id. Not staged."),
+)
 
 
 @dataclass(frozen=True)
@@ -39,16 +63,15 @@ class Table:
     @property
     def read_columns(self) -> tuple[Column, ...]:
         """Tables with a key also read what tells one version of a row from another."""
-        versioning = (Column("updated_at", "time"), Column("deleted", "flag"))
-        return self.columns + versioning if self.key else self.columns
+        return self.columns + _VERSIONING if self.key else self.columns
 
     def with_columns(self, further: list[Column]) -> "Table":
         return replace(self, columns=(*self.columns, *(new for new in further if new.name not in self.names)))
 
 
-_PATIENT = _required("patient_id")
-_ENCOUNTER = Column("encounter_id")
-_SYSTEM = Column("system", "coded", value_set="system", unknown="other")
+_PATIENT = _required("patient_id", "id", "A patient in `patients`.")
+_ENCOUNTER = Column("encounter_id", "id", "The patient's encounter that it belongs to.")
+_OR_AT_THE_END = "Without it, the encounter's end."
 
 TABLES = {
     table.name: table
@@ -57,13 +80,13 @@ TABLES = {
             "patients",
             "One row per patient.",
             (
-                _PATIENT,
-                _required("birth_date", "date"),
-                Column("sex", "coded", value_set="sex"),
-                Column("race"),
-                Column("ethnicity"),
-                Column("marital_status"),
-                Column("death_at", "time"),
+                _required("patient_id", "id", "The same in every table."),
+                _required("birth_date", "date", "With a year of four digits."),
+                Column("sex", "coded", "As recorded.", value_set="sex"),
+                Column("race", "text", "For checks by subgroup; a feature only if a study asks."),
+                Column("ethnicity", "text", "Like `race`."),
+                Column("marital_status", "text", "A feature if a study asks."),
+                Column("death_at", "time", "In or out of hospital. A date will do."),
             ),
             key="patient_id",
             is_required=True,
@@ -72,22 +95,22 @@ TABLES = {
             "encounters",
             "One row per visit or stay.",
             (
-                _required("encounter_id"),
+                _required("encounter_id", "id", "Unique across kinds and sites."),
                 _PATIENT,
-                _required("kind", "coded", "encounter_kind"),
-                _required("started_at", "time"),
-                Column("ended_at", "time", is_required=True),
-                Column("disposition", "coded", value_set="disposition", unknown="other"),
-                Column("planned", "flag"),
-                Column("site"),
-                Column("payer"),
-                Column("arrival_mode"),
-                Column("acuity", "acuity"),
-                Column("chief_complaint"),
-                Column("provider_type"),
-                Column("triaged_at", "time"),
-                Column("roomed_at", "time"),
-                Column("seen_at", "time"),
+                _required("kind", "coded", "The setting of care.", "encounter_kind"),
+                _required("started_at", "time", "Arrival or admission."),
+                Column("ended_at", "time", "Departure or discharge. Empty while open.", is_required=True),
+                Column("disposition", "coded", "How it ended.", value_set="disposition", unknown="other"),
+                Column("planned", "flag", "A planned encounter is never an outcome. Empty means unplanned."),
+                Column("site", "text", "The hospital or department."),
+                Column("payer", "text", "The kind of insurance."),
+                Column("arrival_mode", "text", "Such as ambulance or walk-in."),
+                Column("acuity", "acuity", "The triage level; 1 is the most urgent."),
+                Column("chief_complaint", "text", "As taken at triage."),
+                Column("provider_type", "text", "Who saw the patient, such as a resident."),
+                Column("triaged_at", "time", "When triage was done."),
+                Column("roomed_at", "time", "When the patient got a room."),
+                Column("seen_at", "time", "When a provider first saw the patient."),
             ),
             key="encounter_id",
             is_required=True,
@@ -98,10 +121,16 @@ TABLES = {
             (
                 _PATIENT,
                 _ENCOUNTER,
-                _SYSTEM,
-                _required("code"),
-                Column("rank", "rank"),
-                Column("recorded_at", "time"),
+                Column(
+                    "system",
+                    "coded",
+                    "If empty, inferred where the code's form settles it.",
+                    value_set="system",
+                    unknown="other",
+                ),
+                _required("code", "text", "With or without its dot, in any case."),
+                Column("rank", "rank", "1 is the principal diagnosis."),
+                Column("recorded_at", "time", f"When it became known. {_OR_AT_THE_END}"),
             ),
             own_time="recorded_at",
         ),
@@ -111,10 +140,10 @@ TABLES = {
             (
                 _PATIENT,
                 _ENCOUNTER,
-                Column("system"),
-                _required("code"),
-                Column("category"),
-                Column("performed_at", "time"),
+                Column("system", "text", "The code's system."),
+                _required("code", "text", "In any system."),
+                Column("category", "text", "Such as `imaging` or `ecg`."),
+                Column("performed_at", "time", f"When it was done. {_OR_AT_THE_END}"),
             ),
             own_time="performed_at",
         ),
@@ -124,18 +153,24 @@ TABLES = {
             (
                 _PATIENT,
                 _ENCOUNTER,
-                _required("measure"),
-                _required("value", "number"),
-                Column("unit"),
-                _required("measured_at", "time"),
-                Column("resulted_at", "time"),
+                _required("measure", "text", "A standard name or its LOINC code."),
+                _required("value", "number", "Missing if impossible, or in an unknown unit."),
+                Column("unit", "text", "Empty means the standard unit."),
+                _required("measured_at", "time", "When it was taken or drawn."),
+                Column("resulted_at", "time", "When it became known, if that was later."),
             ),
             own_time="measured_at",
         ),
         Table(
             "medications",
             "One row per order.",
-            (_PATIENT, _ENCOUNTER, _required("name"), Column("route"), Column("ordered_at", "time")),
+            (
+                _PATIENT,
+                _ENCOUNTER,
+                _required("name", "text", "The drug."),
+                Column("route", "text", "Such as oral or intravenous."),
+                Column("ordered_at", "time", f"When it was ordered. {_OR_AT_THE_END}"),
+            ),
             own_time="ordered_at",
         ),
         Table(
@@ -144,16 +179,16 @@ TABLES = {
             (
                 _PATIENT,
                 _ENCOUNTER,
-                _required("kind", "coded", "contact_kind"),
-                Column("type"),
-                _required("occurred_at", "time"),
+                _required("kind", "coded", "The sort of contact.", "contact_kind"),
+                Column("type", "text", "A finer class, in the site's own words."),
+                _required("occurred_at", "time", "When it took place."),
             ),
             own_time="occurred_at",
         ),
         Table(
             "census",
             "Counts of a department's beds and staff over time: every further column is a number.",
-            (Column("site"), _required("counted_at", "time")),
+            (Column("site", "text", "As in `encounters`."), _required("counted_at", "time", "When.")),
             own_time="counted_at",
         ),
     )

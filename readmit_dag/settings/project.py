@@ -86,9 +86,7 @@ class Project:
 def load_project(folder: Path, **overrides: Any) -> Project:
     folder = folder.resolve()
     if not (folder / SETTINGS_FILE).is_file():
-        raise SettingsError(
-            f"There is no {SETTINGS_FILE} in {folder}. `readmit demo` makes a project to copy."
-        )
+        raise SettingsError(f"There is no {SETTINGS_FILE} in {folder}. `readmit init` writes one.")
     settings = validate(ProjectSettings, read_toml(folder / SETTINGS_FILE) | overrides, SETTINGS_FILE)
     own = own_studies(folder)
     known = built_in_studies() | own

@@ -1,22 +1,47 @@
 """Where the extract is, and how its files map to the staged tables."""
 
-from typing import Literal, Self
+import codecs
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import BeforeValidator, field_validator, model_validator
 
 from readmit_dag.settings.toml_files import Settings
 
+Format = Literal["native", "mimic-iv", "omop", "fhir", "synthea", "sql"]
+# A code may be written as a number, and a single one without its list.
+Codes = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda given: list(map(str, given if isinstance(given, list | tuple) else [given]))),
+]
 
-class TableMapping(Settings):
+
+class Spelling(Settings):
+    """How files are written, for those that don't settle it themselves."""
+
+    encoding: str | None = None
+    date_order: Literal["mdy", "dmy"] | None = None
+    decimal: Literal[".", ","] | None = None
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_an_encoding(cls, name: str) -> str:
+        try:
+            "".encode(name)
+        except LookupError:
+            raise ValueError(f'no encoding "{name}". Expected a name like "cp1252" or "utf-16".') from None
+        return codecs.lookup(name).name
+
+
+class TableMapping(Spelling):
     """Where one table's files differ from the native names."""
 
     file: str | None = None
     columns: dict[str, str] = {}
-    values: dict[str, dict[str, tuple[str, ...]]] = {}
+    values: dict[str, dict[str, Codes]] = {}
 
 
-class Source(Settings):
-    format: Literal["native", "mimic-iv", "sql"] = "native"
+class Source(Spelling):
+    format: Format = "native"
     path: str
     dates: Literal["real", "shifted"] | None = None
     sql: str | None = None
@@ -30,9 +55,12 @@ class Source(Settings):
     census: TableMapping = TableMapping()
 
     @model_validator(mode="after")
-    def _sql_goes_with_its_format(self) -> Self:
+    def _settings_go_with_their_format(self) -> Self:
         if (self.format == "sql") != (self.sql is not None):
             raise ValueError('format = "sql" and sql = "<folder of SELECTs>" go together')
+        for table, mapping in self:
+            if isinstance(mapping, TableMapping) and mapping.file and self.format != "native":
+                raise ValueError(f'{table}.file: only format = "native" reads it; others find files by name')
         return self
 
     @property
@@ -40,4 +68,17 @@ class Source(Settings):
         return self.dates == "shifted" if self.dates else self.format == "mimic-iv"
 
     def mapping(self, table: str) -> TableMapping:
-        return getattr(self, table)
+        """A table's settings, with the source's spelling where it states none of its own."""
+        own: TableMapping = getattr(self, table)
+        inherited = {name: getattr(own, name) or getattr(self, name) for name in Spelling.model_fields}
+        return own.model_copy(update=inherited)
+
+
+class FormatFile(Settings):
+    """`format.toml` in a folder of SELECTs."""
+
+    # By view: the columns to show as empty when its file is absent, or when the file lacks them.
+    optional_files: dict[str, tuple[str, ...]] = {}
+    optional_columns: dict[str, tuple[str, ...]] = {}
+    # By staged table: the format's own codes, as under `values` in readmit.toml, which overrides them.
+    values: dict[str, dict[str, dict[str, Codes]]] = {}

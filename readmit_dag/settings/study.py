@@ -6,6 +6,7 @@ from pydantic import Field, NonNegativeInt, model_validator
 
 from readmit_dag.settings.cohort import Cohort, Outcome
 from readmit_dag.settings.recipe import Analysis, Candidate, Grid, Threshold
+from readmit_dag.settings.source import Spelling
 from readmit_dag.settings.toml_files import Settings, suggest
 
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
@@ -29,7 +30,7 @@ class Features(Settings):
     continuous: tuple[str, ...] = ()
 
 
-class PreparedTable(Settings):
+class PreparedTable(Spelling):
     """One ready-made row per visit, in place of an extract."""
 
     path: str

@@ -1,12 +1,14 @@
 """Reads a TOML file into a model, and words its mistakes."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import ErrorDetails
 
 from readmit_dag.errors import SettingsError
 
@@ -42,14 +44,25 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise SettingsError(f"{path.name} is not valid TOML in UTF-8: {error}") from None
+    except RecursionError:
+        raise SettingsError(
+            f"{path.name} nests lists or tables hundreds deep. No setting needs that."
+        ) from None
+
+
+def _worded(mistake: ErrorDetails) -> str:
+    if mistake["type"] == "missing":
+        return "this key is required."
+    if mistake["type"] == "literal_error":
+        choices = re.findall(r"'([^']*)'", mistake["ctx"]["expected"])
+        if (nearest := suggest(str(mistake["input"]), choices)).endswith("?"):
+            return f"{mistake['msg']}. {nearest}"
+    return mistake["msg"].removeprefix("Value error, ")
 
 
 def validate(model: type[SomeSettings], values: dict[str, Any], file_name: str) -> SomeSettings:
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        mistakes = (
-            (file_name, ".".join(map(str, found["loc"])), found["msg"].removeprefix("Value error, "))
-            for found in error.errors()
-        )
+        mistakes = ((file_name, ".".join(map(str, found["loc"])), _worded(found)) for found in error.errors())
         raise SettingsError("\n".join(": ".join(filter(None, parts)) for parts in mistakes)) from None

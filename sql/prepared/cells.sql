@@ -1,11 +1,23 @@
--- A prepared table's cells as text, with its marks for "missing" made NULL, and without its empty rows.
+-- A prepared table's cells as text, with its marks for "missing" made NULL.
+-- Empty rows are left out, and so is the header where files were joined end to end.
 WITH cleaned AS (
     SELECT
         {% for header in headers %}
-        {% set cell = header | identifier %}
-        if(list_contains($missing::VARCHAR[], trim({{ cell }})), NULL, without_blanks({{ cell }})) AS {{ cell }},
+        without_blanks({{ header | identifier }}) AS {{ header | identifier }},
         {% endfor %}
     FROM file
+    WHERE ({% for header in headers[:3] %}file.{{ header | identifier }} = {{ header | literal }} AND {% endfor %}true) IS NOT true
+),
+
+marked AS (
+    SELECT
+        {% for header in headers %}
+        {% set cell = header | identifier %}
+        if({{ cell }} = 'NA' OR list_contains($missing::VARCHAR[], {{ cell }}), NULL, {{ cell }}) AS {{ cell }},
+        {% endfor %}
+    FROM cleaned
 )
 
-SELECT * FROM cleaned WHERE coalesce({{ headers | map("identifier") | join(", ") }}) IS NOT NULL
+SELECT *, row_number() OVER () AS _row_number
+FROM marked
+WHERE coalesce({{ headers | map("identifier") | join(", ") }}) IS NOT NULL

@@ -1,11 +1,8 @@
 -- One row per column. It is a number when nearly all its distinct values are, leaving aside marks such as
 -- ?? and #DIV/0!. Values like V57 or 007 show that it holds codes, however many of the rest look like numbers.
 WITH distinct_values AS (
-    {% for header in headers %}
-    SELECT {{ header | literal }} AS name, {{ header | identifier }} AS text, count(*) AS rows
-    FROM cells WHERE {{ header | identifier }} IS NOT NULL GROUP BY ALL
-    {{ "UNION ALL" if not loop.last }}
-    {% endfor %}
+    {% with view = "cells", names = headers %}{% include "staging/spellings/texts.sql" %}{% endwith %}
+
 ),
 
 judged AS (

@@ -1,13 +1,13 @@
 -- One row per row of a prepared table, with its ids, its label, and whether `where` leaves it out.
--- The study's own SQL sees number columns as numbers.
+-- The study's own SQL sees number columns as numbers, and compares text without regard to case.
 WITH typed AS (
     SELECT
         {% for header in headers %}
         {% set cell = header | identifier %}
-        {{ "read_number(" ~ cell ~ ")" if header in numbers else cell }} AS {{ cell }},
+        {{ "read_number(" ~ cell ~ ")" if header in numbers else cell ~ " COLLATE NOCASE" }} AS {{ cell }},
         {% endfor %}
-        struct_pack({{ headers | map("identifier") | join(", ") }}) AS _text,
-        row_number() OVER () AS _row_number
+        struct_pack({% for header in headers %}cells.{{ header | identifier }}, {% endfor %}) AS _text,
+        _row_number
     FROM cells
 ),
 
@@ -26,9 +26,9 @@ evaluated AS (
 )
 
 SELECT
-    {{ "_text." ~ (id | identifier) if id else "_row_number::VARCHAR" }} AS encounter_id,
+    {{ "read_id(_text." ~ (id | identifier) ~ ")" if id else "_row_number::VARCHAR" }} AS encounter_id,
     {% if patient or id %}
-    _text.{{ (patient or id) | identifier }} AS patient_id,
+    read_id(_text.{{ (patient or id) | identifier }}) AS patient_id,
     {% else %}
     -- Named by its content, a row stays on its side of the split in any order of rows.
     left(_content, 16) || '-' || row_number() OVER (PARTITION BY _content ORDER BY _label, _row_number) AS patient_id,

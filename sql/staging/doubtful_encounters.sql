@@ -7,5 +7,10 @@ UNION ALL BY NAME
 
 -- The columns of a malformed line may have shifted, so any of its fields could be the patient.
 SELECT DISTINCT patient_id
-FROM (SELECT trim(unnest(regexp_split_to_array(text, '[,;|\t\r\n]')), '" ') AS patient_id FROM malformed)
+FROM (
+    SELECT trim(unnest(regexp_split_to_array(text, '[,;|\t\r\n]')), '" ') AS patient_id FROM malformed
+    UNION ALL
+    -- In JSON it is a quoted value, or the end of a reference.
+    SELECT unnest(regexp_split_to_array(text, '["/:,}]')) FROM malformed WHERE prefix(text, '{')
+)
 SEMI JOIN patients USING (patient_id)

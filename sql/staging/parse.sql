@@ -1,63 +1,101 @@
 -- One row per source row, typed. `_reason` says why it is rejected, and `_row` then keeps its text.
 -- `_notes` lists optional values that were lost, and `_unmapped` a coded value that nothing explains.
-{% set columns = table.read_columns %}
+-- `_doubts` names the columns whose value may be a time or number in another spelling, or a rounded id.
+{% set found = table.read_columns | selectattr("name", "in", present) | list %}
 WITH cleaned AS (
     SELECT
-        {% for column in columns %}
-        {% set text = "without_blanks(" ~ (column.name | identifier) ~ ")" %}
-        {# R writes NA for an empty value, but a required one may really be NA, as sodium is. #}
-        {{ "nullif(" ~ text ~ ", 'NA')" if column.may_be_empty else text }} AS {{ column.name | identifier }},
+        NULL AS _nothing,
+        {% for column in found %}
+        without_blanks({{ column.name | identifier }}) AS {{ column.name | identifier }},
         {% endfor %}
     FROM source
+    WHERE coalesce({% for column in found %}without_blanks(source.{{ column.name | identifier }}), {% endfor %}NULL) IS NOT NULL
+),
+
+translated AS (
+    SELECT
+        _nothing,
+        {% for column in found %}
+        {% set name = column.name | identifier %}
+        {# R writes NA for an empty value, but a required one may really be NA, as sodium is. #}
+        {% set text = "nullif(" ~ name ~ ", 'NA')" if column.may_be_empty else name %}
+        {% if column.name in mapped and not column.value_set %}
+        nullif(coalesce(meaning_of({{ name }}, ${{ column.name }}_values), {{ text }}), '') AS {{ name }},
+        {% else %}
+        {{ text }} AS {{ name }},
+        {% endif %}
+        {% endfor %}
+    FROM cleaned
 ),
 
 typed AS (
     SELECT
-        {% for column in columns %}
+        {% for column in table.read_columns %}
         {% set name = column.name | identifier %}
-        {% if column.value_set %}
-        coalesce(${{ column.name }}_values[{{ name }}], ${{ column.name }}_values[plain({{ name }})]) AS {{ name }},
+        {% if column not in found %}
+        NULL::{{ column.sql_type }} AS {{ name }},
+        {% elif column.value_set %}
+        meaning_of(translated.{{ name }}, ${{ column.name }}_values) AS {{ name }},
         {% else %}
-        read_{{ column.type }}({{ name }}) AS {{ name }},
+        read_{{ column.type }}(translated.{{ name }}) AS {{ name }},
+        {% endif %}
+        {% if column in found %}
+        translated.{{ name }} AS {{ ("_text_" ~ column.name) | identifier }},
         {% endif %}
         {% endfor %}
-        cleaned AS _text
-    FROM cleaned
-    WHERE coalesce({{ columns | map(attribute="name") | map("identifier") | join(", ") }}) IS NOT NULL
+    FROM translated
 ),
 
+{% macro text(column) %}{{ ("_text_" ~ column.name) | identifier }}{% endmacro %}
+{% macro is_lost(column) %}typed.{{ column.name | identifier }} IS NULL AND {{ text(column) }} IS NOT NULL{% endmacro %}
 judged AS (
     SELECT
-        {% for column in columns %}
+        {% for column in table.read_columns %}
         {% set name = column.name | identifier %}
-        {% if column.unknown %}
-        nullif(coalesce({{ name }}, if(_text.{{ name }} IS NOT NULL, '{{ column.unknown }}', NULL)), '') AS {{ name }},
+        {% if column in found and column.unknown %}
+        if({{ is_lost(column) }}, '{{ column.unknown }}', nullif({{ name }}, '')) AS {{ name }},
         {% else %}
         {{ "nullif(" ~ name ~ ", '')" if column.value_set else name }} AS {{ name }},
         {% endif %}
         {% endfor %}
-        _text,
         CASE
-            {% for column in columns if column.is_required %}
-            {% set name = column.name | identifier %}
+            WHEN false THEN ''
+            {% for column in found if column.is_required %}
             {% if not column.may_be_empty %}
-            WHEN _text.{{ name }} IS NULL THEN 'missing {{ column.name }}'
+            WHEN {{ text(column) }} IS NULL THEN 'missing {{ column.name }}'
             {% endif %}
-            WHEN typed.{{ name }} IS NULL AND _text.{{ name }} IS NOT NULL THEN 'unreadable {{ column.name }}'
+            WHEN {{ is_lost(column) }} THEN 'unreadable {{ column.name }}'
             {% endfor %}
         END AS _reason,
         concat_ws('|', NULL
-            {% for column in columns if not column.is_required and column.type != "text" %}
-            {% set name = column.name | identifier %}
-            , if(typed.{{ name }} IS NULL AND _text.{{ name }} IS NOT NULL,
-                '{{ "unknown" if column.value_set else "unreadable" }} {{ column.name }}', NULL)
+            {% for column in found if not column.is_required and column.type not in ("text", "id") %}
+            , if({{ is_lost(column) }}, '{{ "unknown" if column.value_set else "unreadable" }} {{ column.name }}', NULL)
             {% endfor %}
         ) AS _notes,
-        coalesce(NULL::VARCHAR
-            {% for column in columns if column.value_set %}
-            , if(typed.{{ column.name }} IS NULL, '{{ column.name }} "' || left(_text.{{ column.name }}, 40) || '"', NULL)
+        CASE
+            WHEN false THEN ''
+            {% for column in found if column.value_set %}
+            WHEN {{ is_lost(column) }} THEN '{{ column.name }} "' || left({{ text(column) }}, 40) || '"'
             {% endfor %}
-        ) AS _unmapped
+        END AS _unmapped,
+        CASE
+            WHEN false THEN ''
+            {% for column in found if column.type == "id" %}
+            WHEN is_rounded_id({{ text(column) }}) THEN '{{ column.name }}'
+            {% endfor %}
+            {% for column in found if column.type in ("time", "date") %}
+            WHEN CASE WHEN {{ is_lost(column) }} THEN regexp_matches({{ text(column) }}, '\d\d')
+                AND NOT is_iso_time({{ text(column) }}) END THEN '{{ column.name }}'
+            {% endfor %}
+            {% for column in found if column.is_number %}
+            WHEN CASE WHEN {{ is_lost(column) if column.type != "numeral" else "true" }}
+                THEN is_respelled_number({{ text(column) }}) END THEN '{{ column.name }}'
+            {% endfor %}
+        END AS _doubts,
+        CASE WHEN _reason IS NOT NULL THEN json_object(
+            {% for column in found %}{{ column.name | literal }}, {{ text(column) }}{{ ", " if not loop.last }}{% endfor %}
+
+        )::VARCHAR END AS _row
     FROM typed
 ),
 
@@ -70,8 +108,4 @@ refined AS (
     {% endif %}
 )
 
-SELECT
-    * EXCLUDE (_text),
-    CASE WHEN _reason IS NOT NULL THEN to_json(_text)::VARCHAR END AS _row,
-    $file AS _file
-FROM refined
+SELECT *, $file AS _file FROM refined

@@ -56,7 +56,7 @@ def test_a_select_sees_a_table_split_over_files_as_text(tmp_path):
         ({"patient.sql": "FROM people"}, 'Did you mean "patients"'),
         ({"encounters.sql": "FROM people"}, r"has no patients\.sql"),
         ({"patients.sql": "FROM persons"}, r"no file persons\.csv, which patients\.sql reads"),
-        ({"patients.sql": "SELECT nothing FROM people"}, r"patients\.sql: .*nothing"),
+        ({"patients.sql": "SELECT mrn, nothing FROM people"}, r"patients\.sql: .*nothing"),
         ({"patients.sql": "DROP TABLE people"}, "expected one SELECT"),
         ({"patients.sql": "SELECT mrn AS patient_id, born::DATE AS birth_date FROM people"}, "TRY_CAST"),
     ],

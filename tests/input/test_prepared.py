@@ -58,7 +58,7 @@ def test_where_leaves_rows_out_and_counts_them(tmp_path):
         (VISITS + "5,d,1,1,1,1,no,more\n", STUDY, "The first is line 6"),
         (VISITS, STUDY + 'ignore = ["agee"]', r'table\.ignore: .* Did you mean "age"'),
         (VISITS, 'label = "days"', "Make label a comparison"),
-        (VISITS, 'label = "bak = 1"', r"own\.toml: table: .*bak"),
+        (VISITS, 'label = "bak = 1"\nid = "visit"', r"own\.toml: table: .*bak"),
         (VISITS.splitlines()[0], STUDY, "has no rows"),
     ],
     ids=range(7),

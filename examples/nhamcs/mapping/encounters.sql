@@ -1,15 +1,5 @@
--- A visit is placed on the first day of its month that is its weekday (1 is Sunday), and at noon if it has no time.
-WITH timed AS (
-    SELECT
-        *,
-        make_date(year::INTEGER, vmonth::INTEGER, 1) AS month_start,
-        month_start + ((vdayr::INTEGER + 6 - dayofweek(month_start)) % 7)::INTEGER
-            + coalesce(try_strptime(lpad(arrtime, 4, '0'), '%H%M')::TIME, TIME '12:00') AS arrived_at
-    FROM ed
-)
-
 SELECT
-    concat_ws('-', year, hospcode, patcode) AS encounter_id,
+    visit_id AS encounter_id,
     encounter_id AS patient_id,
     'emergency' AS kind,
     arrived_at AS started_at,
@@ -40,4 +30,4 @@ SELECT
     if(rfv1 LIKE '-%', NULL, 'reason ' || rfv1) AS chief_complaint,
     if(rfv2 LIKE '-%', NULL, 'reason ' || rfv2) AS second_complaint,
     if(rfv3 LIKE '-%', NULL, 'reason ' || rfv3) AS third_complaint
-FROM timed
+FROM visits

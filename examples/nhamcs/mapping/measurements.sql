@@ -1,21 +1,12 @@
--- The vitals taken at triage, a minute after the arrival that encounters.sql works out.
-WITH timed AS (
-    SELECT
-        *,
-        make_date(year::INTEGER, vmonth::INTEGER, 1) AS month_start,
-        month_start + ((vdayr::INTEGER + 6 - dayofweek(month_start)) % 7)::INTEGER
-            + coalesce(try_strptime(lpad(arrtime, 4, '0'), '%H%M')::TIME, TIME '12:00') AS arrived_at
-    FROM ed
-)
-
+-- The vitals taken at triage, a minute after the arrival.
 SELECT
-    concat_ws('-', year, hospcode, patcode) AS patient_id,
+    visit_id AS patient_id,
     patient_id AS encounter_id,
     measure,
     if(measure = 'temperature', recorded::DOUBLE / 10, recorded::DOUBLE) AS value,
     if(measure = 'temperature', '[degF]', NULL) AS unit,
     arrived_at + INTERVAL 1 MINUTE AS measured_at
-FROM timed
+FROM visits
 UNPIVOT (recorded FOR measure IN (
     tempf AS temperature,
     pulse AS heart_rate,

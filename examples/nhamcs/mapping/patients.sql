@@ -1,6 +1,6 @@
 -- The survey has no patient id, so each visit is a patient. Negative values mean missing throughout.
 SELECT
-    concat_ws('-', year, hospcode, patcode) AS patient_id,
+    visit_id AS patient_id,
     (year::INTEGER - age::INTEGER) || '-01-01' AS birth_date,
     CASE sex WHEN '1' THEN 'female' WHEN '2' THEN 'male' END AS sex,
     CASE raceun
@@ -12,4 +12,4 @@ SELECT
         WHEN '6' THEN 'More than one'
     END AS race,
     CASE ethun WHEN '1' THEN 'Hispanic or Latino' WHEN '2' THEN 'Not Hispanic or Latino' END AS ethnicity
-FROM ed
+FROM visits

@@ -5,15 +5,7 @@ SELECT
     'emergency' AS kind,
     intime AS started_at,
     outtime AS ended_at,
-    CASE disposition
-        WHEN 'TRANSFER' THEN 'transferred'
-        WHEN 'LEFT AGAINST MEDICAL ADVICE' THEN 'against_advice'
-        WHEN 'ELOPED' THEN 'against_advice'
-        WHEN 'LEFT WITHOUT BEING SEEN' THEN 'left_unseen'
-        WHEN 'EXPIRED' THEN 'died'
-        -- HOME, ADMITTED and OTHER are the standard names already.
-        ELSE disposition
-    END AS disposition,
+    disposition,
     arrival_transport AS arrival_mode,
     acuity,
     chiefcomplaint AS chief_complaint

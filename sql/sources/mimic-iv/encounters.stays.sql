@@ -7,17 +7,7 @@ SELECT
     ) AS kind,
     admittime AS started_at,
     dischtime AS ended_at,
-    CASE
-        WHEN hospital_expire_flag = '1' THEN 'died'
-        WHEN discharge_location = 'HOME HEALTH CARE' THEN 'home_health'
-        WHEN discharge_location = 'ACUTE HOSPITAL' THEN 'transferred'
-        WHEN discharge_location IN (
-            'SKILLED NURSING FACILITY', 'REHAB', 'CHRONIC/LONG TERM ACUTE CARE', 'PSYCH FACILITY', 'ASSISTED LIVING'
-        ) THEN 'facility'
-        WHEN discharge_location IN ('OTHER FACILITY', 'HEALTHCARE FACILITY') THEN 'other'
-        -- HOME, HOSPICE, AGAINST ADVICE and DIED are the standard names already.
-        ELSE discharge_location
-    END AS disposition,
+    if(hospital_expire_flag = '1', 'died', discharge_location) AS disposition,
     admission_type IN ('ELECTIVE', 'SURGICAL SAME DAY ADMISSION') AS planned,
     insurance AS payer,
     admission_location AS arrival_mode

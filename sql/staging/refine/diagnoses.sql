@@ -6,7 +6,8 @@ WITH with_system AS (
         coalesce(system, CASE
             WHEN regexp_full_match(code, '\d{6,18}') THEN 'snomed'
             WHEN regexp_full_match(code, '\d{1,3}\.\d{0,2}|\d{3,5}|[Ee]\d{3}\.\d') THEN 'icd9'
-            WHEN regexp_matches(code, '(?i)^([A-DF-UW-Z][\dA]|E\d\d(\.|$)|E(0[4-9]|[1-7]\d))') THEN 'icd10'
+            WHEN regexp_full_match(code, '(?i)([A-DF-UW-Z]\d|QA\d|[EV]\d\d\.\w{3}|E\d\d\.|E0[4-9]|E[1-7]\d)[\w.]{0,6}|E\d\d')
+                THEN 'icd10'
         END) AS system
     )
     FROM judged

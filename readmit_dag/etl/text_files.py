@@ -1,0 +1,142 @@
+"""Text files as people save them. A clean one is left where it is; any other is copied once, tidied."""
+
+import codecs
+import csv
+import gzip
+import io
+import re
+import shutil
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO, TextIO, cast
+
+from charset_normalizer import from_bytes
+
+from readmit_dag.errors import ReadmitError
+from readmit_dag.store.hashing import file_stamp
+
+MAX_LINE_MB = 2
+MAX_COLUMNS = 2_000
+_TITLE_LINES = 50
+_SEPARATORS = ",;\t|"
+# What query tools print under the header and after the last row, perhaps padded by a spreadsheet.
+_RULE = re.compile(r"[-+,;|\t ]*--[-+,;|\t ]*\n?")
+_FOOTER = re.compile(
+    rb'(?i)\n"?(\(\d[\d,]* rows?(\(s\))?( affected)?\)|\d[\d,]* rows?(\(s\))? (selected|affected|returned)\.?)'
+    rb'[",;|\s]*(completion time:[^\n]*[,;|\s]*)?\Z'
+)
+_TAIL_BYTES = 500
+
+
+def squashed(name: str) -> str:
+    """`Patient ID`, `patient_id` and `PatientId` are one name."""
+    return re.sub(r"[\W_]+", "", name.lower()) or name
+
+
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def open_bytes(path: Path) -> BinaryIO:
+    return cast(BinaryIO, gzip.open(path) if is_gzipped(path) else path.open("rb"))
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    separator: str
+    names: list[str]
+    # How many of the expected names it has, and how many names in all.
+    fit: tuple[int, int]
+    is_ruled: bool = False
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
+    encoding: str
+    # UTF-8 with one kind of line end and no footer, which DuckDB reads as it is.
+    is_clean: bool
+
+    def open(self) -> TextIO:
+        encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+        return io.TextIOWrapper(open_bytes(self.path), encoding)
+
+    def header(self, expected: Collection[str]) -> Header | None:
+        """The line with the most of the expected names. Without any, it could be a patient's row."""
+        with self.open() as file:
+            lines = list(islice(file, _TITLE_LINES))
+        wanted, found = set(map(squashed, expected)), []
+        for number, line in enumerate(lines):
+            for separator in [mark for mark in _SEPARATORS if mark in line] or ",":
+                try:
+                    reader = csv.reader(lines[number:], delimiter=separator, skipinitialspace=True)
+                    names = [name.strip() for name in next(reader)]
+                except csv.Error:  # a field far too long for a name
+                    continue
+                fit = len(wanted.intersection(map(squashed, names[:MAX_COLUMNS]))), sum(map(bool, names))
+                is_ruled = bool(_RULE.fullmatch("".join(lines[number + 1 : number + 2])))
+                found.append(Header(number, separator, names, fit, is_ruled))
+            if any(len(header.names) > MAX_COLUMNS and header.fit[0] for header in found):
+                break
+        return max((header for header in found if header.fit[0]), key=lambda each: each.fit, default=None)
+
+    def tidied(self, folder: Path, header: Header | None = None) -> Path:
+        """The file as plain UTF-8. Titles become empty lines, so that line numbers stay true."""
+        if self.is_clean and not (header and (header.line or header.is_ruled)):
+            return self.path
+        copy = folder / self.path.name.removesuffix(".gz").removesuffix(".GZ")
+        with self.open() as source, copy.open("w", encoding="utf-8", newline="") as target:
+            if header:
+                target.writelines("\n" for _ in islice(source, header.line))
+                target.write(source.readline())
+                target.writelines("\n" for _ in islice(source, header.is_ruled))
+            shutil.copyfileobj(source, target)
+        with copy.open("r+b") as file:
+            start = file.seek(max(0, copy.stat().st_size - _TAIL_BYTES))
+            if footer := _FOOTER.search(file.read()):
+                file.truncate(start + footer.start() + 1)
+        return copy
+
+
+def examine(path: Path, encoding: str | None, max_line_mb: int = MAX_LINE_MB) -> TextFile:
+    return _examine(path, encoding, max_line_mb, tuple(file_stamp(path)))
+
+
+@cache
+def _examine(path: Path, encoding: str | None, max_line_mb: int, stamp: object) -> TextFile:
+    """One quick pass over the bytes, which also proves an archive whole."""
+    decoder, line_ends, tail = codecs.getincrementaldecoder("utf-8")(), set(), b""
+    size = max_line_mb * 1_000_000 + 2
+    with open_bytes(path) as file:
+        while block := file.read(size):
+            if len(block) == size and b"\n" not in block and b"\r" not in block:
+                raise ReadmitError(f"{path.name}: a line is longer than the limit of {max_line_mb} MB.")
+            block += file.read(1) if block.endswith(b"\r") else b""
+            line_ends |= _line_ends(block)
+            tail = (tail + block[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+            try:
+                if not (encoding or block.isascii()):
+                    decoder.decode(block)
+            except UnicodeDecodeError:
+                encoding = _encoding_of(block[:size], path)
+    encoding = encoding or "utf-8"
+    return TextFile(path, encoding, encoding == "utf-8" and len(line_ends) < 2 and not _FOOTER.search(tail))
+
+
+def _line_ends(block: bytes) -> set[str]:
+    if b"\r" not in block:
+        return {"lf"} if b"\n" in block else set()
+    both = block.count(b"\r\n")
+    counts = {"crlf": both, "lf": block.count(b"\n") - both, "cr": block.count(b"\r") - both}
+    return {kind for kind, count in counts.items() if count}
+
+
+def _encoding_of(block: bytes, path: Path) -> str:
+    found = from_bytes(block, cp_isolation=["utf_16", "utf_32", "cp1252"], threshold=1).best()
+    if found is None:
+        raise ReadmitError(f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text. Set its encoding.")
+    return found.encoding

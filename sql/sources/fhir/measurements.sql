@@ -1,0 +1,37 @@
+-- Results that are numbers, with each component of a panel such as blood pressure. "<5" counts as 5.
+WITH observations AS (
+    SELECT unnest(from_json(resource, '{
+        "status": "VARCHAR", "subject": {"reference": "VARCHAR"}, "encounter": {"reference": "VARCHAR"},
+        "effectiveDateTime": "VARCHAR", "effectiveInstant": "VARCHAR", "effectivePeriod": {"start": "VARCHAR"},
+        "issued": "VARCHAR", "code": {"coding": [{"system": "VARCHAR", "code": "VARCHAR"}]},
+        "valueQuantity": {"value": "VARCHAR", "code": "VARCHAR", "unit": "VARCHAR"}, "valueInteger": "VARCHAR",
+        "component": [{
+            "code": {"coding": [{"system": "VARCHAR", "code": "VARCHAR"}]},
+            "valueQuantity": {"value": "VARCHAR", "code": "VARCHAR", "unit": "VARCHAR"}, "valueInteger": "VARCHAR"
+        }]
+    }'))
+    FROM observation
+),
+
+results AS (
+    SELECT
+        status,
+        id_in(subject.reference) AS patient_id,
+        id_in(encounter.reference) AS visit_id,
+        coalesce(effectiveDateTime, effectiveInstant, effectivePeriod.start, issued) AS measured_at,
+        issued AS resulted_at,
+        unnest(list_append(component, struct_pack(code, valueQuantity, valueInteger))) AS result
+    FROM observations
+)
+
+SELECT
+    patient_id,
+    coalesce(stay_id, visit_id) AS encounter_id,
+    loinc_or_first(result.code.coding) AS measure,
+    coalesce(result.valueQuantity.value, result.valueInteger) AS value,
+    coalesce(result.valueQuantity.code, result.valueQuantity.unit) AS unit,
+    measured_at,
+    resulted_at
+FROM results
+LEFT JOIN segments ON segment_id = visit_id
+WHERE value IS NOT NULL AND coalesce(status, '') NOT IN ('cancelled', 'entered-in-error')
