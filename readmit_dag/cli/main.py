@@ -10,6 +10,7 @@ import typer
 from readmit_dag.cli.demo import DEMO_FOLDER, ensure_demo, simulate_project
 from readmit_dag.errors import SettingsError, safe_message
 from readmit_dag.settings.effort import EffortName
+from readmit_dag.settings.source import Format
 
 app = typer.Typer(
     help="Predict who comes back: from an EHR extract to checked cohorts, calibrated models and reports.",
@@ -61,6 +62,19 @@ def simulate(
         rows = simulate_project(folder, patients, seed, not noise, show)
     typer.echo(f"Simulated {', '.join(f'{count:,} {table}' for table, count in rows.items())}.")
     typer.echo(f"Next: readmit run {folder}")
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The new project's folder.")],
+    source: Annotated[Path, typer.Option(metavar="PATH", help="The folder of exported files.")],
+    format: Annotated[Format | None, typer.Option(help="In place of the one that it recognises.")] = None,
+) -> None:
+    """Look at an extract, and write a commented readmit.toml for it."""
+    from readmit_dag.cli.starting import init_project
+
+    with _plain_errors():
+        init_project(folder, source, format)
 
 
 @app.command()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from readmit_dag.cli import summaries
+from readmit_dag.cli.checking import show_readiness
 from readmit_dag.cli.console import log, progress, say
 from readmit_dag.dag.graph import Graph
 from readmit_dag.dag.launch import dagster_home, launch
@@ -36,6 +37,8 @@ def _execute(project: Project, studies: Sequence[str], until: Stage | None, retr
             list(graph.materialize([release]))
     summaries.show_extract(graph, with_findings=until is not None)
     is_published = is_intake_sound and release.name not in graph.problems
+    if until and graph.checked:
+        show_readiness(graph.checked, is_published)
     if is_published:
         summaries.show_studies(graph, release, studies)
         if not graph.built:

@@ -108,7 +108,7 @@ class Extract:
         for path in folder.glob("[!.]*.sql"):
             if (name := path.name.partition(".")[0]) not in TABLES and path.name != _MACROS:
                 raise ReadmitError(
-                    f"{path} is named after no staged table. {suggest(name, TABLES)} Shared views go in views/."
+                    f"{path} is named after no staged table. {suggest(name, TABLES)} Views go in views/."
                 )
         return folder
 

@@ -59,8 +59,10 @@ def resource_type(path: Path) -> str | None:
 class Reader:
     """Creates views of files, and keeps the lines of them that could not be split into columns."""
 
-    def __init__(self, database: Database, expected: Collection[str], encoding: str | None = None) -> None:
-        self.database, self.expected, self.encoding = database, expected, encoding
+    def __init__(
+        self, database: Database, expected: Collection[str], encoding: str | None = None, renames: bool = True
+    ) -> None:
+        self.database, self.expected, self.encoding, self.renames = database, expected, encoding, renames
         database.table("broken_json", "SELECT '' AS file, 0::BIGINT AS line, '' AS text LIMIT 0")
 
     def show(self, view: str, paths: Sequence[Path], optional: Sequence[str] = ()) -> list[str]:
@@ -91,7 +93,11 @@ class Reader:
         expected, seen = {squashed(name): name for name in self.expected}, Counter[str]()
         exact, names = {name.lower() for name in self.expected}, []
         for position, header in enumerate(headers, 1):
-            name = header if header.lower() in exact else expected.get(squashed(header), header)
+            name = (
+                header
+                if header.lower() in exact or not self.renames
+                else expected.get(squashed(header), header)
+            )
             seen[name.lower()] += 1
             if seen[name.lower()] > 1 and name.lower() in exact:
                 raise ReadmitError(f'{path.name}: two columns are called "{name}". Rename one.')
@@ -108,7 +114,7 @@ class Reader:
             names = ", ".join(list(self.expected)[:5])
             raise ReadmitError(
                 f"{path.name} has no header with any column expected ({names}). "
-                "Check that it has one and was copied whole, name its columns in the settings, or set encoding."
+                "Check that it has one and was copied whole, or set columns or encoding."
             )
         header, file = max(found, key=lambda each: each[0].fit)
         if sum(other.fit[0] == header.fit[0] for other, _ in found) > 1:

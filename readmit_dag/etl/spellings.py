@@ -61,8 +61,8 @@ class Respeller:
             contrary = column["second" if reading == "first" else "first"]
             if column["short_years"] and column["name"] in births:
                 problems.append(
-                    f"{about} has {column['short_years']:,} years of two digits, which leave the century open. "
-                    "Export them with four."
+                    f"{about} has {column['short_years']:,} years of two digits. "
+                    "That leaves the century open: export them with four."
                 )
             elif column["first"] and column["second"] and not stated:
                 problems.append(
@@ -89,8 +89,8 @@ class Respeller:
             reading = stated or _settled(column, columns)
             if column["either"] and not reading:
                 problems.append(
-                    f"{self._about(column)} has {column['either']:,} numbers like 1,234 or 1.234, and no value "
-                    f'settles which mark is the decimal one. Set decimal = "." or "," under {self.section}.'
+                    f"{self._about(column)} has {column['either']:,} numbers like 1,234 or 1.234. "
+                    f'No value shows the decimal mark. Set decimal = "." or "," under {self.section}.'
                 )
             else:
                 self._keep(column["name"], f"coalesce({reading or 'first'}, first, second)")

@@ -64,10 +64,12 @@ class StagedTable(CheckedStep):
             database.view("staged", staged_query(folder, summary))
             counts = database.row(sql("staging/profile", columns=summary["columns"]))
             findings = database.rows(sql("staging/findings", table=self.table))
+            recognised = database.rows(sql("staging/recognised", table=self.table))
         outcomes = {name: counts[name] for name in ("rows", "duplicate", "superseded", "rejected")}
         read = self.extract.summary["rows"]
         profile = counts | {"read": read, "unaccounted": read - sum(outcomes.values())}
-        return summary | outcomes | {"read": read, "findings": findings, "_profile": profile}
+        found = {"findings": findings, "recognised": recognised}
+        return summary | outcomes | found | {"read": read, "_profile": profile}
 
     def _drop_rows(self, database: Database, folder: Path) -> Summary:
         versioning = {column.name for column in self.table.read_columns} - set(self.table.names)

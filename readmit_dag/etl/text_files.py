@@ -25,7 +25,8 @@ _SEPARATORS = ",;\t|"
 # What query tools print under the header and after the last row, perhaps padded by a spreadsheet.
 _RULE = re.compile(r"[-+,;|\t ]*--[-+,;|\t ]*\n?")
 _FOOTER = re.compile(
-    rb'(?i)\n"?(\(\d[\d,]* rows?(\(s\))?( affected)?\)|\d[\d,]* rows?(\(s\))? (selected|affected|returned)\.?)'
+    rb'(?i)\n"?(\(\d[\d,]* rows?(\(s\))?( affected)?\)'
+    rb"|\d[\d,]* rows?(\(s\))? (selected|affected|returned)\.?)"
     rb'[",;|\s]*(completion time:[^\n]*[,;|\s]*)?\Z'
 )
 _TAIL_BYTES = 500

@@ -30,7 +30,7 @@ def _refuse_a_huge_one(path: Path) -> None:
         sheets = (name for name in archive.namelist() if "worksheets/" in name)
         if any(_spanned_cells(archive.read(name)) > MAX_CELLS for name in sheets):
             raise ReadmitError(
-                f"{path.name} has a sheet that spans more than the limit of {MAX_CELLS:,} cells. Save it as CSV."
+                f"{path.name} has a sheet past the limit of {MAX_CELLS:,} cells. Save it as CSV."
             )
 
 

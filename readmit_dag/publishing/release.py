@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from readmit_dag.etl.checked import Checked
+from readmit_dag.etl.support import Support
 from readmit_dag.publishing.units import Stage, StudySteps
 from readmit_dag.publishing.warehouse import write_warehouse
 from readmit_dag.reports.pages import render
@@ -51,7 +52,7 @@ class Release(Step):
 
     def inputs(self) -> object:
         # Views of big tables hold the folder's path.
-        return self._units, self.is_preview, self.project.output
+        return self._units, self.is_preview, self.project.output, self.checked and Support(self.checked).key
 
     @property
     def folder(self) -> Path:

@@ -6,6 +6,7 @@ from pathlib import Path
 from readmit_dag.etl.checked import Checked
 from readmit_dag.etl.database import Database, connect, identifier, literal, parquet, sql
 from readmit_dag.etl.staging import StagedTable, staged_query
+from readmit_dag.etl.support import Support
 from readmit_dag.store.files import folder_written_atomically, share
 from readmit_dag.store.releases import WAREHOUSE_FILE
 from readmit_dag.store.step import Run, Summary
@@ -59,6 +60,13 @@ def _add_extract(database: Database, checked: Checked) -> None:
             "INSERT INTO quality.row_counts VALUES (?, ?, ?, ?, ?, ?)", [name, *counts.values()]
         )
         _add_findings(database, name, staged.all_findings())
+        for found in staged.summary["recognised"]:
+            values = [name, found["what"], found["rows"], found["recognised"]]
+            database.connection.execute("INSERT INTO quality.recognised VALUES (?, ?, ?, ?)", values)
+    for study, missing in Support(checked).missing().items():
+        database.connection.execute(
+            "INSERT INTO quality.support VALUES (?, ?, ?)", [study, not missing, missing]
+        )
 
 
 def _add_findings(database: Database, table: str, findings: list[Summary]) -> None:

@@ -13,6 +13,10 @@ CREATE TABLE quality.row_counts (
     table_name VARCHAR, "read" BIGINT, staged BIGINT, duplicate BIGINT, superseded BIGINT, rejected BIGINT
 );
 
+CREATE TABLE quality.recognised (table_name VARCHAR, what VARCHAR, "rows" BIGINT, recognised BIGINT);
+
+CREATE TABLE quality.support (study VARCHAR, is_supported BOOLEAN, missing VARCHAR);
+
 CREATE TABLE results.provenance (
     study VARCHAR, "extract" VARCHAR, as_of VARCHAR, model_id VARCHAR, trained_at TIMESTAMPTZ, built_at TIMESTAMPTZ,
     status VARCHAR, is_simulated BOOLEAN

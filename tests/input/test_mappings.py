@@ -65,3 +65,34 @@ def test_a_wrong_select_names_its_file_and_quotes_no_value(tmp_path, selects, me
     with pytest.raises(ReadmitError, match=message) as raised:
         stage(mapped(tmp_path, selects), "patients")
     assert "1950" not in str(raised.value)
+
+
+def test_any_column_can_have_its_values_mapped_and_a_sign_is_part_of_a_code(tmp_path):
+    source = """
+        [source.encounters.values]
+        planned = { true = "Elective", false = ["Urgent"] }
+        acuity = { 2 = ["Orange"], unknown = [0] }
+        site = { North = ["NH", "N. Hosp"] }
+    """
+    encounters = """\
+        encounter_id,patient_id,kind,started_at,ended_at,planned,acuity,site,disposition
+        1.0,p1,emergency,2024-03-01,,ELECTIVE,orange,n hosp,1.0
+        2,p1,emergency,2024-03-02,,Y,0,South,-1
+    """
+    staged = stage(project(tmp_path, source=source, encounters=encounters), "encounters")
+    assert rows(staged, "encounter_id, planned, acuity, site, disposition") == [
+        ("1", "true", "2", "North", "home"),
+        ("2", "true", None, "South", "other"),
+    ]
+
+
+def test_selects_share_views_and_macros_and_a_change_to_one_is_seen(tmp_path):
+    selects = {
+        "macros.sql": "CREATE MACRO new_year(year) AS year || '-01-01';",
+        "views/adults.sql": "FROM everyone WHERE born < '1955' -- a last comment",
+        "views/everyone.sql": "SELECT mrn, born FROM people",
+        "patients.sql": "SELECT mrn AS patient_id, new_year(born) AS birth_date FROM adults",
+    }
+    assert rows(stage(mapped(tmp_path, selects), "patients"), "patient_id") == [("007",)]
+    write_files(tmp_path / "mapping", {"views/adults.sql": "FROM everyone"})
+    assert rows(stage(tmp_path, "patients"), "patient_id") == [("007",), ("8",)]

@@ -66,3 +66,24 @@ def test_where_leaves_rows_out_and_counts_them(tmp_path):
 def test_a_fault_stops_the_study_and_says_what_to_do(tmp_path, content, study, message):
     with pytest.raises(ReadmitError, match=message):
         prepared(tmp_path, content, study)
+
+
+def test_a_table_as_a_spreadsheet_saves_it_gives_the_same_rows_and_labels(tmp_path):
+    study = STUDY + 'time = "seen"'
+    clean = (
+        "visit,person,seen,cost,back\n1,a,2024-03-14,1250.5,yes\n2,b,2024-04-02,1.125,no\n3,c,2024-04-03,7,\n"
+    )
+    saved = (
+        "Visits;;;;\nVisit;Person;Seen;cost;Back\n1;a;14.03.2024;1.250,5;YES \n2;b;2.4.2024;1,125;No\n;;;;\n"
+    )
+    saved += "3;c;3.4.2024;7;NA\n"
+    first, second = (
+        prepared(tmp_path / "a", clean, study),
+        prepared(tmp_path / "b", saved.encode("utf-16"), study),
+    )
+    assert features(first) == features(second)
+    assert (
+        pl.read_parquet(first.file)
+        .sort("encounter_id")
+        .equals(pl.read_parquet(second.file).sort("encounter_id"))
+    )

@@ -1,0 +1,24 @@
+"""What `readmit check` says beyond the row sums: what was recognised, and what can be studied."""
+
+from contextlib import suppress
+
+from readmit_dag.cli.console import say, show_table
+from readmit_dag.errors import ReadmitError
+from readmit_dag.etl.checked import Checked
+from readmit_dag.etl.support import Support
+
+
+def show_readiness(checked: Checked, has_passed: bool) -> None:
+    recognised = []
+    for name, table in checked.staged.items():
+        with suppress(ReadmitError, OSError):
+            recognised += [[name, *found.values()] for found in table.summary["recognised"]]
+    if recognised:
+        show_table(["Table", "What", "Rows", "Recognised"], recognised)
+    with suppress(ReadmitError, OSError):
+        if unread := list(map(str, checked.extract.unread_files())):
+            more = f" and {len(unread) - 20} more" if len(unread) > 20 else ""
+            say(f"Not read: {', '.join(unread[:20])}{more}.")
+    if has_passed and (missing := Support(checked).missing()):
+        rows = [[study, "no" if lack else "yes", lack or ""] for study, lack in missing.items()]
+        show_table(["Study", "Supported", "What the extract lacks"], rows)
