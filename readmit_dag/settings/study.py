@@ -8,6 +8,7 @@ from readmit_dag.settings.cohort import Cohort, Outcome
 from readmit_dag.settings.damip import Damip
 from readmit_dag.settings.recipe import Analysis, Candidate, Grid, Threshold
 from readmit_dag.settings.subgroups import Subgroup
+from readmit_dag.settings.source import Spelling
 from readmit_dag.settings.toml_files import Settings, suggest
 
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
@@ -43,7 +44,7 @@ class Features(Settings):
     checkpoints: tuple[PositiveInt, ...] = ()
 
 
-class PreparedTable(Settings):
+class PreparedTable(Spelling):
     """One ready-made row per visit, in place of an extract."""
 
     path: str
