@@ -9,8 +9,8 @@ from readmit_dag.estimators._fence import OutlierFence
 from readmit_dag.estimators._kmodes import KModesImputer
 from readmit_dag.estimators._median import MedianImputer
 from readmit_dag.estimators._naive_bayes import MixedNaiveBayes
-from readmit_dag.estimators._patient_forest import PatientForest
 from readmit_dag.estimators._network import BatchNormNetwork
+from readmit_dag.estimators._patient_forest import PatientForest
 from readmit_dag.estimators._samplers import OneSidedSelection, TomekLinks
 from readmit_dag.estimators._stepwise import StepwiseSelector
 from readmit_dag.estimators._svm import FourierSVM

@@ -98,7 +98,13 @@ def build_features(database: Database, study: Study) -> str:
     for name in study.features.encounter_columns:
         if name in names or name in KEY_COLUMNS:
             raise ReadmitError(f"{study.name}.toml: features.encounter_columns: {name} is a feature already.")
-    return sql("features/common/joined", families=families, keys=keys, has_windows=study.windows, **_context(database, study))
+    return sql(
+        "features/common/joined",
+        families=families,
+        keys=keys,
+        has_windows=study.windows,
+        **_context(database, study),
+    )
 
 
 class ExtractFeatures(FeaturesStep):
@@ -139,7 +145,7 @@ class ExtractFeatures(FeaturesStep):
             database.execute(
                 "DELETE FROM index_episodes WHERE encounter_id NOT IN (SELECT encounter_id FROM checkpoints)"
             )
-            return database.connection.sql(build_features(database, self.study)).pl()
+            return database.frame(build_features(database, self.study))
 
     def build(self, folder: Path) -> Summary:
         with self._connect() as database:

@@ -7,7 +7,7 @@ from readmit_dag.etl.cohorts import RESULTS_FOLDER, CohortStep
 from readmit_dag.etl.database import Database, columns_read_by, connect, identifier, sql, users_sql
 from readmit_dag.etl.features import FeaturesStep
 from readmit_dag.etl.formats import SIMULATED_MARK
-from readmit_dag.etl.reading import Reader
+from readmit_dag.etl.reading import Reader, plain_name
 from readmit_dag.etl.spellings import Respeller, rounded_ids
 from readmit_dag.etl.text_files import squashed
 from readmit_dag.settings.study import PreparedTable, Study
@@ -52,10 +52,10 @@ class PreparedCohort(CohortStep):
         return self.run.file_digest(self.path)
 
     def inputs(self) -> object:
-        return self.definition(), self.study.seed
+        return self.definition(), self._content(), self.study.seed
 
     def definition(self) -> object:
-        return self.table.model_dump(exclude_defaults=True, exclude={"path"}), self._content()
+        return self.table.model_dump(exclude_defaults=True, exclude={"path"})
 
     def build(self, folder: Path) -> Summary:
         with connect(self.run, {"missing": self.table.missing}) as database:
@@ -95,10 +95,11 @@ class PreparedCohort(CohortStep):
         table = self.table
         in_sql = [
             name
-            for key, expression in (("label", table.label), ("where", table.where))
+            for key, expression in (("label", table.label), ("where", table.where), ("died", table.died))
             for name in columns_read_by(expression or "true", f"{self.where}.{key}")
         ]
         named = [table.id, table.patient, table.time, *table.categories, *table.features, *table.ignore]
+        named += table.columns.values()
         reader = Reader(database, [*in_sql, *filter(None, named)], table.encoding)
         headers = reader.show("file", [self.path])
         with users_sql(self.path.name):

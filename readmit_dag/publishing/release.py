@@ -9,11 +9,11 @@ from readmit_dag.etl.support import Support
 from readmit_dag.publishing.copies import copy_reports
 from readmit_dag.publishing.units import Stage, Unit
 from readmit_dag.publishing.warehouse import read_aggregates, write_warehouse
-from readmit_dag.store.files import point_link, share
-from readmit_dag.store.releases import current_link, preview_link, release_summary
 from readmit_dag.publishing.worklists import write_worklists
 from readmit_dag.store.cleanup import clean_up
+from readmit_dag.store.files import point_link, share
 from readmit_dag.store.hashing import digest
+from readmit_dag.store.releases import current_link, preview_link, release_summary
 from readmit_dag.store.step import Run, Step, Summary
 
 FORMAT_VERSION = 1
@@ -57,7 +57,9 @@ class Release(Step):
         """A study that failed or was not run keeps its last unit."""
         if name not in self.failed and steps.is_ready(self.stage):
             key = digest([step.key for step in steps.until(self.stage)])
-            return {"key": key} | ({"headline": None, "status": "preview"} if self.is_preview else steps.facts())
+            return {"key": key} | (
+                {"headline": None, "status": "preview"} if self.is_preview else steps.facts()
+            )
         last = {} if self.is_preview else release_summary(self.link).get("_units", {}).get(name, {})
         status = "failed" if name in self.failed else "kept" if last.get("key") else "not_run"
         return {"key": None, "headline": None} | last | {"status": status}

@@ -9,11 +9,11 @@ from readmit_dag.etl.cohorts import RESULTS_FOLDER, CohortStep
 from readmit_dag.etl.features import FeaturesStep
 from readmit_dag.nightly.monitoring import Monitoring
 from readmit_dag.nightly.worklist import Scores, Worklist
-from readmit_dag.scoring.bundle import SCORER_FOLDER, Bundle
-from readmit_dag.studies.service import InService
 from readmit_dag.reports.report import Report
+from readmit_dag.scoring.bundle import SCORER_FOLDER, Bundle
 from readmit_dag.store.step import Step, Summary
 from readmit_dag.studies.results import Evaluation, StudyResults
+from readmit_dag.studies.service import InService
 from readmit_dag.studies.training import Candidates, Model
 from readmit_dag.studies.training_set import TrainingSet
 from readmit_dag.studies.validation import Validation

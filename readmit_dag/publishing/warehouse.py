@@ -53,9 +53,7 @@ def read_aggregates(run: Run, folder: Path) -> dict[str, dict[str, "pl.DataFrame
         for table in database.rows("SHOW ALL TABLES"):
             schema, name = table["schema"], table["name"]
             if schema in tables and not is_row_level(table["column_names"]):
-                tables[schema][name] = database.connection.sql(
-                    f"FROM warehouse.{schema}.{identifier(name)}"
-                ).pl()
+                tables[schema][name] = database.frame(f"FROM warehouse.{schema}.{identifier(name)}")
     return tables
 
 

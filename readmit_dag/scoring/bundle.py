@@ -53,7 +53,10 @@ class Bundle(Step):
         by_importance = drivers(model, in_window, names, Vocabulary(study))["feature"].to_list()
         rule = SmallRule.load(folder)
         # The form asks for a small rule's factors first, and for the site, whose state it looks up.
-        first = [*(rule.features if rule else []), *(["site"] if rule and "site" in training.features.names else [])]
+        first = [
+            *(rule.features if rule else []),
+            *(["site"] if rule and "site" in training.features.names else []),
+        ]
         description = {
             "study": study.name,
             "title": study.title,
@@ -64,7 +67,8 @@ class Bundle(Step):
             "missing": study.table.missing if study.table else (),
             "window_days": study.headline_window,
             "factors": [
-                asdict(describe(study, rows, name)) for name in dict.fromkeys([*first, *by_importance, *names])
+                asdict(describe(study, rows, name))
+                for name in dict.fromkeys([*first, *by_importance, *names])
             ],
         }
         (folder / DESCRIPTION_FILE).write_text(json.dumps(description), encoding="utf-8")

@@ -9,23 +9,31 @@ import numpy as np
 import polars as pl
 
 from readmit_dag.errors import ReadmitError, SettingsError
-from readmit_dag.etl.database import Database, connect, sql
-from readmit_dag.etl.reading import malformed_lines, plain_name, reading, show_as_text, text_or_null
+from readmit_dag.etl.database import Database, connect, sql, users_sql
+from readmit_dag.etl.reading import Reader, plain_name
+from readmit_dag.etl.spellings import Respeller
 from readmit_dag.scoring.bundle import DEPARTMENTS_FILE, DESCRIPTION_FILE, SCORER_FOLDER
 from readmit_dag.scoring.factors import Factor
 from readmit_dag.scoring.reasons import reasons
 from readmit_dag.settings.project import Project
+from readmit_dag.settings.source import Spelling
 from readmit_dag.settings.toml_files import suggest
 from readmit_dag.store.step import Run
 from readmit_dag.studies.any_day import risks_on_any_day
-from readmit_dag.studies.rows import read_frame
-from readmit_dag.studies.small_rule import SmallRule
 from readmit_dag.studies.probes import gives_the_same_risks
 from readmit_dag.studies.risk_model import RiskModel
+from readmit_dag.studies.rows import read_frame
+from readmit_dag.studies.small_rule import SmallRule
 
 DAY = "checkpoint_days"
 _FACTORS_ASKED = 9
-_SCORES: dict[str, Any] = {"risk": pl.Float64, "is_flagged": pl.Boolean, "judgement": pl.String, "reasons": pl.List(pl.String), "model_id": pl.String}
+_SCORES: dict[str, Any] = {
+    "risk": pl.Float64,
+    "is_flagged": pl.Boolean,
+    "judgement": pl.String,
+    "reasons": pl.List(pl.String),
+    "model_id": pl.String,
+}
 _CARRIED = ("encounter_id", "patient_id")
 
 
@@ -53,7 +61,9 @@ class Scorer:
         self.about = json.loads((folder / DESCRIPTION_FILE).read_text(encoding="utf-8"))
         self.study, self.model_id = self.about["study"], self.about["model_id"]
         self._model, self._rule = RiskModel.load(folder), SmallRule.load(folder)
-        states = read_frame(folder / DEPARTMENTS_FILE).to_dicts() if (folder / DEPARTMENTS_FILE).exists() else []
+        states = (
+            read_frame(folder / DEPARTMENTS_FILE).to_dicts() if (folder / DEPARTMENTS_FILE).exists() else []
+        )
         self._departments = {state.pop("encounter_id"): state for state in states}
         # The factors that come from the department's latest state.
         self.looked_up = {name for state in self._departments.values() for name in state}
@@ -88,23 +98,16 @@ class Scorer:
 
         An empty cell is a value that was not recorded. Gives each row's `risk`, `is_flagged` and `reasons`.
         """
-        with connect(Run(self.project)) as database:
+        with connect(Run(self.project), {"missing": self.about["missing"]}) as database:
             if isinstance(rows, str | Path):
                 self._show_file(database, Path(rows))
             else:
-                database.connection.register("file", rows)
-            headers = list(database.columns("FROM file"))
-            found = {plain_name(header): header for header in headers} | dict(
-                zip(headers, headers, strict=True)
-            )
-            columns = {
-                each.name: found.get(each.name, found.get(plain_name(each.name))) for each in self.factors
-            }
-            if absent := [name for name, header in columns.items() if not header]:
+                database.connection.register("given", rows)
+            headers = database.columns("FROM given")
+            if absent := [factor.name for factor in self.factors if factor.name not in headers]:
                 raise InputError(dict.fromkeys(absent, "there is no such column, and the model needs it"))
-            database.view("given", text_or_null(columns, "file"))
-            carried = {name: found[name] for name in _CARRIED if name in found}
-            ids = [database.frame(text_or_null(carried, "file"))] if carried else []
+            carried = ", ".join(name for name in _CARRIED if name in headers)
+            ids = [database.frame(f"SELECT {carried} FROM given")] if carried else []
             return pl.concat([*ids, self.score_features(self._typed(database))], how="horizontal")
 
     def predict(self, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -126,7 +129,9 @@ class Scorer:
             for name, v in given.items()
         }
         scored = self.score(pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))).row(0, named=True)
-        return scored | {"assumed_typical": [name for name in known if name not in values and name not in latest]}
+        return scored | {
+            "assumed_typical": [name for name in known if name not in values and name not in latest]
+        }
 
     def _judged(self, features: pl.DataFrame) -> pl.DataFrame:
         """Each row's `risk` and `is_flagged`."""
@@ -140,7 +145,9 @@ class Scorer:
             return risks_on_any_day(self._model, rows, window).select("risk", "is_flagged")
         rows = rows.with_columns(window_days=pl.lit(None, pl.Int32))
         risks = self._model.risks(rows)
-        return pl.DataFrame({"risk": risks, "is_flagged": risks >= self._model.calibration.threshold_of_each_row(rows)})
+        return pl.DataFrame(
+            {"risk": risks, "is_flagged": risks >= self._model.calibration.threshold_of_each_row(rows)}
+        )
 
     def risks(self, features: pl.DataFrame) -> np.ndarray:
         return self._judged(features)["risk"].to_numpy()
@@ -159,16 +166,22 @@ class Scorer:
     def _show_file(self, database: Database, path: Path) -> None:
         if not path.is_file():
             raise SettingsError(f"There is no file {path}.")
-        with reading([path]):
-            show_as_text(database, "read", [path])
-            database.table("file", "FROM read")
-        if lines := database.rows(f"SELECT line FROM ({malformed_lines(database)}) ORDER BY line LIMIT 1"):
+        reader = Reader(database, [*_CARRIED, *(factor.name for factor in self.factors)])
+        headers = reader.show("file", [path])
+        with users_sql(path.name):
+            database.table("given", sql("prepared/cells", headers=headers))
+        for bad in database.rows(f"SELECT line FROM ({reader.malformed_lines()}) ORDER BY line LIMIT 1"):
             raise ReadmitError(
-                f"{path.name}: line {lines[0]['line']} has another number of columns than the header."
+                f"{path.name}: line {bad['line']} has another number of columns than the header."
             )
+        numbers = [each.name for each in self.factors if each.kind == "number" and each.name in headers]
+        respeller = Respeller(
+            database, Spelling(), path.name, "a study's [table]", {name: name for name in headers}
+        )
+        if respelled := respeller.query("given", [], numbers):
+            database.table("given", respelled)
 
     def _typed(self, database: Database) -> pl.DataFrame:
-        database.set(missing=self.about["missing"])
         for position, factor in enumerate(self.factors, 1):
             if factor.kind in ("category", "list"):
                 spellings = {words.lower(): level for level, words in factor.levels.items()}

@@ -11,8 +11,29 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 Outliers = Literal["keep", "missing"]
 Imputer = Literal["median", "kmodes"]
 Selector = Literal["none", "chi_square", "stepwise", "top_ten", "swarm"]
-ModelName = Literal["damip", "logistic", "lda", "centroid", "tree", "naive_bayes", "svm", "xgboost", "forest", "patient_forest", "network"]
-Analysis = Literal["ablations", "effects", "landmarks", "learning_curve", "paper_metrics", "subgroups", "swarm", "top_features"]
+ModelName = Literal[
+    "damip",
+    "logistic",
+    "lda",
+    "centroid",
+    "tree",
+    "naive_bayes",
+    "svm",
+    "xgboost",
+    "forest",
+    "patient_forest",
+    "network",
+]
+Analysis = Literal[
+    "ablations",
+    "effects",
+    "landmarks",
+    "learning_curve",
+    "paper_metrics",
+    "subgroups",
+    "swarm",
+    "top_features",
+]
 
 _CLEANERS = ("tomek", "one_sided")
 

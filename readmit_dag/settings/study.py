@@ -7,8 +7,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from readmit_dag.settings.cohort import Cohort, Outcome
 from readmit_dag.settings.damip import Damip
 from readmit_dag.settings.recipe import Analysis, Candidate, Grid, Threshold
-from readmit_dag.settings.subgroups import Subgroup
 from readmit_dag.settings.source import Spelling
+from readmit_dag.settings.subgroups import Subgroup
 from readmit_dag.settings.toml_files import Settings, suggest
 
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]

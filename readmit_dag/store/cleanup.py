@@ -4,7 +4,6 @@ import shutil
 from datetime import timedelta
 from pathlib import Path
 
-from readmit_dag.store.releases import current_link, preview_link
 from readmit_dag.store.step import SUMMARY_FILE, Run, read_summary
 
 # Someone may still be reading a release, or about to undo a change of settings.

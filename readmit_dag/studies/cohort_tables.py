@@ -29,7 +29,7 @@ def groups_of(cohort: CohortStep, words: Vocabulary) -> pl.DataFrame:
     if isinstance(cohort, ExtractCohort):
         with cohort.checked.connect() as database:
             query = sql("results/groups", index_episodes=parquet(cohort.folder / "index_episodes.parquet"))
-            groups = database.connection.sql(query).pl()
+            groups = database.frame(query)
     else:
         groups = read_frame(cohort.folder / GROUPS_FILE)
     levels = {}
@@ -65,7 +65,7 @@ def cohort_tables(
     """All are of the rows with a known outcome, in the headline window."""
     database.set(headline_window=features.study.headline_window)
     database.view("described_rows", sql("results/described_rows"))
-    rows, names = database.connection.sql("FROM described_rows").pl(), features.names
+    rows, names = database.frame("FROM described_rows"), features.names
     alone = single_features(rows.filter(split="train"), names, words)
     tables = {
         "attrition": _attrition(features.cohort),

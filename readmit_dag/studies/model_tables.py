@@ -77,7 +77,7 @@ def all_predictions(model: Model, database: Database) -> pl.DataFrame:
     """With risks for the rows that it was not trained or judged on: unlabelled, new or sampled out."""
     predictions = read_frame(model.folder / PREDICTIONS_FILE)
     database.view("judged", f"FROM {parquet(model.folder / PREDICTIONS_FILE)}")
-    rows = database.connection.sql(sql("training/other_rows")).pl()
+    rows = database.frame(sql("training/other_rows"))
     if rows.is_empty():
         return predictions
     others = scored(RiskModel.load(model.folder), model.summary["chosen"], rows.drop("_is_judged"), "scored")

@@ -13,7 +13,16 @@ from readmit_dag.studies.training_set import ROWS_FILE
 STRATUM = ["checkpoint_days", "window_days"]
 # In a study with windows: the days from discharge to an event in the window.
 OUTCOME_DAYS = "_outcome_days"
-KEYS = ["encounter_id", "patient_id", "predicted_at", *STRATUM, "split", "label", OUTCOME_DAYS, "died_in_hospital"]
+KEYS = [
+    "encounter_id",
+    "patient_id",
+    "predicted_at",
+    *STRATUM,
+    "split",
+    "label",
+    OUTCOME_DAYS,
+    "died_in_hospital",
+]
 # Strata share one model, which is told the time. Risk grows about evenly with the logarithm of a span.
 TIME_FEATURES = {
     "log_window_days": pl.col("window_days").log(),

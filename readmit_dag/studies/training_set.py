@@ -75,6 +75,7 @@ class TrainingSet(Step):
             "the study, its source or its settings changed": digest(
                 self.cohort.definition(), settings.timezone, recipe
             ),
+            "the table's file changed": self.cohort.summary["extract"] if self.study.table else "",
             "the effort changed": settings.effort,
             "a feature's definition changed": digest(
                 self.features.definition(), self.features.summary["columns"]

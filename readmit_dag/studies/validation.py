@@ -61,9 +61,7 @@ class Validation(StudyResults):
         chosen, window = record["chosen"], self.study.headline_window
         needed = features_read_by(model, list(read_summary(self._training_set)["columns"]))
         self._require_features(needed)
-        rows = database.connection.sql(
-            "FROM model_rows ORDER BY encounter_id, checkpoint_days, window_days"
-        ).pl()
+        rows = database.frame("FROM model_rows ORDER BY encounter_id, checkpoint_days, window_days")
         predictions = (
             scored(model, chosen, rows, "test").drop_nulls("label").filter(pl.col("risk").is_not_nan())
         )
