@@ -90,7 +90,9 @@ class Database:
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
     def frame(self, query: str) -> "pl.DataFrame":
-        return self.connection.execute(query).pl()
+        # Only through a view does a relation see `$variables`.
+        self.view("_frame", query)
+        return self.connection.sql("FROM _frame").pl()
 
     def row(self, query: str) -> dict[str, Any]:
         (only,) = self.rows(query)

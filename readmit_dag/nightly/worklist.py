@@ -87,12 +87,11 @@ class Worklist(Step):
         )
         database.view("listed", "SELECT encounter_id FROM open_windows WHERE left_out IS NULL")
         database.execute("DELETE FROM index_episodes WHERE encounter_id NOT IN (FROM listed)")
-        if window:
-            # Before noon, the day before is the one that is known.
-            day = database.value("SELECT hours_after($scored_at::TIMESTAMPTZ, -12)::DATE")
-            database.set(day=day, longest_window=window)
-            database.view("cohort", "FROM labelled")
-            database.table("checkpoints", sql("cohorts/checkpoints", on_day=True, is_listed=True))
+        # Before noon, the day before is the one that is known. A study without windows stays at day 0.
+        day = database.value("SELECT hours_after($scored_at::TIMESTAMPTZ, -12)::DATE")
+        database.set(day=day, longest_window=window or 1)
+        database.view("cohort", "SELECT encounter_id, NULL::TIMESTAMPTZ AS outcome_at FROM listed")
+        database.table("checkpoints", sql("cohorts/checkpoints", on_day=True, is_listed=True))
         return build_features(database, self.study)
 
     def _write_departments(self, cohort: ExtractCohort, folder: Path) -> None:

@@ -32,7 +32,7 @@ def _shares(model: RiskModel, days: pl.Series) -> pl.DataFrame:
 
 
 def risks_on_any_day(model: RiskModel, features: pl.DataFrame, window: int | None = None) -> pl.DataFrame:
-    """`risk`, `threshold` and `is_flagged` for each row of features, in one window or each that is still open.
+    """`risk`, `threshold` and `is_flagged` for each row of features, in one window or all that are open.
 
     `features` is what `ExtractFeatures.on_day` gives: its `checkpoint_days` are any days since discharge.
     They are scored at the checkpoints on either side, and the cumulative hazard is interpolated.

@@ -89,5 +89,7 @@ class Nights:
             new = rows.filter(is_new, pl.col("arrives") <= day).drop("arrives", "version", strict=False)
             new.write_csv(self.folder / f"extract/{name}_{day}.csv")
         self._delivered = day
-        settings = f'timezone = "America/New_York"\nas_of = {day}\neffort = "quick"\n{self._settings}\nsource.path = "extract"\n'
-        write_files(self.folder, {"readmit.toml": settings})
+        settings = (
+            f'timezone = "America/New_York"\nas_of = {day}\neffort = "quick"\nsource.path = "extract"\n'
+        )
+        write_files(self.folder, {"readmit.toml": settings + self._settings})

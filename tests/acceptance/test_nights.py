@@ -71,12 +71,13 @@ def test_45_nights_give_what_one_run_gives_and_no_score_saw_anything_early(tmp_p
         project, "SELECT count(DISTINCT scored_at), bool_and(is_prospective) FROM results.scores"
     ) == [(45, True)]
     for study in STUDIES:
-        early = f"FROM results.scores JOIN cohorts.{study} USING (encounter_id) WHERE study = '{study}' AND scored_at < predicted_at"
+        early = f"""FROM results.scores JOIN cohorts.{study} USING (encounter_id)
+                    WHERE study = '{study}' AND scored_at < predicted_at"""
         assert warehouse(project, early) == []
     print(
         warehouse(
             project,
-            "SELECT study, rows, events, auroc, observed_to_expected FROM results.performance WHERE is_latest",
+            "SELECT study, events, auroc, observed_to_expected FROM results.performance WHERE is_latest",
         )
     )
 

@@ -22,7 +22,8 @@ def published(project):
     return warehouse(
         project,
         """SELECT DISTINCT left(model_id, 4) FROM (
-               SELECT model_id FROM results.worklist UNION ALL SELECT model_id FROM results.provenance WHERE study = 'stays'
+               SELECT model_id FROM results.worklist
+               UNION ALL SELECT model_id FROM results.provenance WHERE study = 'stays'
            )""",
     )
 

@@ -89,7 +89,8 @@ def test_it_is_ranked_by_the_models_risk_with_reasons_that_quote_values(project)
     assert [risk for _, risk, _ in rows] == sorted((risk for _, risk, _ in rows), reverse=True)
     assert ": " in rows[0][2]
     assert "_" not in rows[0][2]
-    gaps = "SELECT abs(worklist.risk - predictions.risk) FROM results.worklist JOIN results.predictions USING (study, encounter_id)"
+    gaps = """SELECT abs(worklist.risk - predictions.risk)
+              FROM results.worklist JOIN results.predictions USING (study, encounter_id)"""
     assert max(warehouse(project, gaps)) < (1e-6,)
 
 
