@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 from tests.support import chromium, readmit, write_files
 
 TWO_STUDIES = {
-    "studies/stays.toml": 'extends = "heart_failure_30d"\nrecipe = "yardsticks"\n',
+    "studies/stays.toml": 'extends = "heart_failure_30d"\nrecipe = "yardsticks"\nfeature_sets.rule = []\n',
     "studies/rare.toml": 'extends = "heart_failure_30d"\n[cohort]\nmin_age = 119\n',
 }
 

@@ -1,12 +1,11 @@
 """The form, the JSON and Python APIs and `readmit score`."""
 
 import csv
-import io
 import re
 import subprocess
 import sys
 
-import httpx
+import httpx2
 import polars as pl
 import pytest
 from fastapi.testclient import TestClient
@@ -68,7 +67,7 @@ def test_every_interface_gives_a_patient_the_worklists_risk_and_reasons(
     values = features.select(factor.name for factor in model.factors).row(0, named=True)
     features.with_columns(pl.col(pl.List(pl.String)).list.join("; ")).write_csv(tmp_path / "rows.csv")
     printed = readmit("score", tmp_path / "rows.csv", finished_project, "--study", "stays")
-    from_file = next(csv.DictReader(io.StringIO(printed)))
+    from_file = next(csv.DictReader(line for line in printed.splitlines() if "simulated" not in line))
     answers = [
         model.score(features).row(0, named=True),
         model.score(features.to_pandas()).row(0, named=True),
@@ -121,7 +120,7 @@ def test_the_form_in_a_browser(page, address, patient):
 
 def test_nothing_is_served_without_the_token_or_under_another_name(address):
     origin, token = re.fullmatch(r"(http://127\.0\.0\.1:\d+)/\?token=(.{20,})", address).groups()
-    with httpx.Client(base_url=origin, trust_env=False) as browser:
+    with httpx2.Client(base_url=origin, trust_env=False) as browser:
         for path in ("/", "/worklist/worklist.csv", "/api/studies", "/openapi.json", "/?token=wrong"):
             assert browser.get(path).status_code == 401
         allowed = {"Authorization": f"Bearer {token}"}
