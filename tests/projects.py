@@ -35,5 +35,5 @@ def project(finished_project, tmp_path):
 def page():
     with sync_playwright() as playwright:
         page = chromium(playwright).new_page(viewport={"width": 1600, "height": 1000})
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(60_000)
         yield page
