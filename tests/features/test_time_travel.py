@@ -115,6 +115,8 @@ def journey(request, tmp_path_factory):
             cuts[patient] = Cut(at, is_triage(whole, study))
     tables = time_travel.cut_extract(time_travel.read_extract(folder / "extract"), cuts)
     files = {name: as_text(rows) for name, rows in tables.items()}
+    # The census belongs to no patient, so it stays whole here.
+    files |= {path.stem: path.read_bytes() for path in folder.glob("extract/census.csv")}
     return Journey(whole, graph_of(write_project(tmp_path_factory.mktemp("cut"), settings, **files)), chosen)
 
 
