@@ -9,7 +9,7 @@ import polars as pl
 from readmit_dag.evaluation import curves, metrics
 from readmit_dag.evaluation.bootstrap import Statistics, estimate, resample
 from readmit_dag.evaluation.disclosure import has_small, lines_to_hide
-from readmit_dag.studies.pooling import count_levels, pool_levels
+from readmit_dag.studies.pooling import counts_to_show, pool_levels
 from readmit_dag.studies.rows import at_discharge
 from readmit_dag.studies.vocabulary import MISSING
 
@@ -101,7 +101,7 @@ def subgroup_tables(
         )
         leveled = leveled.with_columns(pl.col("level").fill_null(MISSING))
         pooled = pool_levels(leveled, _MOST_SUBGROUPS, least_of_each_class=1)
-        levels = count_levels(pooled).sort("is_pool", _in_natural_order(attribute))
+        levels = counts_to_show(pooled)
         if levels.height < 2:
             continue
         parts = {(*stratum, f"{attribute}: {level}"): pooled.filter(level=level) for level in levels["level"]}
@@ -109,18 +109,12 @@ def subgroup_tables(
         hides_rates |= zip(
             parts, lines_to_hide(np.array([_confusion(p) for p in parts.values()])), strict=True
         )
-        counts += [(key[3], attribute, *level[:3]) for key, level in zip(parts, levels.rows(), strict=True)]
+        counts += [(key[3], attribute, *level) for key, level in zip(parts, levels.rows(), strict=True)]
     found = _resampled(members, resamples, seed) if members else {}
     lines = [line for key in found for line in _lines(key, members[key], found[key], bool(hides_rates[key]))]
     return pl.DataFrame(counts, _SUBGROUP_TYPES, orient="row"), pl.DataFrame(
         lines, _METRIC_TYPES, orient="row"
     )
-
-
-def _in_natural_order(attribute: str) -> pl.Expr:
-    """Ages by their last number, so that "Under 18" comes before "18 to 39"; all else by name."""
-    level = pl.col("level")
-    return level.str.extract(r"(\d+)\D*$").cast(pl.Int64, strict=False) if attribute == "Age" else level
 
 
 def curve_tables(predictions: pl.DataFrame, chosen: str, window: int | None) -> dict[str, pl.DataFrame]:

@@ -97,7 +97,7 @@ def _of_development(study: Study, record: Summary) -> Iterator[Item]:
         "Model",
         f"Of {len(record['candidates'])} candidates, the simplest within one paired standard error "
         f"of the best out-of-fold AUROC was chosen: {chosen['title']}."
-        + (f" The search found {settings}." if settings else ""),
+        + (f" Its settings are {settings}." if settings else ""),
     )
 
 

@@ -14,7 +14,7 @@ from readmit_dag.studies.over_time import check_over_time
 from readmit_dag.studies.risk_model import RiskModel
 from readmit_dag.studies.rows import Rows, at_discharge, read_frame
 from readmit_dag.studies.training import PREDICTIONS_FILE, Model
-from readmit_dag.studies.vocabulary import Vocabulary
+from readmit_dag.studies.vocabulary import Vocabulary, in_a_sentence
 
 # What Riley et al. (2020) assume when nothing is known, as a share of a perfect model's R².
 _USUAL_SHARE_OF_R2 = 0.15
@@ -58,7 +58,8 @@ def model_tables(model: Model) -> tuple[dict[str, pl.DataFrame], Summary]:
     if model.training.cohort.has_real_dates:
         tables["over_time"] = check_over_time(model)
     in_rule = lineup.preparation("rule")[0] if "rule" in lineup.candidates else ()
-    return tables, {"rule": ", ".join(words.feature(name) for name in in_rule if name in names) or None}
+    rule = " and ".join(in_a_sentence(words.feature(name)) for name in in_rule if name in names)
+    return tables, {"rule": rule or None}
 
 
 def scored(model: RiskModel, name: str, rows: pl.DataFrame, split: str) -> pl.DataFrame:

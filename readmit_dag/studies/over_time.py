@@ -8,6 +8,7 @@ import polars as pl
 
 from readmit_dag.evaluation.bootstrap import estimate, resample
 from readmit_dag.evaluation.metrics import Scored, discrimination
+from readmit_dag.settings.study import Study
 from readmit_dag.studies.fitted import fit_all
 from readmit_dag.studies.lineup import Lineup
 from readmit_dag.studies.rates import month
@@ -22,11 +23,11 @@ _SCHEMA: dict[str, Any] = {"period": pl.String, "first_month": pl.Date, "last_mo
 _SCHEMA |= {"rows": pl.Int64, "events": pl.Int64} | dict.fromkeys(["value", "low", "high"], pl.Float64)
 
 
-def periods(model: Model, rows: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+def periods(study: Study, rows: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
     """Which rows are earlier, and which latest. Each earlier label was known before the latest rows began."""
-    outcome, moment = model.study.outcome, pl.col("predicted_at")
+    outcome, moment = study.outcome, pl.col("predicted_at")
     is_settled = moment >= moment.min() + (_WARM_UP if outcome else timedelta())
-    is_judged = is_settled & at_discharge(model.study.headline_window)
+    is_judged = is_settled & at_discharge(study.headline_window)
     cut = (
         moment.filter(is_judged)
         .sort()
@@ -55,7 +56,7 @@ def check_over_time(model: Model) -> pl.DataFrame:
     """Empty where either period has too few events. The value is the AUROC in the latest one."""
     project, study, record = model.project, model.study, model.summary
     rows = read_frame(model.training.folder / ROWS_FILE)
-    is_earlier, is_latest = periods(model, rows)
+    is_earlier, is_latest = periods(study, rows)
     earlier, latest = Rows(rows.filter(is_earlier)), Rows(rows.filter(is_latest))
     at_headline = earlier.frame.filter(at_discharge(study.headline_window))
     if not (_has_enough(at_headline, LEAST_TO_TRAIN) and _has_enough(latest.frame, LEAST_HELD_OUT)):

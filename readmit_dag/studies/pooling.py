@@ -37,5 +37,13 @@ def pool_levels(rows: pl.DataFrame, most: int, least_of_each_class: int = 0) -> 
     )
 
 
+def counts_to_show(pooled: pl.DataFrame) -> pl.DataFrame:
+    """Bands, such as those of age, are in the order of their last numbers, and other levels by size."""
+    counts, number = count_levels(pooled), pl.col("level").str.extract(r"(\d+)\D*$").cast(float, strict=False)
+    if counts.select((number.is_not_null() | pl.col("is_pool")).all()).item():
+        counts = counts.sort("is_pool", number, maintain_order=True)
+    return counts.select("level", "rows", "events")
+
+
 def pooled_counts(rows: pl.DataFrame, most: int) -> pl.DataFrame:
-    return count_levels(pool_levels(rows, most)).select("level", "rows", "events")
+    return counts_to_show(pool_levels(rows, most))

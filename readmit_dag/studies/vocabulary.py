@@ -2,6 +2,7 @@
 
 import csv
 import re
+from fnmatch import fnmatchcase
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -56,10 +57,13 @@ def _code(feature: str, value: str) -> str | None:
     return f"{_SYSTEMS[system]} {code}{''.join(chapters[:1])}"
 
 
+def in_a_sentence(title: str) -> str:
+    """An abbreviation keeps its capitals."""
+    return re.sub(r"^[A-Z](?=[a-z]+\b)", lambda first: first[0].lower(), title)
+
+
 def with_measures_in_words(text: str) -> str:
-    titles = {row["measure"]: _built_in(row["measure"]) for row in code_table("measures")}
-    # An abbreviation keeps its capitals.
-    titles = {name: title.lower() if title[1].islower() else title for name, title in titles.items()}
+    titles = {row["measure"]: in_a_sentence(_built_in(row["measure"])) for row in code_table("measures")}
     return " ".join(titles.get(word, word) for word in text.split(" "))
 
 
@@ -75,8 +79,14 @@ class Vocabulary:
     def value(self, feature: str, value: object) -> str:
         if value is None:
             return MISSING
-        own = {key.lower(): words for key, words in self._own.values.get(feature, {}).items()}
-        return own.get(str(value).lower()) or _code(feature, str(value)) or _as_words(str(value))
+        own = {
+            _as_words(key).lower(): words
+            for pattern, named in self._own.values.items()
+            if feature == pattern or fnmatchcase(feature, pattern)
+            for key, words in named.items()
+        }
+        plain = _as_words(str(value))
+        return own.get(plain.lower()) or _code(feature, str(value)) or plain
 
     def values(self, column: "pl.Series") -> "pl.Series":
         column = column.cast(str)

@@ -40,6 +40,9 @@ def test_all_assets_or_a_single_report_can_be_materialized(project):
     assert [event.asset_key.path for event in single.get_asset_materialization_events()] == [
         ["report", "stays"]
     ]
+    shown = single.asset_materializations_for_node("study_stays")[0].metadata
+    assert f"{shown['auroc'].value:.0%} of the time" in shown["in_short"].value
+    assert shown["report"].url.endswith("/stays.html")
 
 
 def test_a_single_model_after_the_extract_changed_fails_by_name(project):
