@@ -8,7 +8,7 @@ import polars as pl
 
 from readmit_dag.evaluation import curves, metrics
 from readmit_dag.evaluation.bootstrap import Statistics, estimate, resample
-from readmit_dag.evaluation.disclosure import has_small, lines_to_hide
+from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, has_small, lines_to_hide
 from readmit_dag.studies.pooling import counts_to_show, pool_levels
 from readmit_dag.studies.rows import at_discharge
 from readmit_dag.studies.vocabulary import MISSING
@@ -60,26 +60,39 @@ def _resampled(
     return found
 
 
-def _lines(key: Key, rows: pl.DataFrame, results: dict[str, np.ndarray], hides_rates: bool) -> Iterator[Key]:
+def _lines(key: Key, rows: pl.DataFrame, results: dict[str, np.ndarray], hidden: list[str]) -> Iterator[Key]:
     hides_all = bool(has_small(np.bincount(rows["label"].to_numpy())))
     for name, values in results.items():
-        is_hidden = hides_all or (hides_rates and name in _AT_THRESHOLD)
-        yield *key[:3], rows["split"][0], key[3], name, *estimate(values), is_hidden
+        yield *key[:3], rows["split"][0], key[3], name, *estimate(values), hides_all or name in hidden
 
 
-def metric_table(predictions: pl.DataFrame, chosen: str, resamples: int, seed: int) -> pl.DataFrame:
+def _close_strata(rows: pl.DataFrame, window: int | None) -> set[Key]:
+    """The windows and checkpoints, but the headline, that are a few events apart from a neighbour."""
+    strata = rows.group_by(_GROUP[1:]).agg(pl.col("label").sum())
+    is_neighbour = pl.any_horizontal(pl.col(name) == pl.col(f"{name}_right") for name in _GROUP[1:])
+    is_close = (pl.col("label") - pl.col("label_right")).abs().is_between(1, SMALLEST_COUNT - 1)
+    close = strata.join(strata, how="cross").filter(is_neighbour, is_close, ~at_discharge(window))
+    return set(close.select(_GROUP[1:]).rows())
+
+
+def metric_table(
+    predictions: pl.DataFrame, chosen: str, window: int | None, resamples: int, seed: int
+) -> pl.DataFrame:
     """`is_hidden` marks the figures that would give a small count away, which no report shows."""
     lines: list[Key] = []
     for split in predictions["split"].unique().sort():
-        by_group = _numbered(predictions, split).group_by(_GROUP, maintain_order=True)
-        groups = {(*key, None): rows for key, rows in by_group}
+        numbered = _numbered(predictions, split)
+        groups = {(*key, None): rows for key, rows in numbered.group_by(_GROUP, maintain_order=True)}
         count = resamples if split == "test" else min(resamples, _MOST_OUT_OF_FOLD_RESAMPLES)
-        found = _resampled(groups, count, seed)
+        found, close = _resampled(groups, count, seed), _close_strata(numbered.filter(model=chosen), window)
         for key, rows in groups.items():
             results, of_chosen = found[key], found.get((chosen, *key[1:]))
             if of_chosen and key[0] != chosen:
                 results["auroc_minus_chosen"] = results["auroc"] - of_chosen["auroc"]
-            lines += _lines(key, rows, results, bool(has_small(_confusion(rows))))
+            hidden = _AT_THRESHOLD if has_small(_confusion(rows)) else []
+            lines += _lines(
+                key, rows, results, [*_AT_THRESHOLD, "event_rate"] if key[1:3] in close else hidden
+            )
     return pl.DataFrame(lines, _METRIC_TYPES, orient="row")
 
 
@@ -111,7 +124,11 @@ def subgroup_tables(
         )
         counts += [(key[3], attribute, *level) for key, level in zip(parts, levels.rows(), strict=True)]
     found = _resampled(members, resamples, seed) if members else {}
-    lines = [line for key in found for line in _lines(key, members[key], found[key], bool(hides_rates[key]))]
+    lines = [
+        line
+        for key in found
+        for line in _lines(key, members[key], found[key], _AT_THRESHOLD if hides_rates[key] else [])
+    ]
     return pl.DataFrame(counts, _SUBGROUP_TYPES, orient="row"), pl.DataFrame(
         lines, _METRIC_TYPES, orient="row"
     )

@@ -50,7 +50,7 @@ def model_tables(model: Model) -> tuple[dict[str, pl.DataFrame], Summary]:
             | {"competes": lineup.candidates[name].competes}
             for name, found in record["candidates"].items()
         ),
-        "metrics": metric_table(predictions, chosen, effort.resamples, study.seed),
+        "metrics": metric_table(predictions, chosen, window, effort.resamples, study.seed),
         **curve_tables(predictions, chosen, window),
         "drivers": drivers(fitted, training.frame, names, words),
         "sample_size": _sample_size(training, features_read_by(fitted, names), out_of_fold),

@@ -74,10 +74,10 @@ class Validation(StudyResults):
 
         resampling = self.project.effort.resamples, self.study.seed
         at_home = read_frame(self._model / PREDICTIONS_FILE).filter(model=chosen, split="test")
-        of_home = metric_table(at_home, chosen, *resampling).with_columns(split=pl.lit("development"))
+        of_home = metric_table(at_home, chosen, window, *resampling).with_columns(split=pl.lit("development"))
         tables = {
             "predictions": predictions,
-            "metrics": pl.concat([metric_table(predictions, chosen, *resampling), of_home]),
+            "metrics": pl.concat([metric_table(predictions, chosen, window, *resampling), of_home]),
             **curve_tables(predictions, chosen, window),
             "drivers": drivers(model, rows.filter(at_discharge(window)), needed, self.words),
         }

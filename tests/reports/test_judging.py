@@ -27,7 +27,7 @@ def auroc(rows):
 
 def test_a_difference_is_paired_and_so_far_narrower_than_either_interval():
     other = ROWS.with_columns(model=pl.lit("near"), risk=expit(ODDS + RANDOM.normal(0, 0.2, 1200)))
-    table = metric_table(pl.concat([ROWS, other]), "good", 200, seed=0).filter(model="near")
+    table = metric_table(pl.concat([ROWS, other]), "good", None, 200, seed=0).filter(model="near")
     gap, own = (table.filter(metric=name).row(0, named=True) for name in ("auroc_minus_chosen", "auroc"))
     assert gap["value"] == pytest.approx(auroc(other) - auroc(ROWS))
     assert 0 < gap["high"] - gap["low"] < (own["high"] - own["low"]) / 3
@@ -35,8 +35,22 @@ def test_a_difference_is_paired_and_so_far_narrower_than_either_interval():
 
 def test_rates_that_would_tell_a_small_cell_are_marked():
     rows = ROWS.with_columns(is_flagged=pl.col("risk").rank(descending=True) <= 15)
-    hidden = metric_table(rows, "good", 20, seed=0).filter("is_hidden")["metric"]
+    hidden = metric_table(rows, "good", None, 20, seed=0).filter("is_hidden")["metric"]
     assert set(hidden) == {"sensitivity", "specificity", "ppv", "npv", "accuracy", "f1"}
+
+
+def test_a_few_events_between_two_windows_do_not_follow_from_their_rates():
+    later = {30: 0, 60: 4, 90: 100}
+    rows = pl.concat(
+        ROWS.with_columns(
+            window_days=days,
+            checkpoint_days=0,
+            label=pl.col("label") | (pl.col("encounter_id") < first).cast(int),
+        )
+        for days, first in later.items()
+    )
+    rates = metric_table(rows, "good", 30, 20, seed=0).filter(metric="event_rate")
+    assert dict(rates.select("window_days", "is_hidden").rows()) == {30: False, 60: True, 90: False}
 
 
 def test_subgroups_are_judged_on_their_own_rows_and_give_no_small_cell_away():

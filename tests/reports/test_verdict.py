@@ -30,7 +30,7 @@ def findings(tmp_path):
             "is_validation": False,
         }
         tables |= curve_tables(predictions, "own", None) | {
-            "metrics": metric_table(predictions, "own", 100, seed=0),
+            "metrics": metric_table(predictions, "own", None, 100, seed=0),
             "studies": study | {"window_days": None, "likely_leaks": None},
         }
         for name, table in tables.items():
