@@ -10,7 +10,7 @@ from readmit_dag.reports.flow import flow_boxes
 from readmit_dag.reports.pages import render
 from readmit_dag.reports.results import Row
 from readmit_dag.reports.workbook import write_workbook
-from readmit_dag.studies.vocabulary import with_measures_in_words
+from readmit_dag.studies.vocabulary import finding_in_words
 
 WORKBOOK_FILE = "results.xlsx"
 
@@ -19,7 +19,7 @@ def _quality(tables: dict[str, pl.DataFrame]) -> dict[str, list[Row]]:
     return {
         "row_counts": [hiding.row_account(row) for row in tables["row_counts"].to_dicts() if row["read"]],
         "findings": [
-            row | {"check_name": with_measures_in_words(row["check_name"])}
+            row | {"check_name": finding_in_words(row["check_name"])}
             for row in hiding.findings(tables["findings"])
         ],
         "recognised": [hiding.recognised(row) for row in tables["recognised"].to_dicts() if row["rows"]],

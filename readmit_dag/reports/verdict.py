@@ -113,7 +113,7 @@ def _calibration(results: Results) -> Finding:
             if _leaves_out(metric, ideal):
                 faults.append(below if metric["value"] < ideal else above)
     if faults:
-        advice = "Use it to rank patients, but do not quote its risks."
+        advice = "Do not quote its risks as they are."
         return Finding("Poorly calibrated", f"Its risks are {' and '.join(faults)}. {text} {advice}", True)
     closing = (
         "The risks may be off, but there are too few events to be sure."
@@ -169,6 +169,9 @@ def verdict(results: Results) -> list[Finding]:
     if study.get("has_training_rows"):
         text = "The model was trained on some of these very rows, so its figures here are optimistic."
         found.append(Finding("Not independent data", text, True))
+    if study.get("is_model_simulated"):
+        text = "The model was trained on an invented hospital. Its figures from there are simulated."
+        found.append(Finding("Trained on simulated data", text, True))
     if study["status"] != "ok":
         return [*found, _too_few(study)]
     return [*found, *_ranking(results), _calibration(results), *_acting(results), *_evidence(results)]

@@ -133,6 +133,7 @@ class TrainingSet(Step):
             "frozen_at": self.run.now.isoformat(timespec="seconds"),
             "because": self.why_due,
             "extract": self.cohort.summary["extract"],
+            "is_simulated": self.cohort.summary["is_simulated"],
             "_definition": self._definition,
             "_features": self.features.key,
         }

@@ -32,12 +32,12 @@ class Validation(StudyResults):
         events, labelled = self.cohort.summary["events"], self.cohort.summary["labelled"]
         return read_summary(self._model) if min(events, labelled - events) >= LEAST_HELD_OUT else None
 
-    def _require_features(self, needed: list[str]) -> None:
-        there, here = read_summary(self._training_set)["columns"], self.features.summary["columns"]
+    def _require_features(self, types: dict[str, str]) -> None:
+        here = self.features.summary["columns"]
         problems = [
-            f'the model needs "{name}" as {there[name]}, and here it is {here.get(name, "missing")}.'
-            for name in needed
-            if here.get(name) != there[name]
+            f'the model needs "{name}" as {needed}, and here it is {here.get(name, "missing")}.'
+            for name, needed in types.items()
+            if here.get(name) != needed
         ]
         if problems:
             raise ReadmitError("\n".join([*problems, "Give both projects the same columns, with values."]))
@@ -59,8 +59,9 @@ class Validation(StudyResults):
             )
         record, model = read_summary(self._model), RiskModel.load(self._model)
         chosen, window = record["chosen"], self.study.headline_window
-        needed = features_read_by(model, list(read_summary(self._training_set)["columns"]))
-        self._require_features(needed)
+        frozen = read_summary(self._training_set)
+        needed = features_read_by(model, list(frozen["columns"]))
+        self._require_features({name: frozen["columns"][name] for name in needed})
         rows = database.connection.sql(
             "FROM model_rows ORDER BY encounter_id, checkpoint_days, window_days"
         ).pl()
@@ -83,4 +84,5 @@ class Validation(StudyResults):
         }
         trained_on = parquet(self._training_set / ROWS_FILE)
         overlap = database.value(sql("results/overlap", snapshot=trained_on, names=needed))
-        return with_subgroups(tables, groups, chosen, self.features), {"has_training_rows": overlap}
+        facts = {"has_training_rows": overlap, "is_model_simulated": frozen["is_simulated"]}
+        return with_subgroups(tables, groups, chosen, self.features), facts

@@ -62,9 +62,10 @@ def in_a_sentence(title: str) -> str:
     return re.sub(r"^[A-Z](?=[a-z]+\b)", lambda first: first[0].lower(), title)
 
 
-def with_measures_in_words(text: str) -> str:
+def finding_in_words(text: str) -> str:
+    """Measures get their titles, and the names of columns are set off."""
     titles = {row["measure"]: in_a_sentence(_built_in(row["measure"])) for row in code_table("measures")}
-    return " ".join(titles.get(word, word) for word in text.split(" "))
+    return " ".join(titles.get(word, f"“{word}”" if "_" in word else word) for word in text.split(" "))
 
 
 class Vocabulary:

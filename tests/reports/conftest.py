@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 import polars as pl
 import pytest
 
+from readmit_dag.etl.formats import SIMULATED_MARK
 from tests.studies.tables import TABLE, visits
 from tests.support import readmit, write_files
 
@@ -35,6 +36,7 @@ def write_table_project():
 @pytest.fixture(scope="session")
 def reported(tmp_path_factory, write_table_project):
     folder = write_table_project(tmp_path_factory.mktemp("reports") / "project")
+    (folder / SIMULATED_MARK).touch()
     readmit("run", folder)
     return folder
 

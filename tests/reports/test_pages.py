@@ -52,6 +52,8 @@ def test_every_page_opens_offline_with_every_chart(reported, browser):
         "Calibration curve",
         "Decision curve",
     ]
+    assert all("Simulated data" in page.inner_text("main") for page in pages.values())
+    assert "Simulated data" in cells(reported)["about"][0][0].value
     links = [link.get_attribute("href") for link in pages["index"].locator("a").all()]
     assert all((reports(reported) / link).exists() for link in links)
 

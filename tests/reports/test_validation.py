@@ -40,6 +40,7 @@ def test_on_its_own_data_a_model_gives_the_same_risks_and_a_warning(project):
     held_out = dict(warehouse(project, RISKS))
     assert {name: again[name] for name in held_out} == pytest.approx(held_out)
     assert "Not independent data" in report(project)
+    assert "Trained on simulated data" in report(project)
 
 
 def test_what_stops_a_validation_is_named(reported, tmp_path, write_table_project):
