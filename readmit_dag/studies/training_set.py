@@ -154,6 +154,7 @@ class TrainingSet(Step):
             "frozen_at": self.run.now.isoformat(timespec="seconds"),
             "because": self.why_due,
             "extract": self.cohort.summary["extract"],
+            "is_simulated": self.cohort.summary["is_simulated"],
             "extract_ends_at": self.cohort.summary["extract_ends_at"],
             "_meaning": self._meaning,
             "_definition": self._definition,
