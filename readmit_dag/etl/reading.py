@@ -134,11 +134,15 @@ class Reader:
             numbered = f"SELECT {literal(path.name)}, row_number() OVER (), text FROM ({lines})"
             self.database.execute(f"INSERT INTO broken_json FROM ({numbered}) WHERE NOT ({is_sound})")
             lines = f"FROM ({lines}) WHERE {is_sound}"
-        objects = f"(FROM ({lines}) WHERE text > ' ' OR trim(text) <> '')"
+        objects = f"(FROM ({lines}) WHERE text >= '{{' OR contains(text, '{{'))"
         if kind:
             return f"SELECT text AS resource FROM {objects}"
         found = f"SELECT DISTINCT unnest(json_keys(text)) AS key FROM {objects} ORDER BY key"
         keys = [row["key"] for row in self.database.rows(f"{found} LIMIT {MAX_COLUMNS + 1}")]
+        if not keys and self.database.value(
+            f"SELECT count(*) FROM broken_json WHERE file = {literal(path.name)}"
+        ):
+            raise ReadmitError(f"{path.name} is not NDJSON, which has one JSON object on each line.")
         if not keys:
             return "SELECT NULL::VARCHAR AS resource WHERE false"
         names, structure = self._names(path, keys), literal(json.dumps(dict.fromkeys(keys, "VARCHAR")))

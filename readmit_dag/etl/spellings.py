@@ -76,7 +76,7 @@ class Respeller:
                     f"{about} could be day-first or month-first in {column['either']:,} rows; "
                     f"no value settles that. {way_out}"
                 )
-            elif column["short_years"] and column["second"] and not stated:
+            elif column["has_day_or_year"] and not stated:
                 problems.append(f"{about} has two-digit years, so it could start with day or year. {way_out}")
             else:
                 self._keep(column["name"], reading or "first")

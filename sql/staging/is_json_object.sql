@@ -4,5 +4,5 @@ CASE
     {% else %}
     WHEN try(json_type(text)) = 'OBJECT' THEN true
     {% endif %}
-    ELSE coalesce(trim(text), '') = ''
+    ELSE NOT coalesce(regexp_matches(text, '\S'), false)
 END

@@ -161,6 +161,7 @@ REFUSED = {
     "wide.ndjson": (lambda: json.dumps(dict.fromkeys(WIDE)), "limit of 2,000"),
     "endless.csv.gz": (lambda: gzip.compress(b"x" * 10_000_000, 1) * 500, "limit of 2 MB"),
     "endless.ndjson.gz": (lambda: gzip.compress(b"[" * 10_000_000, 1) * 500, "limit of 16 MB"),
+    "array.ndjson": (FRAME.write_json, "one JSON object on each line"),
     "far_cell.xlsx": (lambda: workbook(SHEET | {"XFD1048576": [1]}), "limit of 10,000,000 cells"),
     "unpacked.xlsx": (lambda: padded_archive(251), "limit of 250 MB"),
 }
@@ -176,5 +177,7 @@ def test_what_is_lost_in_doubt_or_past_a_limit_is_refused(tmp_path, name):
 
 def test_json_of_any_depth_or_cut_short_is_only_a_row(tmp_path):
     deep = '{"patient_id": "9", "birth_date": ' + "[" * 100_000 + "]" * 100_000 + "}\n"
-    staged = patients(tmp_path, FRAME.write_ndjson() + deep + '{"patient_id": "1', "patients.ndjson")
+    staged = patients(
+        tmp_path, FRAME.write_ndjson() + " \t\n" + deep + '{"patient_id": "1', "patients.ndjson"
+    )
     assert account(staged) == (2, 0, 0, 2)

@@ -18,7 +18,7 @@ described AS (
 
 SELECT
     id AS patient_id,
-    left(birthDate || '-01-01', 10) AS birth_date,
+    if(strlen(birthDate) IN (4, 7), left(birthDate || '-01-01', 10), birthDate) AS birth_date,
     gender AS sex,
     coalesce(stated_race.valueCoding.display, stated_race.valueString) AS race,
     coalesce(stated_ethnicity.valueCoding.display, stated_ethnicity.valueString) AS ethnicity,
