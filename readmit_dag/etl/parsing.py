@@ -34,6 +34,8 @@ class ParsedPart(Step):
 
     def build(self, folder: Path) -> Summary:
         with connect(self.run, {"file": self.part.name, "now": self.run.now}) as database:
+            # DuckDB takes a text file for a few dozen rows, and would hold it all to join a code list.
+            database.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
             with users_sql(self.part.name):
                 mapped = MappedPart(database, self.table, self.part, self.mapping)
                 self._parse(database, mapped, folder / "rows.parquet")

@@ -123,7 +123,7 @@ def counts(folder, *written, source=""):
 
 def test_a_decimal_mark_is_settled_by_its_column_or_a_setting(tmp_path):
     assert counts(tmp_path / "comma", "1,5", "1.234", "2 000,25") == [1.5, 1234, 2000.25]
-    assert counts(tmp_path / "point", "1.5", "1,234") == [1.5, 1234]
+    assert counts(tmp_path / "point", "1.5", "1,234", "($2.50)") == [1.5, 1234, -2.5]
     assert counts(tmp_path / "stated", "1.234", source='decimal = ","') == [1234]
     with pytest.raises(ReadmitError, match=r'"beds" has 1 numbers like.*Set decimal'):
         counts(tmp_path / "open", "1,234", "7")

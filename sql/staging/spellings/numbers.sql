@@ -1,5 +1,14 @@
 -- Each text as a number, read with a decimal point (`first`) and with a decimal comma (`second`).
-WITH tidied AS (
+WITH unsigned AS (
+    -- Signs of currency and percent go. Accounts write a negative amount as (1.50) or 1.50-.
+    SELECT * REPLACE (
+        regexp_replace(bare, ' ?\p{Sc} ?| ?%$', '', 'g')
+            .regexp_replace('^\(([\d.,]+[.,]\d+)\)$|^([\d.,]+[.,]\d+)-$', '-\1\2') AS bare
+    )
+    FROM ({% include "staging/spellings/texts.sql" %})
+),
+
+tidied AS (
     SELECT
         *,
         if(
@@ -7,7 +16,8 @@ WITH tidied AS (
             regexp_replace(bare, '[''’\pZ]', '', 'g'),
             bare
         ).replace('−', '-') AS tidy
-    FROM ({% include "staging/spellings/texts.sql" %})
+    FROM unsigned
+    WHERE regexp_matches(bare, '\d')
 )
 
 SELECT
