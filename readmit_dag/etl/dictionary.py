@@ -9,8 +9,8 @@ from readmit_dag.etl.tables import TABLES, Column
 _OPENING = """\
 # Data dictionary
 
-The staged tables, which are also the `native` format. A **bold** column must exist. Ids and codes are always text.
-`python -m readmit_dag.etl.dictionary` generates this page from the declarations in `readmit_dag/etl/tables.py`.
+The staged tables, which are also the `native` format. A **bold** column must exist. Ids and codes are
+always text. `python -m readmit_dag.etl.dictionary` generates this page from `readmit_dag/etl/tables.py`.
 """
 _TYPES = {"id": "text", "flag": "true or false", "rank": "whole number", "acuity": "1 to 5"}
 

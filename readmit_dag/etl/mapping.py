@@ -41,7 +41,7 @@ def meanings_of(column: Column, *stated: Mapping[str, tuple[str, ...]]) -> dict[
         if row["value_set"] == column.value_set
     }
     keys: dict[str, str] = {}
-    written = set()
+    written: set[str] = set()
     for values in (built_in, *stated):
         for meaning, codes in values.items():
             keys |= {code_key(code): "" if meaning == UNKNOWN else meaning for code in codes if code}

@@ -133,7 +133,9 @@ class Proposer:
                     f"No column of {path} looks like {column.name}. Set columns.{column.name}."
                 )
                 is_complete = False
-        if free and table.name != "census" and (proposal.columns or not is_complete):
+        # One matching name may be chance, in a patient's row of a file without a header.
+        is_header = len(native) + len(proposal.columns) > 1
+        if is_header and free and table.name != "census" and (proposal.columns or not is_complete):
             proposal.unsettled.append(f"Columns that are not read: {', '.join(free.values())}.")
         return is_complete
 

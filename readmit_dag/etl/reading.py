@@ -111,9 +111,9 @@ class Reader:
             files = [examine(path, self.encoding)]
         found = [(header, file) for file in files if (header := file.header(self.expected))]
         if not found:
-            names = ", ".join(list(self.expected)[:5])
+            some = ", ".join(list(self.expected)[:5])
             raise ReadmitError(
-                f"{path.name} has no header with any column expected ({names}). "
+                f"{path.name} has no header with any column expected ({some}). "
                 "Check that it has one and was copied whole, or set columns or encoding."
             )
         header, file = max(found, key=lambda each: each[0].fit)

@@ -10,7 +10,8 @@ def staged_as(folder, source_format, files, table):
 
 
 OMOP = {
-    "PERSON.csv": "person_id,gender_concept_id,year_of_birth,race_concept_id,ethnicity_concept_id\n1,8532,1950,0,0\n",
+    "PERSON.csv": "person_id,gender_concept_id,year_of_birth,race_concept_id,ethnicity_concept_id\n"
+    "1,8532,1950,0,0\n",
     "visit_occurrence.csv": """\
         visit_occurrence_id,person_id,visit_concept_id,visit_start_date,visit_start_datetime,visit_end_date,\
 visit_type_concept_id,discharged_to_concept_id

@@ -73,7 +73,7 @@ def test_de_synpuf_gives_heart_failure_and_hip_fracture_cohorts(tmp_path):
 
 def episodes_and_labels(folder, named):
     graph, found = graph_of(folder), {}
-    for study in ("heart_failure_30d", "ed_revisit_72h", "triage_admission", "hip_fracture_windows"):
+    for study in ("heart_failure_30d", "ed_revisit_72h", "triage_admission", "heart_failure_windows"):
         cohort = build(graph.studies[study].cohort)
         labels = f"SELECT encounter_id, predicted_at::VARCHAR, label FROM {parquet(cohort.file)}"
         found[study] = sorted((named(name), *rest) for name, *rest in select(cohort, labels))
@@ -106,5 +106,5 @@ def test_mimic_as_csv_and_as_fhir_gives_the_same_episodes_and_labels(tmp_path):
     settings.write_text('timezone = "America/New_York"\n' + settings.read_text())
     numbers = {each["id"]: each["identifier"][0]["value"] for each in raw(as_fhir / "data", "*Encounter*")}
     expected, found = episodes_and_labels(as_csv, str), episodes_and_labels(as_fhir, numbers.get)
-    assert all(expected.values())
+    assert [name for name, listed in expected.items() if not listed] == []
     assert found == expected

@@ -13,7 +13,11 @@ import xlsxwriter
 from readmit_dag.errors import ReadmitError
 from tests.input.extracts import account, project, rows, stage
 
-CLEAN = "patient_id,birth_date,sex,race,death_at\n007,1950-02-23,F,Métis,\n008,1961-11-05,M,,2024-06-14 20:30:00\n"
+CLEAN = """\
+patient_id,birth_date,sex,race,death_at
+007,1950-02-23,F,Métis,
+008,1961-11-05,M,,2024-06-14 20:30:00
+"""
 EXPECTED = [
     ("007", "1950-02-23", "female", "Métis", None),
     ("008", "1961-11-05", "male", None, "2024-06-14 20:30:00-04"),
