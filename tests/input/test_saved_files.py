@@ -13,7 +13,11 @@ import xlsxwriter
 from readmit_dag.errors import ReadmitError
 from tests.input.extracts import account, project, rows, stage
 
-CLEAN = "patient_id,birth_date,sex,race,death_at\n007,1950-02-23,F,Métis,\n008,1961-11-05,M,,2024-06-14 20:30:00\n"
+CLEAN = """\
+patient_id,birth_date,sex,race,death_at
+007,1950-02-23,F,Métis,
+008,1961-11-05,M,,2024-06-14 20:30:00
+"""
 EXPECTED = [
     ("007", "1950-02-23", "female", "Métis", None),
     ("008", "1961-11-05", "male", None, "2024-06-14 20:30:00-04"),
@@ -123,7 +127,7 @@ def counts(folder, *written, source=""):
 
 def test_a_decimal_mark_is_settled_by_its_column_or_a_setting(tmp_path):
     assert counts(tmp_path / "comma", "1,5", "1.234", "2 000,25") == [1.5, 1234, 2000.25]
-    assert counts(tmp_path / "point", "1.5", "1,234") == [1.5, 1234]
+    assert counts(tmp_path / "point", "1.5", "1,234", "($2.50)") == [1.5, 1234, -2.5]
     assert counts(tmp_path / "stated", "1.234", source='decimal = ","') == [1234]
     with pytest.raises(ReadmitError, match=r'"beds" has 1 numbers like.*Set decimal'):
         counts(tmp_path / "open", "1,234", "7")
@@ -161,6 +165,7 @@ REFUSED = {
     "wide.ndjson": (lambda: json.dumps(dict.fromkeys(WIDE)), "limit of 2,000"),
     "endless.csv.gz": (lambda: gzip.compress(b"x" * 10_000_000, 1) * 500, "limit of 2 MB"),
     "endless.ndjson.gz": (lambda: gzip.compress(b"[" * 10_000_000, 1) * 500, "limit of 16 MB"),
+    "array.ndjson": (FRAME.write_json, "one JSON object on each line"),
     "far_cell.xlsx": (lambda: workbook(SHEET | {"XFD1048576": [1]}), "limit of 10,000,000 cells"),
     "unpacked.xlsx": (lambda: padded_archive(251), "limit of 250 MB"),
 }
@@ -176,5 +181,7 @@ def test_what_is_lost_in_doubt_or_past_a_limit_is_refused(tmp_path, name):
 
 def test_json_of_any_depth_or_cut_short_is_only_a_row(tmp_path):
     deep = '{"patient_id": "9", "birth_date": ' + "[" * 100_000 + "]" * 100_000 + "}\n"
-    staged = patients(tmp_path, FRAME.write_ndjson() + deep + '{"patient_id": "1', "patients.ndjson")
+    staged = patients(
+        tmp_path, FRAME.write_ndjson() + " \t\n" + deep + '{"patient_id": "1', "patients.ndjson"
+    )
     assert account(staged) == (2, 0, 0, 2)
