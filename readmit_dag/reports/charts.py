@@ -112,3 +112,16 @@ def monthly_rates(periods: pl.DataFrame) -> Markup:
     rates = base.mark_rule(color=ACCENT, strokeWidth=2.5).encode(y=alt.Y("rate:Q", title="Rate", axis=axis))
     intervals = base.mark_rect(color=ACCENT, opacity=0.14).encode(y="low:Q", y2="high:Q")
     return svg(rates + intervals, "Outcome rate by month", width=860, height=170)
+
+
+def shares(features: pl.DataFrame, column: str, title: str, width: int = 180) -> Markup:
+    """A bar for each feature, under its `title`, in the order given."""
+    bars = (
+        alt.Chart(data(features.select("title", column)))
+        .mark_bar(color=ACCENT)
+        .encode(
+            x=alt.X(f"{column}:Q", title=title, axis=alt.Axis(format="%", tickCount=2)),
+            y=alt.Y("title:N", title=None, sort=None, axis=alt.Axis(labelLimit=290)),
+        )
+    )
+    return svg(bars, f"{title}, by feature", width=width, height=20 * features.height)

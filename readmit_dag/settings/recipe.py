@@ -58,8 +58,7 @@ class Candidate(Settings):
     features: str = "all"
     outliers: Outliers = "keep"
     impute: Imputer = "median"
-    encode: Literal["wide", "compact"] = "wide"
-    categories: Literal["flags", "ranked"] = "flags"
+    encode: Literal["wide", "ranked", "compact"] = "wide"
     select: Selector = "none"
     balance: Balance = ()
     model: ModelName | None = None
@@ -94,11 +93,9 @@ class Candidate(Settings):
 
     @model_validator(mode="after")
     def _has_a_swarm_only_for_a_small_rule(self) -> Self:
-        steps = self.model, self.categories, self.outliers, self.impute, self.balance
+        steps = self.model, self.encode, self.outliers, self.impute, self.balance
         if self.select == "swarm" and steps != ("damip", "ranked", "keep", "median", ()):
-            raise ValueError(
-                'select = "swarm" needs model = "damip", categories = "ranked" and no other step'
-            )
+            raise ValueError('select = "swarm" needs model = "damip", encode = "ranked" and no other step')
         if self.model == "damip" and self.parameters:
             raise ValueError("set DAMIP's parameters under [damip]")
         return self

@@ -176,7 +176,7 @@ def step_names(candidate: Candidate) -> tuple[str, ...]:
         *(["fence"] if candidate.outliers == "missing" else []),
         *([] if is_compact else [candidate.impute]),
         *if_selected("chi_square"),
-        "compact" if is_compact else "rank" if candidate.categories == "ranked" else "encode",
+        {"wide": "encode", "ranked": "rank", "compact": "compact"}[candidate.encode],
         "standardise",
         *if_selected("stepwise"),
         *if_selected("swarm"),

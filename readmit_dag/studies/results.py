@@ -78,12 +78,19 @@ class StudyResults(Step):
 
     def _marked(self, table: "pl.DataFrame") -> "pl.DataFrame":
         """A table of models says which is chosen, and a table of features gives their titles."""
+        import polars as pl
+
         if self.record and "model" in table and "status" not in table and "is_chosen" not in table:
             is_chosen = (table["model"] == self.record["chosen"]).alias("is_chosen")
             table = table.clone().insert_column(table.get_column_index("model") + 1, is_chosen)
         if "feature" in table and "title" not in table:
             titles = {name: self.words.column(name) for name in table["feature"].drop_nulls()}
             table = table.with_columns(title=table["feature"].replace(titles))
+        if "factors" in table:
+            worded = [
+                names and [self.words.column(name) for name in names] for names in table["factors"].to_list()
+            ]
+            table = table.with_columns(pl.Series("factor_titles", worded, table["factors"].dtype))
         return table
 
     def _headline(self, metrics: "pl.DataFrame | None") -> Summary:

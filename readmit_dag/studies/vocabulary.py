@@ -16,6 +16,12 @@ if TYPE_CHECKING:
 MISSING = "Not recorded"
 _SYSTEMS = {"icd9": "ICD-9", "icd10": "ICD-10", "snomed": "SNOMED", "cpt": "CPT"}
 _UNITS = {"Cel": "°C", "mm[Hg]": "mmHg", "10*3/uL": "10³/µL", "/min": "per minute", "{score}": ""}
+_PERIODS = {
+    "before": "in the year before",
+    "during": "during the stay",
+    "after": "since discharge",
+    "census": "at arrival",
+}
 _SPANS = {"72h": "72 hours", "365d": "year"}
 
 
@@ -33,6 +39,8 @@ def _as_words(name: str) -> str:
 def _built_in(name: str) -> str:
     if name in _titles():
         return _titles()[name]
+    if found := re.fullmatch(r"(before|during|after|census)_(mean_)?(.+)", name):
+        return f"{_built_in(found[3])}{', mean' if found[2] else ''} {_PERIODS[found[1]]}"
     if found := re.fullmatch(r"(.+)_(first|last)", name):
         units = {row["measure"]: row["unit"] for row in code_table("measures")} | {"mean_pressure": "mm[Hg]"}
         unit = _UNITS.get(units.get(found[1], ""), units.get(found[1]))

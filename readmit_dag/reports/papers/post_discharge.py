@@ -42,19 +42,10 @@ def _survival(points: pl.DataFrame) -> Markup | None:
     return charts.svg(line + band, "Kaplan-Meier curve", height=270)
 
 
-def _importances(features: pl.DataFrame) -> Markup:
-    bars = alt.Chart(charts.data(features.select("feature", "importance"))).mark_bar(color=charts.ACCENT)
-    bars = bars.encode(
-        x=alt.X("importance:Q", title="Share of importance", axis=alt.Axis(format="%", tickCount=3)),
-        y=alt.Y("feature:N", title=None, sort=None, axis=alt.Axis(labelLimit=190)),
-    )
-    return charts.svg(bars, "BDAM's most important features", width=220, height=270)
-
-
 def _dependence(points: pl.DataFrame, feature: str) -> Markup:
     """All the curves share a scale, so that a flat one looks flat."""
     scale = alt.Scale(domain=[0, points.select(pl.max("risk")).item()], nice=True)
-    line = alt.Chart(charts.data(points.filter(feature=feature).select("value", "risk")))
+    line = alt.Chart(charts.data(points.filter(title=feature).select("value", "risk")))
     line = line.mark_line(color=charts.ACCENT).encode(
         x=alt.X("value:Q", title=feature, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=3)),
         y=alt.Y("risk:Q", title="Mean risk", scale=scale, axis=alt.Axis(format="%", tickCount=3)),
@@ -67,8 +58,10 @@ def _drivers(results: Results) -> dict[str, object]:
         return {"importances": None, "dependence": []}
     points = results.tables["period_dependence"]
     return {
-        "importances": _importances(results.tables["period_importances"].head(_IMPORTANCES_SHOWN)),
-        "dependence": [_dependence(points, name) for name in points["feature"].unique(maintain_order=True)],
+        "importances": charts.shares(
+            results.tables["period_importances"].head(_IMPORTANCES_SHOWN), "importance", "Share of importance"
+        ),
+        "dependence": [_dependence(points, name) for name in points["title"].unique(maintain_order=True)],
         "dependence_day": points["checkpoint_days"].first(),
     }
 

@@ -12,15 +12,6 @@ from readmit_dag.reports.results import Results
 _GROUPS = {"full": "All features", "reduced": "Top ten features"}
 
 
-def _top_ten(features: pl.DataFrame) -> Markup:
-    bars = alt.Chart(charts.data(features.select("feature", "importance"))).mark_bar(color=charts.ACCENT)
-    bars = bars.encode(
-        x=alt.X("importance:Q", title="Share of importance", axis=alt.Axis(format="%", tickCount=3)),
-        y=alt.Y("feature:N", title=None, sort=None, axis=alt.Axis(labelLimit=190)),
-    )
-    return charts.svg(bars, "The ten most important features", width=100, height=190)
-
-
 def _curves(points: pl.DataFrame, x: str, y: str, titles: tuple[str, str]) -> Markup:
     axis = alt.Axis(format="%", tickCount=5)
     classifiers = points["classifier"].unique(maintain_order=True).to_list()
@@ -68,7 +59,8 @@ def reduced(results: Results) -> dict[str, object] | None:
         "blocks": {title: [row for row in rows if row["group"] == group] for group, title in _GROUPS.items()},
         "classifiers": classifiers,
         "top_tens": {
-            classifiers[name]: _top_ten(ten) for (name,), ten in top.group_by("model", maintain_order=True)
+            classifiers[name]: charts.shares(ten, "importance", "Share of importance", width=130)
+            for (name,), ten in top.group_by("model", maintain_order=True)
         },
         "roc": _curves(points, "x", "y", ("Share of non-events flagged", "Share of events flagged")),
         "precision": _curves(

@@ -12,21 +12,6 @@ _MOST_FACTORS = 12
 _SOURCES = {"searched": "Searched on (optimistic)", "held_out": "Held out"}
 
 
-def _frequencies(factors: pl.DataFrame) -> Markup:
-    shown = factors.select("factor", "share").head(_MOST_FACTORS)
-    bars = alt.Chart(charts.data(shown)).mark_bar(color=charts.ACCENT)
-    bars = bars.encode(
-        x=alt.X(
-            "share:Q",
-            title="Share of subsets",
-            scale=alt.Scale(domain=[0, 1]),
-            axis=alt.Axis(format="%", tickCount=3),
-        ),
-        y=alt.Y("factor:N", title=None, sort=None, axis=alt.Axis(labelLimit=230)),
-    )
-    return charts.svg(bars, "How often each factor is chosen", width=180, height=24 * shown.height)
-
-
 def _by_size(subsets: pl.DataFrame, groups: dict[str, str]) -> Markup:
     size = pl.col("factors").list.len()
     points = pl.concat(
@@ -68,7 +53,9 @@ def swarm(results: Results) -> dict[str, object] | None:
         "groups": groups,
         "needed": (LEAST_TO_TRAIN, LEAST_HELD_OUT),
         "subsets": listed.to_dicts(),
-        "frequencies": _frequencies(factors.filter(search="all")),
+        "frequencies": charts.shares(
+            factors.filter(search="all").head(_MOST_FACTORS), "share", "Share of subsets"
+        ),
         "by_size": _by_size(by_size, groups),
         "rivals": [
             {row["threshold"]: row for row in pair.to_dicts()}

@@ -37,7 +37,7 @@ _SCHEMAS: dict[str, dict[str, Any]] = {
     | dict.fromkeys(["alpha", "min_accuracy", "auroc", "auroc_low", "auroc_high"], pl.Float64)
     | _SUBSET,
     "swarm_subsets": {"listing": pl.String} | _SUBSET,
-    "swarm_factors": {"search": pl.String, "factor": pl.String, "share": pl.Float64},
+    "swarm_factors": {"search": pl.String, "feature": pl.String, "share": pl.Float64},
     "swarm_rivals": dict.fromkeys(["model", "classifier", "threshold"], pl.String) | HELD_OUT_SCHEMA,
 }
 
@@ -88,7 +88,7 @@ class _Search:
     def frequencies(self) -> Iterator[dict[str, Any]]:
         names, shares = self._names(), self.pipeline["swarm"].feature_frequencies_
         for column in np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]:
-            yield {"search": self.name, "factor": names[column], "share": shares[column]}
+            yield {"search": self.name, "feature": names[column], "share": shares[column]}
 
 
 def _subgroups(fitted: Fitted) -> Iterator[tuple[str, dict[Split, Rows]]]:
