@@ -82,7 +82,9 @@ class MappedPart:
             taken = set(map(squashed, wanted))
             further = dict.fromkeys(plain_name(header) for header in headers if squashed(header) not in taken)
             further |= dict.fromkeys(mapping.columns)
-            self.table = table.with_columns([Column(name, "number") for name in further if name])
+            # A separator at the end of each line leaves a column without a name.
+            named = [name for name in further if not re.fullmatch(r"(column_\d+)?", name)]
+            self.table = table.with_columns([Column(name, "number") for name in named])
         if mistakes := mistakes_in(mapping, self.table):
             raise SettingsError("\n".join(mistakes))
         self.headers = self._match(headers) if headers else {}

@@ -185,3 +185,8 @@ def test_json_of_any_depth_or_cut_short_is_only_a_row(tmp_path):
         tmp_path, FRAME.write_ndjson() + " \t\n" + deep + '{"patient_id": "1', "patients.ndjson"
     )
     assert account(staged) == (2, 0, 0, 2)
+
+
+def test_a_separator_at_the_end_of_each_line_adds_no_count_to_the_census(tmp_path):
+    staged = stage(project(tmp_path, census="counted_at,Beds Free,\n2024-01-01,3,\n"), "census")
+    assert list(staged.summary["columns"]) == ["site", "counted_at", "beds_free"]
