@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from readmit_dag.evaluation.bootstrap import estimate, resample
-from readmit_dag.evaluation.curves import roc_points
+from readmit_dag.evaluation.curves import risk_bands, roc_points
 from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, is_small
 from readmit_dag.evaluation.metrics import Scored, accuracy, discrimination
 from readmit_dag.settings.subgroups import Subgroup
@@ -91,7 +91,9 @@ def _curves(fitted: Fitted, name: str, members: Members) -> Iterator[tuple[objec
     rows = fitted.rows["test"]
     scored = Scored(rows.labels, fitted.risks(name, "test"), rows.patients, rows.patient_count)
     for group, chosen in showable(showable(members, 0 * rows.labels), rows.labels).items():
-        yield from ((group, *point) for point in roc_points(scored.where(chosen)).with_row_index().rows())
+        # With a single band, any model's curve would be the diagonal.
+        if (bands := risk_bands(scored.where(chosen))).height > 1:
+            yield from ((group, *point) for point in roc_points(bands).with_row_index().rows())
 
 
 def subgroups(fitted: Fitted) -> dict[str, pl.DataFrame]:
