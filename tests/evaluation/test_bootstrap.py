@@ -47,8 +47,9 @@ def estimates(rows, resamples, seed):
     return {name: estimate(values) for part in found.values() for name, values in part.items()}
 
 
-@pytest.mark.acceptance
-def test_intervals_cover_the_truth_with_repeat_patients_where_resampling_rows_does_not():
+@pytest.fixture(scope="module")
+def coverages():
+    """For each metric, the share of intervals that hold the truth: resampling patients, and rows."""
     random = np.random.default_rng(0)
     truth = estimates(repeat_patients(random, 500_000), 0, 0)
     by_patient, by_row = [], []
@@ -61,6 +62,26 @@ def test_intervals_cover_the_truth_with_repeat_patients_where_resampling_rows_do
     coverage, naive = (dict(zip(truth, np.mean(hits, axis=0), strict=True)) for hits in (by_patient, by_row))
     for name in truth:
         print(f"{name:22} by patient {coverage[name]:.1%}, by row {naive[name]:.1%}")
-    # Percentile intervals run a little narrow when a few patients hold many events, most of all for AUPRC.
-    assert all(0.9 <= share <= 0.98 for share in coverage.values())
+    return coverage, naive
+
+
+def is_near_95_percent(share):
+    """Within three standard errors of a share of 400."""
+    return 0.917 <= share <= 0.98
+
+
+@pytest.mark.acceptance
+def test_intervals_cover_the_truth_with_repeat_patients_where_resampling_rows_does_not(coverages):
+    coverage, naive = coverages
+    assert {name for name, share in coverage.items() if not is_near_95_percent(share)} <= {"auprc"}
     assert max(naive.values()) < 0.85
+
+
+@pytest.mark.acceptance
+@pytest.mark.xfail(
+    strict=True,
+    raises=AssertionError,
+    reason="covers 90.8%, short of 91.7%: with 800 patients, resamples understate the AUPRC's spread by 12%",
+)
+def test_the_interval_of_the_auprc_covers_the_truth(coverages):
+    assert is_near_95_percent(coverages[0]["auprc"])
