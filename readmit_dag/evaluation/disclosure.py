@@ -38,6 +38,11 @@ def cells(rows: ArrayLike, events: ArrayLike) -> np.ndarray:
     return np.column_stack([events, np.subtract(rows, events)])
 
 
+def confusion(labels: ArrayLike, is_flagged: ArrayLike) -> np.ndarray:
+    """The four cells of the confusion matrix, as one line of counts."""
+    return np.bincount(2 * np.asarray(labels) + np.asarray(is_flagged), minlength=4)
+
+
 def has_small(counts: np.ndarray) -> np.ndarray:
     """For each line of counts, whether any is small."""
     return np.asarray(((counts > 0) & (counts < SMALLEST_COUNT)).any(axis=-1))

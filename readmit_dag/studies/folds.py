@@ -80,6 +80,9 @@ class Prepared:
     def fit(self, model: BaseEstimator) -> tuple[Pipeline, np.ndarray]:
         """The whole fitted pipeline, and its scores for the validation rows."""
         model.fit(**self._fit_arguments(model))
+        # A forest keeps each row's weight, which after rebalancing tells its label. Predicting needs none.
+        if hasattr(model, "_sample_weight"):
+            model._sample_weight = None
         return Pipeline([*self.steps, ("model", model)]), scores_of(model, self.validation)
 
 

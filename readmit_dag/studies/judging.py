@@ -8,7 +8,7 @@ import polars as pl
 
 from readmit_dag.evaluation import curves, metrics
 from readmit_dag.evaluation.bootstrap import Statistics, estimate, resample
-from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, has_small, lines_to_hide
+from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, confusion, has_small, lines_to_hide
 from readmit_dag.studies.pooling import counts_to_show, pool_levels
 from readmit_dag.studies.rows import at_discharge
 from readmit_dag.studies.vocabulary import MISSING
@@ -18,6 +18,7 @@ _AT_THRESHOLD = ["sensitivity", "specificity", "ppv", "npv", "accuracy", "f1"]
 # Out-of-fold rows are four times as many, and their figures are no headline.
 _MOST_OUT_OF_FOLD_RESAMPLES = 200
 _MOST_SUBGROUPS = 10
+_ROUNDING = 1e-6
 _GROUP_TYPES: dict[str, Any] = {"model": pl.String, "window_days": pl.Int32, "checkpoint_days": pl.Int32}
 _GROUP = list(_GROUP_TYPES)
 _METRIC_TYPES = _GROUP_TYPES | {"split": pl.String, "subgroup": pl.String, "metric": pl.String}
@@ -40,7 +41,7 @@ def _scored(rows: pl.DataFrame) -> metrics.Scored:
 
 
 def _confusion(rows: pl.DataFrame) -> np.ndarray:
-    return np.bincount(2 * rows["label"].to_numpy() + rows["is_flagged"].to_numpy(), minlength=4)
+    return confusion(rows["label"], rows["is_flagged"])
 
 
 def _resampled(
@@ -75,6 +76,15 @@ def _close_strata(rows: pl.DataFrame, window: int | None) -> set[Key]:
     return set(close.select(_GROUP[1:]).rows())
 
 
+def _telling(rows: pl.DataFrame, names: list[str], is_close: bool) -> list[str]:
+    """The metrics that would give a small count away."""
+    if not is_close:
+        return _AT_THRESHOLD if has_small(_confusion(rows)) else []
+    # Where all have one risk, the AUPRC is the event rate, and other figures lead to it.
+    is_constant = np.ptp(rows["risk"].to_numpy()) < _ROUNDING
+    return names if is_constant else [*_AT_THRESHOLD, "event_rate"]
+
+
 def metric_table(
     predictions: pl.DataFrame, chosen: str, window: int | None, resamples: int, seed: int
 ) -> pl.DataFrame:
@@ -89,10 +99,7 @@ def metric_table(
             results, of_chosen = found[key], found.get((chosen, *key[1:]))
             if of_chosen and key[0] != chosen:
                 results["auroc_minus_chosen"] = results["auroc"] - of_chosen["auroc"]
-            hidden = _AT_THRESHOLD if has_small(_confusion(rows)) else []
-            lines += _lines(
-                key, rows, results, [*_AT_THRESHOLD, "event_rate"] if key[1:3] in close else hidden
-            )
+            lines += _lines(key, rows, results, _telling(rows, list(results), key[1:3] in close))
     return pl.DataFrame(lines, _METRIC_TYPES, orient="row")
 
 

@@ -39,9 +39,9 @@ def test_rates_that_would_tell_a_small_cell_are_marked():
     assert set(hidden) == {"sensitivity", "specificity", "ppv", "npv", "accuracy", "f1"}
 
 
-def test_a_few_events_between_two_windows_do_not_follow_from_their_rates():
+def in_windows():
     later = {30: 0, 60: 4, 90: 100}
-    rows = pl.concat(
+    return pl.concat(
         ROWS.with_columns(
             window_days=days,
             checkpoint_days=0,
@@ -49,8 +49,20 @@ def test_a_few_events_between_two_windows_do_not_follow_from_their_rates():
         )
         for days, first in later.items()
     )
-    rates = metric_table(rows, "good", 30, 20, seed=0).filter(metric="event_rate")
+
+
+def test_a_few_events_between_two_windows_do_not_follow_from_their_rates():
+    rates = metric_table(in_windows(), "good", 30, 20, seed=0).filter(metric="event_rate")
     assert dict(rates.select("window_days", "is_hidden").rows()) == {30: False, 60: True, 90: False}
+
+
+def test_a_model_with_one_risk_for_all_does_not_tell_a_hidden_rate():
+    rows = pl.concat([in_windows(), in_windows().with_columns(model=pl.lit("flat"), risk=0.2)])
+    table = metric_table(rows, "good", 30, 20, seed=0)
+    assert table.filter(model="flat", window_days=60)["is_hidden"].all()
+    assert table.filter(metric="auprc", is_hidden=True).select("model", "window_days").rows() == [
+        ("flat", 60)
+    ]
 
 
 def test_subgroups_are_judged_on_their_own_rows_and_give_no_small_cell_away():

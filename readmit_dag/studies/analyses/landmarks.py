@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from readmit_dag.evaluation.bootstrap import Statistics, estimate, resample
-from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, is_small
+from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, confusion, has_small
 from readmit_dag.evaluation.metrics import Scored, accuracy, discrimination
 from readmit_dag.studies.analyses.drivers import drivers
 from readmit_dag.studies.analyses.survival import survival
@@ -41,9 +41,7 @@ def _statistics(name: str, scored: Scored, is_at_discharge: bool) -> Statistics:
     wanted = {"time_only": ["brier"], LACE_RULE: ["auroc", "sensitivity", "specificity", "ppv"]}
     metrics = wanted.get(name, ["auroc", "brier"])
     # Every figure of a yes-or-no rule would give away a small cell of its confusion matrix.
-    if name == LACE_RULE and (
-        not is_at_discharge or any(map(is_small, np.bincount(2 * scored.labels + is_flagged)))
-    ):
+    if name == LACE_RULE and (not is_at_discharge or has_small(confusion(scored.labels, is_flagged))):
         return lambda weights: {}
     return lambda weights: {
         metric: values for metric, values in (ranking(weights) | errors(weights)).items() if metric in metrics
@@ -100,8 +98,10 @@ def _compared(
                 [figures[each] for each in strata], [labels[each] for each in strata]
             )
         for checkpoint, found in shown.items():
-            for key, values in found.items():
-                yield split, has_gap, window, checkpoint, *key, *estimate(values)
+            for (name, metric), values in found.items():
+                # At one checkpoint all have the same risk, so the Brier score would tell the event rate.
+                if name != "time_only" or checkpoint is None:
+                    yield split, has_gap, window, checkpoint, name, metric, *estimate(values)
 
 
 def _comparison(fitted: Fitted) -> pl.DataFrame:

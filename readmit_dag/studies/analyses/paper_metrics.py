@@ -5,10 +5,11 @@ import json
 import numpy as np
 import polars as pl
 
-from readmit_dag.evaluation.disclosure import is_small
+from readmit_dag.evaluation.disclosure import confusion, has_small
 from readmit_dag.evaluation.metrics import Scored, accuracy, auroc
 from readmit_dag.studies.catalogue import MODELS, step_words
-from readmit_dag.studies.fitted import Fitted, Split
+from readmit_dag.studies.fitted import Fitted
+from readmit_dag.studies.rows import Rows, at_discharge
 
 _AT_CUT_OFF = ("accuracy", "sensitivity", "specificity", "ppv", "f1")
 _SCHEMA = {
@@ -17,15 +18,14 @@ _SCHEMA = {
 }
 
 
-def _figures(fitted: Fitted, name: str, split: Split) -> dict[str, float | None]:
-    rows, scores = fitted.rows[split], fitted.scores[split][name]
+def _figures(rows: Rows, scores: np.ndarray) -> dict[str, float | None]:
     is_flagged = scores >= 0.5
     with np.errstate(divide="ignore", invalid="ignore"):
         found = accuracy(Scored(rows.labels, scores, np.zeros(len(scores), int), 1), is_flagged)(
             np.ones((1, 1))
         )
     # These rates would give away a small cell of the confusion matrix.
-    is_hidden = any(map(is_small, np.bincount(2 * rows.labels + is_flagged)))
+    is_hidden = has_small(confusion(rows.labels, is_flagged))
     return {"auroc": auroc(rows.labels, scores, rows.strata)} | {
         metric: None if np.isnan(value) or (is_hidden and metric in _AT_CUT_OFF) else float(value)
         for metric, (value,) in found.items()
@@ -33,6 +33,12 @@ def _figures(fitted: Fitted, name: str, split: Split) -> dict[str, float | None]
 
 
 def paper_metrics(fitted: Fitted) -> dict[str, pl.DataFrame]:
+    """A study with windows is judged at discharge, in its headline window."""
+    headline = at_discharge(fitted.lineup.study.headline_window)
+    is_judged = {
+        split: rows.frame.select(headline).to_series().to_numpy() for split, rows in fitted.rows.items()
+    }
+    judged = {split: Rows(rows.frame.filter(headline)) for split, rows in fitted.rows.items()}
     found = [
         {
             "model": name,
@@ -41,7 +47,7 @@ def paper_metrics(fitted: Fitted) -> dict[str, pl.DataFrame]:
             "steps": ", ".join(step_words(candidate)),
             "parameters": json.dumps(fitted.parameters[name]),
             "split": split,
-            **_figures(fitted, name, split),
+            **_figures(judged[split], fitted.scores[split][name][is_judged[split]]),
         }
         for name, candidate in fitted.lineup.candidates.items()
         if candidate.group

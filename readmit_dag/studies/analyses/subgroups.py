@@ -8,7 +8,7 @@ import polars as pl
 
 from readmit_dag.evaluation.bootstrap import estimate, resample
 from readmit_dag.evaluation.curves import risk_bands, roc_points
-from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, is_small
+from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, has_small, lines_to_hide
 from readmit_dag.evaluation.metrics import Scored, accuracy, discrimination
 from readmit_dag.settings.subgroups import Subgroup
 from readmit_dag.studies.analyses.comparison import FIGURE
@@ -51,15 +51,13 @@ def members_of(frame: pl.DataFrame, stated: dict[str, Subgroup]) -> Members:
 
 def showable(members: Members, cells: np.ndarray) -> Members:
     """Those whose counts by cell may be shown: none is small, nor is what they leave of the totals."""
-
-    def has_small(chosen: np.ndarray) -> bool:
-        return any(map(is_small, np.bincount(cells[chosen])))
-
-    shown = {name: chosen for name, chosen in members.items() if not has_small(chosen)}
-    parts = sorted(filter(None, shown), key=lambda name: shown[name].sum())
-    while parts and has_small(~np.any([shown[name] for name in parts], axis=0)):
-        del shown[parts.pop(0)]
-    return shown
+    parts = {name: chosen for name, chosen in members.items() if name}
+    rest = ~np.any([np.zeros(len(cells), bool), *parts.values()], axis=0)
+    counts = np.array([np.bincount(cells[chosen], minlength=4) for chosen in (rest, *parts.values())])
+    hidden = lines_to_hide(counts, anyway=np.arange(len(counts)) == 0)
+    is_hidden: dict[str | None, bool] = dict(zip(parts, hidden[1:], strict=True))
+    is_hidden[None] = bool(has_small(counts.sum(axis=0)))
+    return {name: chosen for name, chosen in members.items() if not is_hidden[name]}
 
 
 def _figures(fitted: Fitted, name: str, members: Members) -> Iterator[tuple[object, ...]]:
