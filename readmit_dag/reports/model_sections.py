@@ -15,11 +15,11 @@ _BEST_UNFOLDED = 6
 def _candidates(results: Results) -> dict[str, list[Row]]:
     """The chosen one, the yardsticks and the best in cross-validation are in view."""
     window = results.study["window_days"]
-    rows = [
+    rows: list[Row] = [
         row | {split: results.metrics(row["model"], split, window) for split in ("cv", "test")}
         for row in results.rows("candidates")
     ]
-    ranked = sorted((row for row in rows if row["test"]), key=lambda row: -(row["cv"]["auroc"]["value"] or 0))
+    ranked = sorted((row for row in rows if row["test"]), key=lambda row: -row["deciding_auroc"])
     parts: dict[str, list[Row]] = {"main": [], "rest": []}
     for place, row in enumerate(ranked):
         is_main = place < _BEST_UNFOLDED or row["is_chosen"] or row["model"] in _YARDSTICKS
@@ -28,8 +28,7 @@ def _candidates(results: Results) -> dict[str, list[Row]]:
 
 
 def _charts(results: Results) -> dict[str, Markup]:
-    """None where the events are so few that a curve would be one step."""
-    if len(results.rows("flagging")) < 2:
+    if not results.has_curves:
         return {}
     study = results.study
     titles = {row["model"]: row["title"] for row in results.rows("candidates") if row["model"] in _YARDSTICKS}

@@ -36,6 +36,11 @@ class Results:
         """None, where the study has no such table."""
         return self.tables[table].to_dicts() if table in self.tables else []
 
+    @property
+    def has_curves(self) -> bool:
+        """Not where the events are so few that a curve would be one step."""
+        return len(self.rows("flagging")) > 1
+
     def at_discharge(self, table: str, window: int | None) -> pl.DataFrame:
         return self.tables[table].filter(at_discharge(window))
 

@@ -11,12 +11,14 @@ from readmit_dag.studies.analyses import ANALYSES
 from readmit_dag.studies.competition import Competition
 from readmit_dag.studies.fitted import Fitted, Split, fit_all
 from readmit_dag.studies.lineup import Lineup
+from readmit_dag.studies.over_time import check_over_time
 from readmit_dag.studies.parallel import one_thread_per_fit
 from readmit_dag.studies.probes import write_probes
 from readmit_dag.studies.rows import STRATUM, Rows, read_frame
 from readmit_dag.studies.small_rule import SmallRule
 from readmit_dag.studies.swarm import refuse_unfit_settings
 from readmit_dag.studies.training import OUT_OF_FOLD_FILE, PREDICTIONS_FILE, Candidates
+from readmit_dag.studies.training_set import ROWS_FILE
 
 
 def _training_rows(step: Candidates) -> tuple[Rows, Lineup]:
@@ -41,6 +43,7 @@ def cross_validate(step: Candidates, folder: Path) -> Summary:
                 "auroc": auroc(rows.labels, entry.scores, rows.strata),
                 "parameters": entry.parameters,
                 "is_searched": entry.is_searched,
+                "competes": lineup.candidates[name].competes,
             }
             for name, entry in entries.items()
         },
@@ -61,6 +64,18 @@ def _predictions(fitted: Fitted, name: str, split: Split) -> pl.DataFrame:
     ).filter(pl.col("risk").is_not_nan())
 
 
+def _as_trained(step: Candidates, lineup: Lineup) -> Summary:
+    """What reports say of the recipe and the effort, which may change while the model stays in service."""
+    members = lineup.members(step.summary["chosen"])
+    return {
+        "folds": lineup.context.effort.folds,
+        "is_sampled": bool(step.training.summary["sampled_out"]),
+        "encodings": sorted({lineup.candidates[name].encode for name in members}),
+        "rule_columns": list(lineup.preparation("rule")[0]) if "rule" in lineup.candidates else [],
+        "threshold_aim": step.study.threshold.model_dump(),
+    }
+
+
 def fit_and_save(step: Candidates, folder: Path) -> Summary:
     """The recipe's analyses run here, while every candidate is at hand, and are kept with the model."""
 
@@ -71,10 +86,11 @@ def fit_and_save(step: Candidates, folder: Path) -> Summary:
     held_out, saved = Rows.read(step.training.folder, "test"), read_frame(step.folder / OUT_OF_FOLD_FILE)
     out_of_fold = {name: saved[f"score_{name}"].to_numpy() for name in lineup.candidates}
     parameters = {name: found["parameters"] for name, found in step.summary["candidates"].items()}
+    chosen = step.summary["chosen"]
     (folder / RESULTS_FOLDER).mkdir()
     with one_thread_per_fit():
         fitted = fit_all(lineup, rows, held_out, out_of_fold, parameters, on_progress)
-        model = fitted.models[step.summary["chosen"]]
+        model = fitted.models[chosen]
         model.save(folder)
         write_probes(model, rows, folder)
         if rule := lineup.rule_candidate:
@@ -83,10 +99,16 @@ def fit_and_save(step: Candidates, folder: Path) -> Summary:
             on_progress(analysis)
             for name, table in ANALYSES[analysis](fitted).items():
                 table.write_parquet(folder / RESULTS_FOLDER / f"{name}.parquet")
+        if step.training.cohort.has_real_dates:
+            on_progress("over time")
+            frozen, zone = read_frame(step.training.folder / ROWS_FILE), step.project.settings.timezone
+            check_over_time(fitted, chosen, frozen, zone).write_parquet(
+                folder / RESULTS_FOLDER / "over_time.parquet"
+            )
     predictions = [_predictions(fitted, name, split) for name in lineup.candidates for split in fitted.rows]
     pl.concat(predictions).write_parquet(folder / PREDICTIONS_FILE)
     thresholds = zip(model.calibration.strata, model.calibration.thresholds, strict=True)
-    return {
+    return _as_trained(step, lineup) | {
         "thresholds": [
             dict(zip(STRATUM, stratum, strict=True)) | {"risk": risk} for stratum, risk in thresholds
         ]

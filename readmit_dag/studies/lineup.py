@@ -57,6 +57,9 @@ class Lineup:
     def _feature_set(self, name: str) -> tuple[str, ...]:
         patterns = self.study.feature_sets[name]
         found = self._matching(patterns, f"feature_sets.{name}" if name in self.study.own_sets else None)
+        # A set that names a time feature is for a study with windows alone.
+        if any(time in patterns and time not in found for time in TIME_FEATURES):
+            return ()
         return self._matching([*found, *TIME_FEATURES]) if found else ()
 
     def _possible(self, effort: Effort) -> dict[str, Candidate]:

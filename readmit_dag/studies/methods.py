@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from readmit_dag.etl.features import FeaturesStep
-from readmit_dag.settings.effort import EFFORTS
 from readmit_dag.settings.study import Study
 from readmit_dag.store.step import Summary
 
@@ -46,6 +45,12 @@ def _predictors(features: FeaturesStep) -> str:
         family.replace("_", " ").replace("lace", "LACE") for family in study.features.families
     )
     moment = "at triage" if study.cohort.predicted_at == "triage" else "at the end of the episode"
+    if study.windows and len(study.checkpoints) > 1:
+        days = ", ".join(str(day) for day in study.checkpoints if day)
+        moment = (
+            f"at discharge and at landmarks {days} days after it, for the windows still open. A landmark "
+            "takes in those without an event so far, and its label is an event in the rest of the window"
+        )
     return (
         f"{count} features ({families}). Each uses only what was known when the prediction is made, {moment}."
     )
@@ -67,24 +72,40 @@ def _of_data(features: FeaturesStep, headline: Summary) -> Iterator[Item]:
     yield "9", "Predictors", _predictors(features)
 
 
+def _flags(encodings: list[str]) -> str:
+    if encodings == ["compact"]:
+        return "with no flag for a gap"
+    but = ", except in the voters that have one column for each feature" if "compact" in encodings else ""
+    return f"with a flag for each gap{but}"
+
+
 def _of_development(study: Study, record: Summary) -> Iterator[Item]:
     chosen = record["candidates"][record["chosen"]]
+    rows = (
+        "The rows of a random sample of the eligible patients"
+        if record["is_sampled"]
+        else "All eligible rows"
+    )
+    competing = sum(found["competes"] for found in record["candidates"].values())
+    flags = _flags(record["encodings"])
+    averaged = " (within each checkpoint and window, averaged by events)" if study.windows else ""
     yield (
         "10",
         "Sample size",
-        "All eligible rows with a known outcome, held against the criteria of Riley et al.",
+        f"{rows} with a known outcome, held against the criteria of Riley et al.",
     )
     yield (
         "11",
         "Missing data",
-        "Imputed from each fold's training rows, with a flag for each gap. A missing category is a level.",
+        f"Imputed from each fold's training rows, {flags}. A missing category is a level.",
     )
     yield (
         "12a",
         "Partition",
         f"A fifth of the patients were held out by a hash of their id (seed {study.seed}). "
-        f"Nothing was chosen on them. The rest made {EFFORTS[record['effort']].folds} folds, "
-        "grouped by patient and stratified.",
+        "Nothing was chosen on them, with one exception: a retrained model's calibration on them is a "
+        "pass-or-fail check before it replaces the model in service. "
+        f"The rest made {record['folds']} folds, grouped by patient and stratified.",
     )
     yield (
         "12b",
@@ -95,17 +116,16 @@ def _of_development(study: Study, record: Summary) -> Iterator[Item]:
     yield (
         "12c",
         "Model",
-        f"Of {len(record['candidates'])} candidates, the simplest within one paired standard error "
-        f"of the best out-of-fold AUROC was chosen: {chosen['title']}."
+        f"Of {competing} competing candidates, the simplest within one paired standard error "
+        f"of the best out-of-fold AUROC{averaged} was chosen: {chosen['title']}."
         + (f" Its settings are {settings}." if settings else ""),
     )
 
 
-def _threshold(study: Study) -> str:
-    aim = study.threshold
-    if aim.share:
-        return f"to flag {aim.share:.0%} of rows"
-    return f"for a sensitivity of {aim.sensitivity:.0%}" if aim.sensitivity else "by Youden's index"
+def _threshold(aim: Summary) -> str:
+    if aim["share"]:
+        return f"to flag {aim['share']:.0%} of rows"
+    return f"for a sensitivity of {aim['sensitivity']:.0%}" if aim["sensitivity"] else "by Youden's index"
 
 
 def _of_judging(features: FeaturesStep, record: Summary, is_validation: bool) -> Iterator[Item]:
@@ -129,7 +149,8 @@ def _of_judging(features: FeaturesStep, record: Summary, is_validation: bool) ->
         "15",
         "Output",
         "A risk, calibrated by a sigmoid. The sigmoid, and the threshold "
-        f"({_threshold(features.study)}), come from out-of-fold predictions on the training patients.",
+        f"({_threshold(record['threshold_aim'])}), come from out-of-fold predictions "
+        "on the training patients.",
     )
     libraries = ", ".join(
         f"{name} {found}" for name, found in record["software"].items() if name != "readmit-dag"

@@ -9,8 +9,6 @@ from readmit_dag.evaluation.sample_size import cox_snell_r2, highest_r2, rows_ne
 from readmit_dag.store.step import Summary
 from readmit_dag.studies.drivers import drivers, features_read_by
 from readmit_dag.studies.judging import curve_tables, metric_table, subgroup_tables
-from readmit_dag.studies.lineup import Lineup
-from readmit_dag.studies.over_time import check_over_time
 from readmit_dag.studies.risk_model import RiskModel
 from readmit_dag.studies.rows import Rows, at_discharge, read_frame
 from readmit_dag.studies.training import PREDICTIONS_FILE, Model
@@ -42,12 +40,11 @@ def model_tables(model: Model) -> tuple[dict[str, pl.DataFrame], Summary]:
     chosen, window, words = record["chosen"], study.headline_window, Vocabulary(study)
     predictions, fitted = read_frame(model.folder / PREDICTIONS_FILE), RiskModel.load(model.folder)
     training = Rows(Rows.read(model.training.folder, "train").frame.filter(at_discharge(window)))
-    lineup = Lineup(study, effort, training.inputs.columns)
     out_of_fold = predictions.filter(at_discharge(window), model=chosen, split="cv")
     tables = {
         "candidates": pl.DataFrame(
             {"model": name, "title": found["title"], "is_searched": found["is_searched"]}
-            | {"competes": lineup.candidates[name].competes}
+            | {"competes": found["competes"], "deciding_auroc": found["auroc"]}
             for name, found in record["candidates"].items()
         ),
         "metrics": metric_table(predictions, chosen, window, effort.resamples, study.seed),
@@ -55,10 +52,9 @@ def model_tables(model: Model) -> tuple[dict[str, pl.DataFrame], Summary]:
         "drivers": drivers(fitted, training.frame, names, words),
         "sample_size": _sample_size(training, features_read_by(fitted, names), out_of_fold),
     }
-    if model.training.cohort.has_real_dates:
-        tables["over_time"] = check_over_time(model)
-    in_rule = lineup.preparation("rule")[0] if "rule" in lineup.candidates else ()
-    rule = " and ".join(in_a_sentence(words.feature(name)) for name in in_rule if name in names)
+    rule = " and ".join(
+        in_a_sentence(words.feature(name)) for name in record["rule_columns"] if name in names
+    )
     return tables, {"rule": rule or None}
 
 

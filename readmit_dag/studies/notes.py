@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from readmit_dag.etl.cohorts import CohortStep
 from readmit_dag.evaluation.disclosure import shown
+from readmit_dag.settings.effort import EFFORTS
 from readmit_dag.studies.training import Model
 
 
@@ -36,9 +37,10 @@ def on_training(model: Model) -> Iterator[str]:
     if not training.has_enough_events:
         return
     if training.summary["sampled_out"]:
-        cap = model.project.effort.max_training_rows
+        cap = EFFORTS[model.summary["effort"]].max_training_rows
         yield f"Training took a random sample of patients, with at most {cap:,} rows. All rows are scored."
     if training.summary["extract"] != training.cohort.summary["extract"]:
         yield "The model was trained and judged on an earlier extract. The cohort's counts are from this one."
-    if len(training.windows) < len(model.study.windows):
-        yield f"At this effort, the model covers {' and '.join(map(str, training.windows))} days only."
+    windows = sorted({stratum["window_days"] for stratum in model.summary["thresholds"]})
+    if len(windows) < len(model.study.windows):
+        yield f"As it was trained, the model covers {' and '.join(map(str, windows))} days only."

@@ -1,5 +1,6 @@
 """The check over time: the chosen candidate is fitted on the earlier rows, and tried on the latest."""
 
+from copy import copy
 from datetime import timedelta
 from typing import Any
 
@@ -9,12 +10,10 @@ import polars as pl
 from readmit_dag.evaluation.bootstrap import estimate, resample
 from readmit_dag.evaluation.metrics import Scored, discrimination
 from readmit_dag.settings.study import Study
-from readmit_dag.studies.fitted import fit_all
-from readmit_dag.studies.lineup import Lineup
+from readmit_dag.studies.fitted import Fitted, fit_all
 from readmit_dag.studies.rates import month
-from readmit_dag.studies.rows import Rows, at_discharge, read_frame
-from readmit_dag.studies.training import OUT_OF_FOLD_FILE, Model
-from readmit_dag.studies.training_set import LEAST_HELD_OUT, LEAST_TO_TRAIN, ROWS_FILE
+from readmit_dag.studies.rows import Rows, at_discharge
+from readmit_dag.studies.training_set import LEAST_HELD_OUT, LEAST_TO_TRAIN
 
 # So early in an extract, earlier use looks falsely low.
 _WARM_UP = timedelta(days=180)
@@ -52,27 +51,27 @@ def _has_enough(rows: pl.DataFrame, least: int) -> bool:
     return np.bincount(rows["label"], minlength=2).min() >= least
 
 
-def check_over_time(model: Model) -> pl.DataFrame:
+def check_over_time(fitted: Fitted, chosen: str, rows: pl.DataFrame, zone: str) -> pl.DataFrame:
     """Empty where either period has too few events. The value is the AUROC in the latest one."""
-    project, study, record = model.project, model.study, model.summary
-    rows = read_frame(model.training.folder / ROWS_FILE)
+    study, effort = fitted.lineup.study, fitted.lineup.context.effort
     is_earlier, is_latest = periods(study, rows)
     earlier, latest = Rows(rows.filter(is_earlier)), Rows(rows.filter(is_latest))
     at_headline = earlier.frame.filter(at_discharge(study.headline_window))
     if not (_has_enough(at_headline, LEAST_TO_TRAIN) and _has_enough(latest.frame, LEAST_HELD_OUT)):
         return pl.DataFrame(schema=_SCHEMA)
 
-    lineup, chosen = Lineup(study, project.effort, earlier.inputs.columns), record["chosen"]
+    lineup = copy(fitted.lineup)
     lineup.candidates = {name: lineup.candidates[name] for name in (*lineup.members(chosen), chosen)}
-    saved = read_frame(model.folder / OUT_OF_FOLD_FILE).filter(is_earlier.filter(rows["split"] == "train"))
-    out_of_fold = {name: saved[f"score_{name}"].to_numpy() for name in lineup.candidates}
-    parameters = {name: record["candidates"][name]["parameters"] for name in lineup.candidates}
-    scores = fit_all(lineup, earlier, latest, out_of_fold, parameters, lambda doing: None).scores["test"]
+    is_kept = is_earlier.filter(rows["split"] == "train").to_numpy()
+    out_of_fold = {name: fitted.scores["cv"][name][is_kept] for name in lineup.candidates}
+    scores = fit_all(lineup, earlier, latest, out_of_fold, fitted.parameters, lambda doing: None).scores[
+        "test"
+    ]
 
     statistic = discrimination(Scored(latest.labels, scores[chosen], latest.patients, latest.patient_count))
-    found = resample({chosen: statistic}, latest.patient_count, project.effort.resamples, study.seed)
+    found = resample({chosen: statistic}, latest.patient_count, effort.resamples, study.seed)
     lines = [
-        (*_described("earlier", at_headline, project.settings.timezone), None, None, None),
-        (*_described("latest", latest.frame, project.settings.timezone), *estimate(found[chosen]["auroc"])),
+        (*_described("earlier", at_headline, zone), None, None, None),
+        (*_described("latest", latest.frame, zone), *estimate(found[chosen]["auroc"])),
     ]
     return pl.DataFrame(lines, _SCHEMA, orient="row")

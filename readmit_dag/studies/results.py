@@ -86,11 +86,12 @@ class StudyResults(Step):
         if "feature" in table and "title" not in table:
             titles = {name: self.words.column(name) for name in table["feature"].drop_nulls()}
             table = table.with_columns(title=table["feature"].replace(titles))
-        if "factors" in table:
-            worded = [
-                names and [self.words.column(name) for name in names] for names in table["factors"].to_list()
-            ]
-            table = table.with_columns(pl.Series("factor_titles", worded, table["factors"].dtype))
+        for listed, titled in (("factors", "factor_titles"), ("inputs", "input_titles")):
+            if listed in table:
+                worded = [
+                    names and [self.words.column(name) for name in names] for names in table[listed].to_list()
+                ]
+                table = table.with_columns(pl.Series(titled, worded, table[listed].dtype))
         return table
 
     def _headline(self, metrics: "pl.DataFrame | None") -> Summary:

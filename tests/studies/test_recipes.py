@@ -1,5 +1,6 @@
 """The abdominal-pain and heart-failure recipes, and steps combined by name."""
 
+import io
 import json
 import zipfile
 from collections import Counter
@@ -13,10 +14,13 @@ from sklearn.metrics import brier_score_loss, recall_score, roc_auc_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from readmit_dag.errors import ReadmitError, SettingsError
+from readmit_dag.reports.papers.reduced import reduced
+from readmit_dag.reports.results import Results
 from readmit_dag.settings.effort import EFFORTS
 from readmit_dag.studies import catalogue
 from readmit_dag.studies.competition import Competition
 from readmit_dag.studies.fitted import fit_all
+from readmit_dag.studies.folds import Fold
 from readmit_dag.studies.lineup import Lineup
 from readmit_dag.studies.risk_model import RiskModel
 from readmit_dag.studies.rows import Rows
@@ -77,12 +81,21 @@ def test_any_candidate_can_be_saved_and_then_holds_no_training_row(studies, name
     scores = {each: saved[f"score_{each}"].to_numpy() for each in lineup.candidates}
     parameters = {each: found["parameters"] for each, found in steps.model.summary["candidates"].items()}
     fitted = fit_all(lineup, rows, held_out, scores, parameters, lambda doing: None)
+    whole = Fold(rows, np.ones(len(rows.labels), bool), lineup.context, held_out.inputs)
+    fitted_rows = {}
+    for preparation, later, names in lineup.by_preparation():
+        fitted_rows |= dict.fromkeys(names, len(whole.prepared(preparation, later).labels))
     raw = rows.inputs["noise"].to_numpy()
     scaled = ((raw - raw.mean(dtype=float)) / raw.std(dtype=float)).astype(np.float32)
     for candidate, model in fitted.models.items():
         model.save(tmp_path)
         with zipfile.ZipFile(tmp_path / "model.skops") as archive:
             content = b"".join(map(archive.read, archive.namelist()))
+            arrays = [np.load(io.BytesIO(archive.read(n))) for n in archive.namelist() if n.endswith(".npy")]
+        # Resampling changes the number of rows that a step or a model is fitted on.
+        counts = {len(rows.labels), *(fitted_rows[member] for member in lineup.members(candidate))}
+        assert arrays
+        assert not [array.shape for array in arrays if counts & set(array.shape)], candidate
         # Splits and medians may fall on a few values. Stored rows, even of events only, would show more.
         events = np.concatenate([raw[rows.labels == 1], scaled[rows.labels == 1]])
         assert np.mean([value.tobytes() in content for value in events]) < 0.1, candidate
@@ -191,6 +204,14 @@ def test_the_report_has_the_papers_tables(studies, name, headings):
     report = build(studies[name].report)
     page = (report.folder / report.page).read_text()
     assert all(heading in page for heading in headings)
+
+
+@pytest.mark.slow
+def test_the_reduced_models_have_no_curves_where_there_is_one_band(studies):
+    results = Results(build(studies["abdominal_revisit_72h"].evaluation).folder / "results")
+    assert list(reduced(results)["curves"]) == ["roc", "precision_recall"]
+    results.tables["flagging"] = results.tables["flagging"].tail(1)
+    assert not reduced(results)["curves"]
 
 
 def test_a_bayesian_search_beats_a_random_one_on_a_smooth_problem():

@@ -190,6 +190,15 @@ def test_the_report_has_the_papers_sections_and_no_small_subgroup(steps):
 
 
 @pytest.mark.slow
+def test_the_networks_inputs_are_in_the_studys_own_words(tmp_path):
+    study = f'{ONLY_THE_NETWORK}wording.features.sbp_last = "Upper reading"\n'
+    report = build(trained(tmp_path, urgent_visits(800), study, STUDY).report)
+    section = (report.folder / report.page).read_text().partition('id="ablations"')[2]
+    assert "upper reading" in section.partition("</p>")[0]
+    assert "A complaint goes in as its risk" in section
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("columns", "said"), [(["Age"], "It has 1 input "), ([], "Youden")])
 def test_a_table_that_lacks_the_papers_inputs_still_gets_a_report(tmp_path, columns, said):
     rows = urgent_visits(800).select("Disposition", "Reason", *columns).rename(str.lower)

@@ -2,6 +2,7 @@
 
 from datetime import date
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -14,11 +15,13 @@ from readmit_dag.evaluation.calibration import log_odds
 from readmit_dag.settings.effort import EFFORTS
 from readmit_dag.settings.study_files import load_study
 from readmit_dag.studies.analyses.landmarks import is_in_gap
+from readmit_dag.studies.analyses.paper_metrics import paper_metrics
 from readmit_dag.studies.analyses.survival import survival
 from readmit_dag.studies.any_day import risks_on_any_day
 from readmit_dag.studies.lineup import Lineup
 from readmit_dag.studies.risk_model import Calibration, RiskModel
-from readmit_dag.studies.rows import OUTCOME_DAYS, STRATUM, Rows
+from readmit_dag.studies.rows import OUTCOME_DAYS, STRATUM, TIME_FEATURES, Rows
+from tests.studies.tables import trained, visits
 from tests.support import build, graph_of, readmit, write_files
 
 STUDY = load_study("heart_failure_windows", {})
@@ -101,10 +104,32 @@ def test_survival_is_the_product_limit_in_steps_of_eleven():
 
 
 def test_paper_effort_has_the_papers_counts():
-    lineup = Lineup(STUDY, EFFORTS["paper"], ["age", "after_messages"])
+    lineup = Lineup(STUDY, EFFORTS["paper"], ["age", "after_messages", *TIME_FEATURES])
     forest = lineup.model("bdam", {})
     counts = forest.n_estimators, forest.max_depth, forest.min_samples_split, lineup.context.effort.folds
     assert counts == (500, 15, 15, 5)
+
+
+def test_a_prepared_table_gets_no_forests_by_period(tmp_path):
+    study = trained(tmp_path, visits(count=100), 'extends = "heart_failure_windows"\n').model.study
+    assert set(Lineup(study, EFFORTS["quick"], ["age", "sex"]).candidates) == {
+        "logistic",
+        "xgboost",
+        "forest",
+        "vote",
+    }
+
+
+def test_the_papers_figures_are_of_discharge_and_the_headline_window():
+    events = {(0, 30): 20, (7, 30): 10, (0, 90): 60}
+    rows = [(*stratum, int(row < count)) for stratum, count in events.items() for row in range(100)]
+    frame = pl.DataFrame(rows, [*STRATUM, "label"], orient="row")
+    lineup = Lineup(STUDY, EFFORTS["quick"], ["age"])
+    lineup.candidates = {"one": lineup.candidates["logistic"].model_copy(update={"group": "full"})}
+    scores = {"test": {"one": np.repeat([0.2, 0.1, 0.6], 100)}}
+    fitted = SimpleNamespace(lineup=lineup, rows={"test": Rows(frame)}, scores=scores, parameters={"one": {}})
+    found = paper_metrics(fitted)["paper_metrics"]
+    assert found.select("event_rate", "mean_risk").row(0) == pytest.approx((0.2, 0.2))
 
 
 @pytest.fixture(scope="module")
@@ -151,6 +176,7 @@ def test_the_comparison_agrees_with_scikit_learn(steps):
     assert ours("bdam", 7, has_gap=True) == theirs("bdam", 7, pl.col(OUTCOME_DAYS).fill_null(99) > 12)
     time_only = predictions.filter(model="time_only")
     assert ours("time_only", None, "brier") == brier_score_loss(time_only["label"], time_only["risk"])
+    assert table.filter(model="time_only")["checkpoint_days"].to_list() == [None]
     labels, lace = time_only.filter(checkpoint_days=0).select("label", "lace")
     assert ours("lace_above_10", 0, "sensitivity") == recall_score(labels, lace > 10)
 
@@ -197,6 +223,14 @@ def test_the_report_has_the_papers_figures(steps):
     ):
         assert words in section
     assert section.count("<svg") >= 10
+
+
+@pytest.mark.slow
+def test_the_report_shows_the_figure_that_decided_and_names_the_landmarks(steps):
+    page, record = (steps.report.folder / steps.report.page).read_text(), steps.model.summary
+    assert "<th>Deciding AUROC</th>" in page
+    assert f"<td>{record['candidates'][record['chosen']]['auroc']:.3f}</td>" in page
+    assert "at discharge and at landmarks 3, 7, 14" in page
 
 
 @pytest.mark.slow

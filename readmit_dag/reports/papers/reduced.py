@@ -10,18 +10,22 @@ from readmit_dag.reports import charts
 from readmit_dag.reports.results import Results
 
 _GROUPS = {"full": "All features", "reduced": "Top ten features"}
+_AXES = {
+    "roc": ("Share of non-events flagged", "Share of events flagged"),
+    "precision_recall": ("Recall", "Precision"),
+}
 
 
-def _curves(points: pl.DataFrame, x: str, y: str, titles: tuple[str, str]) -> Markup:
+def _curves(points: pl.DataFrame, titles: tuple[str, str]) -> Markup:
     axis = alt.Axis(format="%", tickCount=5)
     classifiers = points["classifier"].unique(maintain_order=True).to_list()
-    lines = alt.Chart(charts.data(points.select(x, y, "point", "classifier", "features"))).mark_line(
+    lines = alt.Chart(charts.data(points.select("x", "y", "point", "classifier", "features"))).mark_line(
         strokeWidth=1.5
     )
     legend = alt.Legend(title=None, orient="bottom", direction="vertical")
     lines = lines.encode(
-        x=alt.X(f"{x}:Q", title=titles[0], axis=axis),
-        y=alt.Y(f"{y}:Q", title=titles[1], axis=axis),
+        x=alt.X("x:Q", title=titles[0], axis=axis),
+        y=alt.Y("y:Q", title=titles[1], axis=axis),
         order="point:Q",
         color=alt.Color(
             "classifier:N", scale=alt.Scale(domain=classifiers, range=charts.PALETTE), legend=legend
@@ -47,10 +51,8 @@ def reduced(results: Results) -> dict[str, object] | None:
         }
         for row in models.to_dicts()
     ]
-    caught, false_alarms = pl.col("y") * pl.col("event_rate"), pl.col("x") * (1 - pl.col("event_rate"))
-    points = models.join(
-        results.at_discharge("curves", window).filter(curve="roc"), "model", maintain_order="left"
-    ).with_columns(features=pl.col("group").replace(_GROUPS), precision=caught / (caught + false_alarms))
+    points = models.join(results.at_discharge("curves", window), "model", maintain_order="left_right")
+    points = points.with_columns(features=pl.col("group").replace(_GROUPS))
     classifiers = dict(models.select("model", "classifier").rows())
     top = results.tables.get("top_features", pl.DataFrame(schema=["model"])).filter(
         pl.col("model").is_in(list(classifiers))
@@ -62,8 +64,9 @@ def reduced(results: Results) -> dict[str, object] | None:
             classifiers[name]: charts.shares(ten, "importance", "Share of importance", width=130)
             for (name,), ten in top.group_by("model", maintain_order=True)
         },
-        "roc": _curves(points, "x", "y", ("Share of non-events flagged", "Share of events flagged")),
-        "precision": _curves(
-            points.filter(pl.col("precision").is_not_nan()), "y", "precision", ("Recall", "Precision")
-        ),
+        "curves": {
+            curve: _curves(points.filter(curve=curve), titles)
+            for curve, titles in _AXES.items()
+            if results.has_curves
+        },
     }

@@ -8,9 +8,9 @@ from markupsafe import Markup
 
 from readmit_dag.reports import charts
 from readmit_dag.reports.results import Results
+from readmit_dag.studies.vocabulary import in_a_sentence
 
 _NETWORK, _ALL_VISITS = "network", "All visits"
-_WORDS = {"sbp_last": "systolic pressure", "dbp_last": "diastolic pressure"}
 
 
 def _titles(results: Results) -> dict[str, str]:
@@ -19,10 +19,6 @@ def _titles(results: Results) -> dict[str, str]:
 
 def _by_metric(rows: pl.DataFrame) -> dict[str, dict[str, Any]]:
     return {row["metric"]: row for row in rows.to_dicts()}
-
-
-def _in_words(inputs: list[str]) -> list[str]:
-    return [_WORDS.get(name, name.removesuffix("_last").replace("_", " ")) for name in inputs]
 
 
 def ablations(results: Results) -> dict[str, object] | None:
@@ -36,13 +32,14 @@ def ablations(results: Results) -> dict[str, object] | None:
         for (name,), rows in table.group_by("model", maintain_order=True)
     }
     network = models.pop(_NETWORK)
+    words = dict(zip(network["inputs"], map(in_a_sentence, network["input_titles"]), strict=True))
     return {
         "network": network,
-        "inputs": _in_words(network["inputs"]),
+        "inputs": list(words.values()),
         "ablations": [
-            model | {"left_out": _in_words(left_out)}
+            model | {"left_out": left_out}
             for model in models.values()
-            if model["inputs"] and (left_out := [n for n in network["inputs"] if n not in model["inputs"]])
+            if model["inputs"] and (left_out := [words[n] for n in words if n not in model["inputs"]])
         ],
         "chosen": models.get(chosen),
     }
