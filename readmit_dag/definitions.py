@@ -6,9 +6,21 @@ from pathlib import Path
 from readmit_dag.cli.demo import DEMO_FOLDER, ensure_demo
 from readmit_dag.dag.build import build_definitions
 from readmit_dag.dag.graph import Graph
+from readmit_dag.dag.notify import notify
+from readmit_dag.errors import ReadmitError
 from readmit_dag.settings.project import load_project
 from readmit_dag.store.step import Run
 
 _folder = Path(os.environ.get("READMIT_PROJECT") or ensure_demo(DEMO_FOLDER)).resolve()
 
-defs = build_definitions(lambda: Graph(Run(load_project(_folder))))
+
+def _graph() -> Graph:
+    """A scheduled run starts by loading this, so a mistake in the settings is a failed night too."""
+    try:
+        return Graph(Run(load_project(_folder)))
+    except ReadmitError as error:
+        notify(_folder, str(error))
+        raise
+
+
+defs = build_definitions(_graph)

@@ -10,7 +10,7 @@ import typer
 from readmit_dag.cli.demo import DEMO_FOLDER, ensure_demo, simulate_project
 from readmit_dag.errors import SettingsError, safe_message
 from readmit_dag.settings.effort import EffortName
-from readmit_dag.settings.source import Format
+from readmit_dag.settings.formats import Format
 
 app = typer.Typer(
     help="Predict who comes back: from an EHR extract to checked cohorts, calibrated models and reports.",

@@ -10,7 +10,6 @@ from readmit_dag.settings.toml_files import suggest
 from readmit_dag.store.lock import project_lock
 from readmit_dag.store.state import Service, StudyState
 from readmit_dag.store.step import read_summary
-from readmit_dag.studies.service import out_of_fold_auroc
 
 
 def _list(project: Project, studies: list[str]) -> None:
@@ -22,7 +21,7 @@ def _list(project: Project, studies: list[str]) -> None:
             record = read_summary(model)
             is_serving = service is not None and service.model == model.name
             status = ("pinned" if service and service.is_pinned else "in service") if is_serving else ""
-            auroc = f"{out_of_fold_auroc(record):.3f}"
+            auroc = f"{record['out_of_fold_auroc']:.3f}"
             rows.append([study, model.name, record["trained_at"][:10], record["chosen"], auroc, status])
         remarks += [f"{study}: {service.model} is in service because {service.why}."] if service else []
     show_table(["Study", "Model", "Trained", "Candidate", "Out-of-fold AUROC", "Status"], rows)

@@ -76,6 +76,12 @@ def show_studies(graph: Graph, release: Release, studies: Sequence[str]) -> None
         service = None if release.is_preview else steps.in_service.service
         if service and service.model != service.considered:
             remarks.append(f"{name} keeps the model {service.model} in service, because {service.why}.")
+        elif service and steps.in_service.name in graph.built and steps.training.last_model:
+            remarks.append(f"{name}: {service.model} is in service, because {service.why}.")
+        if service and steps.training.is_overdue:
+            remarks.append(
+                f"{name} is due for retraining, but has too few events for it, so its model stays."
+            )
     if rows:
         show_table(headers, rows)
     for remark in dict.fromkeys(remarks):

@@ -24,7 +24,8 @@ def _saved_models(home: Project, names: Sequence[str]) -> dict[str, tuple[Path, 
     saved = {}
     for name in home.studies if (home.output / "state").is_dir() else ():
         state = StudyState(home.output, name)
-        if model := state.in_service():
+        if service := state.service():
+            model = state.models / service.model
             saved[name] = model, state.training_sets / read_summary(model)["training_set"]
     if not saved:
         raise SettingsError(f"{home.folder} has no saved model. `readmit run` there would train them.")

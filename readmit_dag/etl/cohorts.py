@@ -109,6 +109,7 @@ class ExtractCohort(CohortStep):
         database.table("matching_codes", sql("cohorts/matching_codes"))
         database.table("episode_conditions", sql("cohorts/conditions"))
         if provisionally:
+            database.table("uncoded", sql("nightly/uncoded"))
             database.table("provisional", sql("nightly/provisional"))
             database.execute(
                 "INSERT INTO episode_conditions SELECT encounter_id, true, false FROM provisional"

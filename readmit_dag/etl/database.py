@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -113,8 +114,11 @@ class Database:
 
 @contextmanager
 def connect(run: Run, variables: Mapping[str, object] | None = None) -> Iterator[Database]:
-    spill = run.store / "scratch"
-    spill.mkdir(parents=True, exist_ok=True)
+    # An analyst who may only read the project, and scores with it, gets a private folder of the system's.
+    is_read_only = run.project.output.exists() and not os.access(run.project.output, os.W_OK)
+    spill = None if is_read_only else run.store / "scratch"
+    if spill:
+        spill.mkdir(parents=True, exist_ok=True)
     # DuckDB spills patient rows unencrypted, by default into the working directory.
     with (
         tempfile.TemporaryDirectory(dir=spill) as scratch,

@@ -7,7 +7,6 @@ from readmit_dag.etl.cohorts import RESULTS_FOLDER
 from readmit_dag.etl.database import Database, connect, parquet, sql
 from readmit_dag.nightly.worklist import Scores
 from readmit_dag.store.step import Step, Summary
-from readmit_dag.studies.service import out_of_fold_auroc
 from readmit_dag.studies.training_set import ROWS_FILE
 
 if TYPE_CHECKING:
@@ -70,7 +69,7 @@ class Monitoring(Step):
 
     @property
     def _trained_auroc(self) -> float:
-        return out_of_fold_auroc(self.worklist.model.summary)
+        return self.worklist.model.summary["out_of_fold_auroc"]
 
     def _matured(self, database: Database) -> "pl.DataFrame":
         import polars as pl

@@ -72,6 +72,8 @@ class Scorer:
         window = self.about["window_days"]
         day = [Factor(DAY, "Days since discharge", "number", 0, {}, 0, window - 1)] if window else []
         self.factors = [*day, *self.features]
+        if len(self._departments) > 1 and "site" not in [factor.name for factor in self.features]:
+            self.looked_up = set()  # nothing says whose state it would be
 
     @classmethod
     def of_unit(cls, project: Project, unit: Path) -> "Scorer":
@@ -121,17 +123,24 @@ class Scorer:
                 {name: f"the model has no such factor. {suggest(name, known)}" for name in unknown}
             )
         typical = {name: factor.typical for name, factor in known.items()}
-        site = values.get("site", typical.get("site"))
-        latest = self._departments.get(plain_name(str(site or "")), {})
-        given = typical | {name: value for name, value in latest.items() if name in known} | dict(values)
+        wanted = [name for name in known if name in self.looked_up and name not in values]
+        state = self._state_of(values.get("site", typical.get("site"))) if wanted else {}
+        latest = {name: state[name] for name in wanted}
+        given = typical | latest | dict(values)
         cells = {
             name: [";".join(map(str, v)) if isinstance(v, list) else v if v is None else str(v)]
             for name, v in given.items()
         }
         scored = self.score(pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))).row(0, named=True)
-        return scored | {
-            "assumed_typical": [name for name in known if name not in values and name not in latest]
-        }
+        assumed = [name for name in known if name not in values and name not in latest]
+        return scored | {"assumed_typical": assumed, "looked_up": latest}
+
+    def _state_of(self, site: object) -> dict[str, Any]:
+        name = plain_name(str(site or "")) if len(self._departments) > 1 else next(iter(self._departments))
+        if name not in self._departments:
+            sites = ", ".join(filter(None, self._departments))
+            raise InputError({"site": f"expected one of {sites}, whose latest state is then filled in"})
+        return self._departments[name]
 
     def _judged(self, features: pl.DataFrame) -> pl.DataFrame:
         """Each row's `risk` and `is_flagged`."""

@@ -29,6 +29,7 @@ class Prediction(BaseModel):
     )
     reasons: list[str] = Field(description="The recorded values that raise the risk most.")
     assumed_typical: list[str] = Field(description="The factors that were left out.")
+    looked_up: dict[str, float | None] = Field(description="The site's latest state, where it was filled in.")
     model_id: str = Field(description="The model in service.")
     is_simulated: bool = Field(description="Whether the model was trained on simulated data.")
 

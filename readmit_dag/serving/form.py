@@ -51,7 +51,7 @@ def form(published: Published) -> APIRouter:
         values = {factor.name: fields.get(_PREFIX + factor.name, "").strip() for factor in scorer.factors}
         try:
             if "look_up" in fields:
-                recorded = recorded_values(scorer, encounter_id)
+                recorded, encounter_id = recorded_values(scorer, fields["look_up"]), fields["look_up"].strip()
                 values = {factor.name: _as_text(factor, recorded[factor.name]) for factor in scorer.factors}
             if not any(values[factor.name] for factor in scorer.asked):
                 raise InputError({scorer.asked[0].name: "fill in at least one of these"})

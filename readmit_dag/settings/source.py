@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, field_validator, model_validator
 
+from readmit_dag.settings.formats import Format
 from readmit_dag.settings.toml_files import Settings
 
-Format = Literal["native", "mimic-iv", "omop", "fhir", "synthea", "sql"]
 # A code may be written as a number, and a single one without its list.
 Codes = Annotated[
     tuple[str, ...],

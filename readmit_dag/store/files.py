@@ -57,6 +57,9 @@ def write_text_atomically(path: Path, text: str) -> None:
 def point_link(link: Path, target: Path) -> None:
     """Swap a symbolic link in one step. It is relative, so the project can move."""
     scratch = _temporary_name(link)
+    if link.is_dir() and not link.is_symlink():
+        # Copying a project with scp or zip turns the link into a folder, which becomes one more old release.
+        link.rename(target.with_name(f"copied-{uuid.uuid4().hex[:8]}"))
     scratch.symlink_to(os.path.relpath(target, link.parent))
     scratch.replace(link)
 

@@ -25,10 +25,8 @@ class Service:
 class StudyState:
     def __init__(self, output: Path, study: str) -> None:
         root = output / "state"
-        stamp = root / "format.json"
-        if not stamp.exists():
-            write_text_atomically(stamp, json.dumps({"version": FORMAT_VERSION}))
-        version = json.loads(stamp.read_text())["version"]
+        self._stamp = root / "format.json"
+        version = json.loads(self._stamp.read_text())["version"] if self._stamp.exists() else FORMAT_VERSION
         if version != FORMAT_VERSION:
             raise ReadmitError(
                 f"{root} has format {version}, and this readmit-dag reads {FORMAT_VERSION}. Upgrade it."
@@ -37,6 +35,11 @@ class StudyState:
         self.models = root / "models" / study
         self.scores = root / "scores" / study
         self._service = root / "service" / study
+
+    def stamp(self) -> None:
+        """Called before anything is first kept."""
+        if not self._stamp.exists():
+            write_text_atomically(self._stamp, json.dumps({"version": FORMAT_VERSION}))
 
     def all_models(self) -> list[Path]:
         """Oldest first. A model's id starts with its number."""

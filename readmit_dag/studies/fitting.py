@@ -14,7 +14,7 @@ from readmit_dag.studies.lineup import Lineup
 from readmit_dag.studies.over_time import check_over_time
 from readmit_dag.studies.parallel import one_thread_per_fit
 from readmit_dag.studies.probes import write_probes
-from readmit_dag.studies.rows import STRATUM, Rows, read_frame
+from readmit_dag.studies.rows import STRATUM, Rows, at_discharge, read_frame
 from readmit_dag.studies.small_rule import SmallRule
 from readmit_dag.studies.swarm import refuse_unfit_settings
 from readmit_dag.studies.training import OUT_OF_FOLD_FILE, PREDICTIONS_FILE, Candidates
@@ -35,8 +35,12 @@ def cross_validate(step: Candidates, folder: Path) -> Summary:
         chosen = competition.choose(entries)
     scores = {f"score_{name}": entry.scores for name, entry in entries.items()}
     pl.DataFrame({"fold": competition.fold_of_row, **scores}).write_parquet(folder / OUT_OF_FOLD_FILE)
+    is_headline = rows.frame.select(at_discharge(step.study.headline_window)).to_series().to_numpy()
+    headline = (values[is_headline] for values in (rows.labels, entries[chosen].scores, rows.strata))
     return {
         "chosen": chosen,
+        # Unlike the mean over windows, this can be compared between efforts, and with the nightly scores.
+        "out_of_fold_auroc": auroc(*headline),
         "candidates": {
             name: {
                 "title": lineup.title(name),

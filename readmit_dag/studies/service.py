@@ -5,7 +5,7 @@ from pathlib import Path
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.store.state import Service
-from readmit_dag.store.step import Step, Summary, read_summary
+from readmit_dag.store.step import Step, read_summary
 from readmit_dag.studies.training import PREDICTIONS_FILE, Model, is_unchanged_by_upgrades
 from readmit_dag.studies.training_set import TrainingSet
 
@@ -14,17 +14,13 @@ MAX_AUROC_LOSS = 0.02
 CALIBRATION_LIMITS = {"calibration_slope": (0.8, 1.2), "calibration_intercept": (-0.2, 0.2)}
 
 
-def out_of_fold_auroc(record: Summary) -> float:
-    return record["candidates"][record["chosen"]]["auroc"]
-
-
-def failed_checks(new: Model, serving: Path) -> list[str]:
+def failed_checks(new: Model, serving: Path | None) -> list[str]:
     from readmit_dag.evaluation.bootstrap import estimate, resample
     from readmit_dag.evaluation.metrics import Scored, calibration
     from readmit_dag.studies.rows import Rows, at_discharge, read_frame
 
     failed = []
-    loss = out_of_fold_auroc(read_summary(serving)) - out_of_fold_auroc(new.summary)
+    loss = read_summary(serving)["out_of_fold_auroc"] - new.summary["out_of_fold_auroc"] if serving else 0
     if loss > MAX_AUROC_LOSS:
         failed.append(f"its out-of-fold AUROC is {loss:.3f} lower")
     predictions = read_frame(new.folder / PREDICTIONS_FILE)
@@ -106,7 +102,8 @@ class InService(Model):
                 f"`readmit models --study {self.study.name} --unpin` lets {new_id} take over."
             )
         if obstacle:
-            return decided(new_id, f"{last.model} can't be used: {obstacle}")
+            doubts = "".join(f"; but {failed}" for failed in failed_checks(self.newest, None))
+            return decided(new_id, f"{last.model} can't be used: {obstacle}{doubts}")
         if last.considered == new_id:
             return last
         if last.is_pinned or last.model == new_id:

@@ -68,7 +68,7 @@ class Candidates(Step):
         if self.standing_model:
             share(self.standing_model / OUT_OF_FOLD_FILE, folder / OUT_OF_FOLD_FILE)
             record = read_summary(self.standing_model)
-            return {key: record[key] for key in ("chosen", "candidates")}
+            return {key: record[key] for key in ("chosen", "out_of_fold_auroc", "candidates")}
         from readmit_dag.studies.fitting import cross_validate
 
         return cross_validate(self, folder)

@@ -92,8 +92,7 @@ class TrainingSet(Step):
         return read_summary(self.state.training_sets / training_set)["_meaning"] == self._meaning
 
     @cached_property
-    def why_due(self) -> str | None:
-        """Why the study must be trained again, or None while the last model stands."""
+    def _reason_to_retrain(self) -> str | None:
         if self.last_model is None:
             return "there was no model yet"
         if self.run.retrain:
@@ -114,13 +113,29 @@ class TrainingSet(Step):
                 return f"over {MAX_CHANGED_SHARE:.0%} of its training rows had changed or gone"
         return None
 
-    @cached_property
-    def has_enough_events(self) -> bool:
+    @property
+    def _can_train(self) -> bool:
         counts = self.cohort.summary
-        return self.why_due is None or (
+        return (
             min(counts["train_events"], counts["train_non_events"]) >= LEAST_TO_TRAIN
             and min(counts["test_events"], counts["test_non_events"]) >= LEAST_HELD_OUT
         )
+
+    @cached_property
+    def is_overdue(self) -> bool:
+        """Retraining is due, but there are too few events for it now, so the last model stands."""
+        last = self.last_model
+        is_stuck = bool(self._reason_to_retrain) and not self._can_train
+        return is_stuck and last is not None and self.means_the_same_as(read_summary(last)["training_set"])
+
+    @property
+    def why_due(self) -> str | None:
+        """Why the study must be trained again, or None while the last model stands."""
+        return None if self.is_overdue else self._reason_to_retrain
+
+    @cached_property
+    def has_enough_events(self) -> bool:
+        return self.why_due is None or self._can_train
 
     def inputs(self) -> object:
         return self._definition, self.last_model and self.last_model.name
@@ -138,6 +153,7 @@ class TrainingSet(Step):
     def build(self, folder: Path) -> Summary:
         if not self.has_enough_events:
             return {"status": "too few events"}
+        self.state.stamp()
         variables = {"seed": self.study.seed, "max_rows": self.project.effort.max_training_rows}
         with connect(self.run, variables) as database:
             database.view("model_rows", self.current_rows())

@@ -11,13 +11,26 @@ WITH latest AS (
 since AS (
     SELECT
         latest.encounter_id,
-        -- An open record from before this episode is one that was never closed.
-        bool_or(later.ended_at IS NULL AND later.kind IN ('inpatient', 'observation', 'emergency')) AS is_in_hospital,
+        -- An open record is one that was never closed if a later one has ended, or if it is a visit days old.
+        max(later.started_at) FILTER (
+            later.ended_at IS NULL AND (later.kind = 'inpatient' OR (
+                later.kind IN ('emergency', 'observation') AND hours_between(later.started_at, $scored_at::TIMESTAMPTZ) <= 72
+            ))
+        ) > max(later.started_at) FILTER (later.ended_at IS NOT NULL AND later.kind = $kind) AS is_in_hospital,
         bool_or(later.disposition = 'died') AS has_died,
         bool_or(later.disposition = 'hospice') AS went_to_hospice
     FROM latest
     JOIN encounters AS later ON later.patient_id = latest.patient_id AND later.started_at >= latest.started_at
     GROUP BY latest.encounter_id
+),
+
+-- A stay that is exported with its expected discharge is rejected, for a time in the future.
+in_doubt AS (
+    SELECT latest.encounter_id
+    FROM latest
+    JOIN doubtful_encounters AS doubtful USING (patient_id)
+    WHERE coalesce(doubtful.kind IN ('inpatient', 'observation', 'emergency'), true)
+        AND coalesce(doubtful.started_at, doubtful.ended_at) BETWEEN latest.ended_at AND hours_after($scored_at::TIMESTAMPTZ, 24)
 )
 
 SELECT
@@ -28,7 +41,7 @@ SELECT
     closes_at,
     round(hours_between($scored_at::TIMESTAMPTZ, closes_at) / 24, 1) AS days_left,
     episodes.site,
-    latest.encounter_id IN (FROM provisional) AS is_provisional,
+    latest.encounter_id IN (SELECT encounter_id FROM uncoded) AS is_provisional,
     map(
         $contact_columns::VARCHAR[],
         [{% for name in contact_columns %}patients.{{ name | identifier }}::VARCHAR, {% endfor %}]::VARCHAR[]
@@ -37,6 +50,7 @@ SELECT
         WHEN latest.death_at IS NOT NULL OR has_died THEN 'died'
         WHEN is_in_hospital THEN 'in hospital now'
         WHEN went_to_hospice THEN 'went to hospice'
+        WHEN latest.encounter_id IN (FROM in_doubt) THEN 'with a later encounter that was rejected'
     END AS left_out
 FROM latest
 JOIN since USING (encounter_id)

@@ -40,7 +40,7 @@ def test_the_chosen_model_comes_near_the_true_risk(large_hospital, study):
 def test_on_noise_the_chosen_models_find_nothing(tmp_path):
     aurocs = {study: [] for study in built_in_studies()}
     for seed in range(10):
-        readmit("simulate", tmp_path / str(seed), "--patients", 12_000, "--seed", seed, "--noise")
+        readmit("simulate", tmp_path / str(seed), "--patients", 20_000, "--seed", seed, "--noise")
         for study, steps in graph_of(tmp_path / str(seed)).studies.items():
             rows = held_out_risks(steps)
             aurocs[study].append(roc_auc_score(rows["label"], rows["risk"]))

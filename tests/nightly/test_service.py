@@ -44,7 +44,7 @@ def test_a_new_model_takes_over_and_one_can_go_back_pin_and_unpin(project):
 def test_a_model_that_ranks_worse_stays_out_of_service_and_is_not_retrained_every_night(project):
     summary = retrained(project) / "summary.json"
     record = json.loads(summary.read_text())
-    record["candidates"][record["chosen"]]["auroc"] -= 0.021
+    record["out_of_fold_auroc"] -= 0.021
     summary.write_text(json.dumps(record))
     assert "AUROC is 0.021 lower" in readmit("run", project)
     assert published(project) == [("0001",)]
@@ -70,3 +70,11 @@ def test_a_model_is_never_fed_features_that_changed_meaning(project):
     readmit("models", project, "--study", "stays", "--unpin")
     assert "changed meaning" in in_service(project).why
     assert in_service(project).model.startswith("0002")
+
+
+def test_a_model_stays_in_service_when_there_are_too_few_events_to_retrain_it(project):
+    settings = (project / "readmit.toml").read_text()
+    write_files(project, {"readmit.toml": settings.replace("as_of = 2024-12-31", "as_of = 2022-06-30")})
+    steps = graph_of(project).studies["stays"]
+    assert build(steps.worklist).summary["model_id"].startswith("0001")
+    assert steps.training.is_overdue

@@ -93,7 +93,8 @@ def test_the_form_in_a_browser(page, address, patient):
     expect(page.get_by_text("Fill in at least one")).to_be_visible()
 
     page.get_by_label("start from an encounter").fill(encounter)
-    page.get_by_role("button", name="Look up").click()
+    page.keyboard.press("Enter")
+    expect(page.locator("#result")).to_contain_text(encounter)
     page.get_by_role("button", name="Predict").click()
     expect(page.locator("#risk")).to_have_text(f"{risk:.1%}")
     expect(page.locator("#result li")).to_have_text(reasons)
@@ -192,3 +193,40 @@ def test_a_prepared_tables_unlabelled_rows_are_its_worklist_and_score_the_same_f
     )
     assert len(listed) == new["patient"].n_unique()
     assert listed == pytest.approx({name: scored[name] for name in listed}, abs=1e-6)
+
+
+def test_a_window_study_and_the_small_rule_score_the_same_everywhere(tmp_path):
+    readmit("simulate", tmp_path, "--patients", 4000)
+    studies = {
+        "studies/windows.toml": 'extends = "heart_failure_windows"\nrecipe = "yardsticks"',
+        "studies/children.toml": 'extends = "pediatric_revisit_72h"',
+        "readmit.toml": 'studies = ["windows", "children"]\n' + (tmp_path / "readmit.toml").read_text(),
+    }
+    readmit("run", write_files(tmp_path, studies))
+    client = client_of(tmp_path)
+    for study in ("windows", "children"):
+        listed = client.get(f"/api/studies/{study}/worklist").json()
+        assert listed
+        for row in listed[:5]:
+            answer = client.post(
+                f"/api/studies/{study}/predict", json={"encounter_id": row["encounter_id"]}
+            ).json()
+            assert (answer["risk"], answer["judgement"]) == (
+                pytest.approx(row["risk"], abs=1e-6),
+                row["judgement"],
+            )
+    assert row["judgement"] in ("return", "no return", "reserved")
+
+    windows, children = (load_model(tmp_path, study) for study in ("windows", "children"))
+    risks = [windows.predict({"checkpoint_days": day})["risk"] for day in (0, 10, 29)]
+    assert risks[0] > risks[1] > risks[2] > 0
+    with (tmp_path / "extract/census.csv").open() as census:
+        last_count = max(
+            (row for row in csv.DictReader(census) if row["site"] == "north"),
+            key=lambda row: row["counted_at"],
+        )
+    assert children.predict({"site": "North"})["looked_up"]["census_beds_free"] == float(
+        last_count["beds_free"]
+    )
+    with pytest.raises(ReadmitError, match="site: expected one of"):
+        children.predict({"site": None})

@@ -26,6 +26,10 @@ ENCOUNTERS = """
     back_2        back        observation  2024-12-31 08:00  -                 -            -        -
     unclosed_1    unclosed    inpatient    2023-03-01 08:00  -                 -            -        -
     unclosed      unclosed    inpatient    2024-12-15 08:00  2024-12-20 10:00  home         -        I50.9
+    stale         stale       inpatient    2024-12-15 08:00  2024-12-20 10:00  home         -        I50.9
+    stale_2       stale       emergency    2024-12-22 08:00  -                 -            -        -
+    expected      expected    inpatient    2024-12-15 08:00  2024-12-20 10:00  home         -        I50.9
+    expected_2    expected    inpatient    2024-12-30 08:00  2999-01-05 10:00  -            -        -
     uncoded_1     uncoded     outpatient   2024-06-01 08:00  2024-06-01 09:00  home         -        I50.9
     uncoded       uncoded     inpatient    2024-12-25 08:00  2024-12-29 10:00  home         -        -
     unknown       unknown     inpatient    2024-12-25 08:00  2024-12-29 10:00  home         -        -
@@ -61,6 +65,7 @@ def test_each_patient_with_an_open_window_and_no_event_is_listed_once(project):
     assert sorted(warehouse(project, listed)) == [
         ("last_day", 1.0, False),
         ("open", 19.0, False),
+        ("stale", 19.0, False),
         ("twice", 21.0, False),
         ("unclosed", 19.0, False),
         ("uncoded", 28.0, True),
@@ -79,7 +84,12 @@ def test_those_who_cannot_be_called_are_counted(project, finished_project):
 
     before, after = left_out(finished_project), left_out(project)
     added = {why: count - before.get(why, 0) for why, count in after.items()}
-    assert added == {"died": 1, "in hospital now": 1, "went to hospice": 1}
+    assert added == {
+        "died": 1,
+        "in hospital now": 1,
+        "went to hospice": 1,
+        "with a later encounter that was rejected": 1,
+    }
     assert f"{after['died']} died" in (project / "output/current/worklist/index.html").read_text()
 
 
@@ -115,4 +125,4 @@ def test_every_score_is_kept_with_its_model_and_extract(project):
         project, 'SELECT count(*), count(DISTINCT model_id) FROM results.scores GROUP BY "extract" ORDER BY 1'
     )
     ((listed,),) = warehouse(project, "SELECT count(*) FROM results.worklist")
-    assert nights == [(listed - 5, 1), (listed, 1)]
+    assert nights == [(listed - 6, 1), (listed, 1)]

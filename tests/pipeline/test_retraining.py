@@ -87,6 +87,7 @@ def test_after_an_upgrade_a_model_is_refitted_only_if_its_risks_changed(project,
     assert len(list((project / "output/state/training_sets/stays").iterdir())) == 1
 
 
-def test_state_of_a_later_format_is_refused(project):
+def test_state_is_stamped_and_a_later_format_is_refused(project):
+    assert json.loads((project / "output/state/format.json").read_text()) == {"version": 1}
     write_files(project, {"output/state/format.json": '{"version": 99}'})
     assert "has format 99" in readmit("run", project, status=1)

@@ -6,9 +6,10 @@ import pytest
 
 from readmit_dag.errors import NotBuiltError, safe_message
 from readmit_dag.resources import resource
+from readmit_dag.store.files import point_link
 from readmit_dag.store.hashing import resource_digest
 from readmit_dag.store.step import Step
-from tests.support import graph_of, write_project
+from tests.support import graph_of, write_files, write_project
 
 
 class Note(Step):
@@ -58,3 +59,10 @@ def test_a_failed_step_leaves_nothing_and_its_message_quotes_no_value(run):
     assert not list(step.folder.parent.iterdir())
     assert "marked-patient" not in safe_message(raised.value)
     assert "ValueError at" in safe_message(raised.value)
+
+
+def test_a_link_that_copying_turned_into_a_folder_is_replaced_and_nothing_is_lost(tmp_path):
+    write_files(tmp_path, {"current/old.txt": "old", "releases/new/new.txt": "new"})
+    point_link(tmp_path / "current", tmp_path / "releases/new")
+    assert (tmp_path / "current").is_symlink()
+    assert sorted(path.name for path in tmp_path.glob("releases/*/*")) == ["new.txt", "old.txt"]
