@@ -60,6 +60,9 @@ judged AS (
         {% endfor %}
         CASE
             WHEN false THEN ''
+            {% if "patient_id" in present %}
+            WHEN patient_id = '?identifier' THEN 'its patient is linked by identifier, which is not read; export references by id'
+            {% endif %}
             {% for column in found if column.is_required %}
             {% if not column.may_be_empty %}
             WHEN {{ text(column) }} IS NULL THEN 'missing {{ column.name }}'
@@ -68,6 +71,9 @@ judged AS (
             {% endfor %}
         END AS _reason,
         concat_ws('|', NULL
+            {% if "encounter_id" in present %}
+            , if(encounter_id = '?identifier', 'its encounter is linked by identifier, which is not read', NULL)
+            {% endif %}
             {% for column in found if not column.is_required and column.type not in ("text", "id") %}
             , if({{ is_lost(column) }}, '{{ "unknown" if column.value_set else "unreadable" }} {{ column.name }}', NULL)
             {% endfor %}
@@ -75,7 +81,7 @@ judged AS (
         CASE
             WHEN false THEN ''
             {% for column in found if column.value_set %}
-            WHEN {{ is_lost(column) }} THEN '{{ column.name }} "' || left({{ text(column) }}, 40) || '"'
+            WHEN {{ is_lost(column) }} THEN '{{ column.name }} "' || left({{ text(column) }}, 100) || '"'
             {% endfor %}
         END AS _unmapped,
         CASE

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.input.extracts import account, project, rows, stage
+from tests.input.extracts import account, findings, project, reasons, rows, stage
 
 
 def staged_as(folder, source_format, files, table):
@@ -18,6 +18,9 @@ visit_type_concept_id,discharged_to_concept_id
         1,1,262,2024-03-01,2024-03-01 14:00:00,2024-03-05,32817,8863
         2,1,9203,2024-04-01,NULL,2024-04-01,32817,0
         3,1,9201,2024-12-30,,2024-12-31,32220,
+        4,1,9203,2024-12-29,,2024-12-30,32817,9201
+        5,1,38004285,2024-03-05,,2024-12-31,32817,32220
+        6,1,9203,2024-03-01,2024-03-01 09:00:00,2024-03-01,32817,0
     """,
     "condition_occurrence.csv": """\
         person_id,visit_occurrence_id,condition_concept_id,condition_source_concept_id,condition_source_value,\
@@ -39,6 +42,9 @@ def test_omop_with_only_its_required_columns(tmp_path):
         ("1", "inpatient", "2024-03-01 14:00:00", "2024-03-05", "facility"),
         ("2", "emergency", "2024-04-01 00:00:00", "2024-04-01", "home"),
         ("3", "inpatient", "2024-12-30 00:00:00", None, None),
+        ("4", "emergency", "2024-12-29 00:00:00", "2024-12-30", "admitted"),
+        ("5", "post_acute", "2024-03-05 00:00:00", None, None),
+        ("6", "emergency", "2024-03-01 09:00:00", "2024-03-01", "admitted"),
     ]
     assert rows(diagnoses, "system, code, rank, recorded_at::DATE") == [
         ("icd10", "I509", None, None),
@@ -112,3 +118,34 @@ def test_fhir_references_statuses_and_nested_encounters(tmp_path):
         ("stay", "snomed", "84114007", None, "2024-03-09"),
     ]
     assert rows(stage(tmp_path, "measurements"), "encounter_id, measure, value") == [("stay", "sbp", "120.0")]
+
+
+def test_fhir_classes_roles_and_links_by_identifier(tmp_path):
+    logical = {"identifier": {"system": "urn:mrn", "value": "p"}}
+    comorbidity = {"condition": {"reference": "Condition/a"}, "use": {"coding": [{"code": "CM"}]}, "rank": 1}
+    stated = OF_PATIENT | {"code": HEART_FAILURE, "recordedDate": "2024-03-09"}
+    files = {
+        "1.ndjson": FHIR["1.ndjson"],
+        "2.ndjson": ndjson(
+            "Encounter",
+            encounter("nursing", "NONAC", diagnosis=[comorbidity]),
+            encounter("short", "SS", subject=logical | {"reference": "Patient/p"}),
+            encounter("conditional", "IMP", "Patient?identifier=https://example.org/p"),
+            encounter("logical", "IMP", subject=logical),
+        ),
+        "3.ndjson": ndjson(
+            "Condition",
+            stated | {"id": "a"},
+            stated | {"id": "b", "encounter": logical},
+            stated | {"id": "c", "verificationStatus": {"coding": [{"code": "differential"}]}},
+        ),
+    }
+    diagnoses = staged_as(tmp_path, "fhir", files, "diagnoses")
+    encounters = diagnoses.referenced[1]
+    assert rows(encounters, "encounter_id, kind, planned") == [
+        ("nursing", "post_acute", None),
+        ("short", "inpatient", "true"),
+    ]
+    assert ["linked by identifier" in reason for reason in reasons(encounters)] == [True, True]
+    assert rows(diagnoses, "rank") == [(None,), (None,)]
+    assert findings(diagnoses) == {"its encounter is linked by identifier, which is not read": 1}

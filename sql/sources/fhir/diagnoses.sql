@@ -1,7 +1,8 @@
 -- A condition belongs to the encounter that it names, and to each that lists it. An encounter's reason counts too.
 WITH conditions AS (
     SELECT unnest(from_json(resource, '{
-        "id": "VARCHAR", "subject": {"reference": "VARCHAR"}, "encounter": {"reference": "VARCHAR"},
+        "id": "VARCHAR", "subject": {"reference": "VARCHAR", "identifier": "JSON"},
+        "encounter": {"reference": "VARCHAR", "identifier": "JSON"},
         "code": {"coding": [{"system": "VARCHAR", "code": "VARCHAR"}]},
         "verificationStatus": {"coding": [{"code": "VARCHAR"}]}, "recordedDate": "VARCHAR", "onsetDateTime": "VARCHAR"
     }'))
@@ -18,10 +19,14 @@ held AS (
 links AS (
     SELECT id, visit_id, min(read_rank(rank)) AS rank
     FROM (
-        SELECT id_in(listed.condition.reference) AS id, visit_id, listed.rank
+        SELECT
+            id_in(listed.condition.reference) AS id,
+            visit_id,
+            -- Ranks count within each role, and the first comorbidity is not the principal diagnosis.
+            if(listed.use.coding[1].code IN ('AD', 'CC', 'CM', 'pre-op', 'post-op'), NULL, listed.rank) AS rank
         FROM (SELECT visit_id, unnest(diagnosis) AS listed FROM held)
         UNION ALL
-        SELECT id, id_in(encounter.reference), NULL FROM conditions WHERE encounter.reference IS NOT NULL
+        SELECT id, linked_id(encounter), NULL FROM conditions WHERE linked_id(encounter) IS NOT NULL
     )
     GROUP BY id, visit_id
 ),
@@ -40,7 +45,7 @@ stated AS (
     FROM conditions
     LEFT JOIN links USING (id)
     LEFT JOIN held USING (visit_id)
-    WHERE coalesce(verificationStatus.coding[1].code, '') NOT IN ('refuted', 'entered-in-error')
+    WHERE coalesce(verificationStatus.coding[1].code, '') NOT IN ('differential', 'refuted', 'entered-in-error')
 
     UNION ALL
 
@@ -49,7 +54,7 @@ stated AS (
 )
 
 SELECT
-    id_in(subject.reference) AS patient_id,
+    linked_id(subject) AS patient_id,
     coalesce(stay_id, visit_id) AS encounter_id,
     system_named(coding.system) AS system,
     coding.code,

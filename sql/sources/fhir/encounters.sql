@@ -2,7 +2,7 @@
 WITH triage_notes AS (
     SELECT unnest(from_json(resource, '{
         "status": "VARCHAR", "code": {"coding": [{"system": "VARCHAR", "code": "VARCHAR"}]},
-        "encounter": {"reference": "VARCHAR"}, "effectiveDateTime": "VARCHAR", "valueString": "VARCHAR",
+        "encounter": {"reference": "VARCHAR", "identifier": "JSON"}, "effectiveDateTime": "VARCHAR", "valueString": "VARCHAR",
         "valueInteger": "VARCHAR", "valueQuantity": {"value": "VARCHAR"},
         "valueCodeableConcept": {"text": "VARCHAR", "coding": [{"display": "VARCHAR"}]}
     }'))
@@ -12,7 +12,7 @@ WITH triage_notes AS (
 
 answers AS (
     SELECT
-        id_in(encounter.reference) AS id,
+        linked_id(encounter) AS id,
         loinc_or_first(code.coding) AS question,
         coalesce(
             valueString, valueInteger, valueQuantity.value, valueCodeableConcept.text, valueCodeableConcept.coding[1].display
@@ -34,13 +34,14 @@ triage AS (
 
 SELECT
     id AS encounter_id,
-    id_in(subject.reference) AS patient_id,
+    linked_id(subject) AS patient_id,
     class.code || '|' || concat_ws('|', coalesce(id_in(identifier[1].system), ''), priority.coding[1].code) AS kind,
     period.start AS started_at,
     -- The end of an encounter that is under way is only expected.
     if(status IN ('arrived', 'triaged', 'in-progress', 'onleave'), NULL, period."end") AS ended_at,
     coalesce(hospitalization.dischargeDisposition.coding[1].code, hospitalization.dischargeDisposition.text) AS disposition,
-    priority.coding[1].code || '|' || class.code AS planned,
+    -- A short stay is by definition arranged beforehand.
+    coalesce(priority.coding[1].code, if(class.code = 'SS', 'EL', NULL)) || '|' || class.code AS planned,
     coalesce(serviceProvider.display, id_in(serviceProvider.reference)) AS site,
     hospitalization.admitSource.coding[1].code AS arrival_mode,
     acuity,

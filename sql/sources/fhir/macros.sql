@@ -6,6 +6,13 @@ CREATE TEMP MACRO id_in(reference) AS
         ELSE parse_filename(reference, 'forward_slash')
     END;
 
+-- A link by identifier, conditional or logical, names no id. Staging counts the mark that it gets.
+CREATE TEMP MACRO linked_id(link) AS
+    CASE
+        WHEN contains(link.reference, '?') OR (link.reference IS NULL AND link.identifier IS NOT NULL) THEN '?identifier'
+        ELSE id_in(link.reference)
+    END;
+
 -- The first of a list of codings whose system's address matches.
 CREATE TEMP MACRO coding_in(codings, pattern) AS
     list_filter(codings, lambda coding: regexp_matches(coding.system, pattern))[1];

@@ -1,7 +1,8 @@
 -- Results that are numbers, with each component of a panel such as blood pressure. "<5" counts as 5.
 WITH observations AS (
     SELECT unnest(from_json(resource, '{
-        "status": "VARCHAR", "subject": {"reference": "VARCHAR"}, "encounter": {"reference": "VARCHAR"},
+        "status": "VARCHAR", "subject": {"reference": "VARCHAR", "identifier": "JSON"},
+        "encounter": {"reference": "VARCHAR", "identifier": "JSON"},
         "effectiveDateTime": "VARCHAR", "effectiveInstant": "VARCHAR", "effectivePeriod": {"start": "VARCHAR"},
         "issued": "VARCHAR", "code": {"coding": [{"system": "VARCHAR", "code": "VARCHAR"}]},
         "valueQuantity": {"value": "VARCHAR", "code": "VARCHAR", "unit": "VARCHAR"}, "valueInteger": "VARCHAR",
@@ -16,8 +17,8 @@ WITH observations AS (
 results AS (
     SELECT
         status,
-        id_in(subject.reference) AS patient_id,
-        id_in(encounter.reference) AS visit_id,
+        linked_id(subject) AS patient_id,
+        linked_id(encounter) AS visit_id,
         coalesce(effectiveDateTime, effectiveInstant, effectivePeriod.start, issued) AS measured_at,
         issued AS resulted_at,
         unnest(list_append(component, struct_pack(code, valueQuantity, valueInteger))) AS result

@@ -2,7 +2,8 @@
 WITH orders AS (
     SELECT unnest(from_json(resource, '{
         "status": "VARCHAR", "doNotPerform": "BOOLEAN", "authoredOn": "VARCHAR",
-        "subject": {"reference": "VARCHAR"}, "encounter": {"reference": "VARCHAR"},
+        "subject": {"reference": "VARCHAR", "identifier": "JSON"},
+        "encounter": {"reference": "VARCHAR", "identifier": "JSON"},
         "medicationCodeableConcept": {"text": "VARCHAR", "coding": [{"display": "VARCHAR", "code": "VARCHAR"}]},
         "medicationReference": {"reference": "VARCHAR", "display": "VARCHAR"},
         "dosageInstruction": [{"route": {"text": "VARCHAR", "coding": [{"display": "VARCHAR", "code": "VARCHAR"}]}}]
@@ -22,8 +23,8 @@ drugs AS (
 )
 
 SELECT
-    id_in(subject.reference) AS patient_id,
-    coalesce(stay_id, id_in(encounter.reference)) AS encounter_id,
+    linked_id(subject) AS patient_id,
+    coalesce(stay_id, linked_id(encounter)) AS encounter_id,
     coalesce(
         medicationCodeableConcept.text,
         medicationCodeableConcept.coding[1].display,
@@ -38,5 +39,5 @@ SELECT
     whole_time(authoredOn) AS ordered_at
 FROM orders
 LEFT JOIN drugs ON drug_id = id_in(medicationReference.reference)
-LEFT JOIN segments ON segment_id = id_in(encounter.reference)
+LEFT JOIN segments ON segment_id = linked_id(encounter)
 WHERE coalesce(status, '') NOT IN ('draft', 'cancelled', 'entered-in-error') AND doNotPerform IS NOT true
