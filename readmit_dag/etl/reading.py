@@ -9,6 +9,7 @@ import zlib
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 
 import duckdb
@@ -22,6 +23,7 @@ _JSON = (".ndjson", ".jsonl", ".ndjson.gz", ".jsonl.gz")
 SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz", ".parquet", ".xlsx", *_JSON)
 # A FHIR resource may carry a narrative or an attachment.
 MAX_JSON_LINE_MB = 16
+MAX_JSON_DEPTH = 1_000
 
 
 def plain_name(name: str) -> str:
@@ -130,7 +132,13 @@ class Reader:
         options = {"path": tidied, "is_gzipped": is_gzipped(tidied), "max_line": MAX_JSON_LINE_MB * 1_000_000}
         lines, kind = sql("staging/read_lines", **options), resource_type(path)
         is_sound = sql("staging/is_json_object", resource_type=kind)
-        if self.database.value(f"SELECT count(*) FROM ({lines}) WHERE NOT ({is_sound})"):
+        may_be_deep = sql("staging/may_be_deep", limit=MAX_JSON_DEPTH)
+        counts = self.database.row(
+            f"SELECT count_if(NOT ({is_sound})) AS broken, count_if({may_be_deep}) AS deep FROM ({lines})"
+        )
+        if counts["deep"]:
+            self._refuse_deep_lines(path, f"SELECT text FROM ({lines}) WHERE {may_be_deep}")
+        if counts["broken"]:
             numbered = f"SELECT {literal(path.name)}, row_number() OVER (), text FROM ({lines})"
             self.database.execute(f"INSERT INTO broken_json FROM ({numbered}) WHERE NOT ({is_sound})")
             lines = f"FROM ({lines}) WHERE {is_sound}"
@@ -148,6 +156,16 @@ class Reader:
         names, structure = self._names(path, keys), literal(json.dumps(dict.fromkeys(keys, "VARCHAR")))
         parsed = f"(SELECT from_json(text, {structure}) AS object FROM {objects})"
         return _select([f"object.{identifier(key)}" for key in keys], names, parsed)
+
+    def _refuse_deep_lines(self, path: Path, lines: str) -> None:
+        found = self.database.connection.execute(sql("staging/json_brackets", lines=lines))
+        while row := found.fetchone():
+            depths = accumulate(1 if bracket in "[{" else -1 for bracket in row[0])
+            if any(depth > MAX_JSON_DEPTH for depth in depths):
+                raise ReadmitError(
+                    f"{path.name}: a line nests deeper than the limit of {MAX_JSON_DEPTH:,} levels. "
+                    "No export does that: check where the file came from."
+                )
 
     def malformed_lines(self) -> str:
         """A query for the lines that the statements so far could not split into columns."""

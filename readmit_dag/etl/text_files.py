@@ -110,20 +110,21 @@ def examine(path: Path, encoding: str | None, max_line_mb: int = MAX_LINE_MB) ->
 @cache
 def _examine(path: Path, encoding: str | None, max_line_mb: int, stamp: object) -> TextFile:
     """One quick pass over the bytes, which also proves an archive whole."""
-    decoder, line_ends, tail = codecs.getincrementaldecoder("utf-8")(), set(), b""
+    line_ends, tail = set(), b""
     size = max_line_mb * 1_000_000 + 2
     with open_bytes(path) as file:
         while block := file.read(size):
             if len(block) == size and b"\n" not in block and b"\r" not in block:
                 raise ReadmitError(f"{path.name}: a line is longer than the limit of {max_line_mb} MB.")
-            block += file.read(1) if block.endswith(b"\r") else b""
+            # A block ends on a whole character and a whole line end, in steps that keep UTF-16 whole too.
+            while (block[-1] > 127 or block.endswith(b"\r")) and len(block) < size + _TAIL_BYTES:
+                if not (more := file.read(2)):
+                    break
+                block += more
             line_ends |= _line_ends(block)
             tail = (tail + block[-_TAIL_BYTES:])[-_TAIL_BYTES:]
-            try:
-                if not (encoding or block.isascii()):
-                    decoder.decode(block)
-            except UnicodeDecodeError:
-                encoding = _encoding_of(block[:size], path)
+            if not (encoding or block.isascii()):
+                encoding = _encoding_of(block, path)
     encoding = encoding or "utf-8"
     return TextFile(path, encoding, encoding == "utf-8" and len(line_ends) < 2 and not _FOOTER.search(tail))
 
@@ -137,7 +138,10 @@ def _line_ends(block: bytes) -> set[str]:
 
 
 def _encoding_of(block: bytes, path: Path) -> str:
-    found = from_bytes(block, cp_isolation=["utf_16", "utf_32", "cp1252"], threshold=1).best()
+    # Rows of codes don't read like prose, so the library is given next to none to judge by its looks.
+    found = from_bytes(
+        block, steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
+    ).best()
     if found is None:
         raise ReadmitError(f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text. Set its encoding.")
-    return found.encoding
+    return codecs.lookup(found.encoding).name

@@ -11,6 +11,7 @@ import pytest
 import xlsxwriter
 
 from readmit_dag.errors import ReadmitError
+from readmit_dag.etl.text_files import examine
 from tests.input.extracts import account, project, rows, stage
 
 CLEAN = """\
@@ -165,6 +166,7 @@ REFUSED = {
     "wide.ndjson": (lambda: json.dumps(dict.fromkeys(WIDE)), "limit of 2,000"),
     "endless.csv.gz": (lambda: gzip.compress(b"x" * 10_000_000, 1) * 500, "limit of 2 MB"),
     "endless.ndjson.gz": (lambda: gzip.compress(b"[" * 10_000_000, 1) * 500, "limit of 16 MB"),
+    "deep.ndjson": (lambda: '{"patient_id": ' + "[" * 1000 + "]" * 1000 + "}", "limit of 1,000 levels"),
     "array.ndjson": (FRAME.write_json, "one JSON object on each line"),
     "far_cell.xlsx": (lambda: workbook(SHEET | {"XFD1048576": [1]}), "limit of 10,000,000 cells"),
     "unpacked.xlsx": (lambda: padded_archive(251), "limit of 250 MB"),
@@ -179,12 +181,20 @@ def test_what_is_lost_in_doubt_or_past_a_limit_is_refused(tmp_path, name):
     assert "1950" not in str(raised.value)
 
 
-def test_json_of_any_depth_or_cut_short_is_only_a_row(tmp_path):
-    deep = '{"patient_id": "9", "birth_date": ' + "[" * 100_000 + "]" * 100_000 + "}\n"
+def test_json_that_is_wide_or_cut_short_is_only_a_row(tmp_path):
+    wide = json.dumps({"patient_id": "9", "birth_date": [[]] * 2000, "note": '"' + "[" * 2000}) + "\n"
     staged = patients(
-        tmp_path, FRAME.write_ndjson() + " \t\n" + deep + '{"patient_id": "1', "patients.ndjson"
+        tmp_path, FRAME.write_ndjson() + " \t\n" + wide + '{"patient_id": "1', "patients.ndjson"
     )
     assert account(staged) == (2, 0, 0, 2)
+
+
+@pytest.mark.parametrize("text", ["é", "Ã", "99 ℃, 66 µm, № 20", "👩‍🔧 ✅", "干冷监副", "Типу", "É’€"])
+@pytest.mark.parametrize("padding", [0, 999_999, 1_000_000, 1_000_001])
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path, text, padding):
+    path = tmp_path / "file.csv"
+    path.write_bytes(("x\n" * (padding // 2) + "x" * (padding % 2) + text + "\n").encode())
+    assert examine(path, None, max_line_mb=1).encoding == "utf-8"
 
 
 def test_a_separator_at_the_end_of_each_line_adds_no_count_to_the_census(tmp_path):
