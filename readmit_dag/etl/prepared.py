@@ -63,6 +63,7 @@ class PreparedCohort(CohortStep):
             roles = self._roles(headers)
             features = self._features(headers, roles)
             self._respell(database, headers, roles)
+            self._refuse_odd_rows(database, headers)
             database.table("column_kinds", sql("prepared/column_kinds", headers=headers))
             numbers = [kind["name"] for kind in database.rows("FROM column_kinds WHERE is_number")]
             context = {"headers": headers, "numbers": numbers, "features": features, "table": self.table}
@@ -110,6 +111,10 @@ class PreparedCohort(CohortStep):
                 f"{self.path.name}: {bad['count']:,} lines have another number of columns than the header. "
                 f"The first is line {bad['first']}."
             )
+        # A separator at the end of each line leaves a last column with neither name nor values.
+        is_unnamed = headers[-1] == f"column_{len(headers)}"
+        if is_unnamed and not database.value(f"SELECT count({identifier(headers[-1])}) FROM cells"):
+            return headers[:-1]
         return headers
 
     def _respell(self, database: Database, headers: list[str], roles: dict[str, str | None]) -> None:
@@ -168,6 +173,16 @@ class PreparedCohort(CohortStep):
                 )
             named[header] = name
         return named
+
+    def _refuse_odd_rows(self, database: Database, headers: list[str]) -> None:
+        advice = {
+            "units": "the first row has words where the others have numbers, as a row of units does. "
+            "Remove it, or list the words under missing.",
+            "totals": "the last row is one of totals. Remove it.",
+        }
+        found = database.row(sql("prepared/odd_rows", headers=headers))
+        if problems := [f"{self.path.name}: {advice[name]}" for name in advice if found[name]]:
+            raise ReadmitError("\n".join(problems))
 
     def _refuse_bad_rows(self, database: Database) -> None:
         advice = {

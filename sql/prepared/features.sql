@@ -4,7 +4,7 @@ SELECT
     {% for header, name in features.items() %}
     {% set cell = "_text." ~ (header | identifier) %}
     {% if header not in numbers %}
-    lower(regexp_replace({{ cell }}, '\s+', ' ', 'g')) AS {{ name | identifier }},
+    lower(regexp_replace(nfc_normalize({{ cell }}), '\s+', ' ', 'g')) AS {{ name | identifier }},
     {% elif header in categories %}
     regexp_replace(lower({{ cell }}), '\.0+$', '') AS {{ name | identifier }},
     {% else %}

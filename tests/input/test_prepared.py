@@ -50,6 +50,10 @@ def test_a_column_takes_the_name_that_it_is_given_and_a_complaint_is_never_a_num
     assert (found["age"], found["age_column"]) == ([3, 4, None, 1], [70, None, 55, 61])
 
 
+def test_a_separator_at_the_end_of_each_line_adds_no_feature(tmp_path):
+    assert list(features(prepared(tmp_path, VISITS.replace("\n", ",\n"))))[-1] == "days"
+
+
 def test_where_leaves_rows_out_and_counts_them(tmp_path):
     cohort = prepared(tmp_path, study=STUDY + 'where = "ward <> 9"\nfeatures = ["Age"]')
     assert list(cohort.summary["attrition"].values()) == [4, 3]
@@ -66,8 +70,15 @@ def test_where_leaves_rows_out_and_counts_them(tmp_path):
         (VISITS, 'label = "days"', "Make label a comparison"),
         (VISITS, 'label = "bak = 1"\nid = "visit"', r"own\.toml: table: .*bak"),
         (VISITS.splitlines()[0], STUDY, "has no rows"),
+        (
+            VISITS.replace("back\n", "back\n,,years,,,days,yes/no\n"),
+            'label = "back = \'yes\'"\nignore = ["age"]',
+            "row of units",
+        ),
+        (VISITS + "Total,,186,,,8,\n", 'label = "back = \'yes\'"\nignore = ["age"]', "one of totals"),
+        (VISITS.replace("back\n", "back\n,,-,,,-,\n"), STUDY, "row of units"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_a_fault_stops_the_study_and_says_what_to_do(tmp_path, content, study, message):
     with pytest.raises(ReadmitError, match=message):
