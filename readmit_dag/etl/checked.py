@@ -5,8 +5,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from readmit_dag.errors import SettingsError
 from readmit_dag.etl.database import Database, connect, parquet, sql
 from readmit_dag.etl.formats import Extract
+from readmit_dag.etl.mapping import mistakes_in
 from readmit_dag.etl.parsing import ExtractTable
 from readmit_dag.etl.reading import plain_name
 from readmit_dag.etl.staging import StagedTable
@@ -22,6 +24,7 @@ def _staged_tables(run: Run, extract: Extract) -> dict[str, StagedTable]:
         for name, column in study.features.encounter_columns.items()
     }
     staged: dict[str, StagedTable] = {}
+    mistakes = []
     for name, table in TABLES.items():
         if name == "encounters":
             table = table.with_columns([further[column] for column in sorted(further)])
@@ -30,8 +33,13 @@ def _staged_tables(run: Run, extract: Extract) -> dict[str, StagedTable]:
             private = tuple(column for column in dict.fromkeys(contacts) if column not in table.names)
             table = table.with_columns([Column(column, is_required=True) for column in private])
             table = replace(table, private=private)
+        mapping = run.project.source.mapping(name)
+        counts = [*mapping.columns, *mapping.values] if name == "census" else []
+        mistakes += mistakes_in(mapping, table.with_columns([Column(count, "number") for count in counts]))
         referenced = [other for other in staged.values() if other.table.key in table.names]
         staged[name] = StagedTable(run, ExtractTable(run, extract, table), referenced)
+    if mistakes:
+        raise SettingsError("\n".join(mistakes))
     return staged
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from readmit_dag.errors import ReadmitError, SettingsError
+from readmit_dag.errors import ReadmitError
 from readmit_dag.etl.database import Database, code_table, identifier, users_sql
 from readmit_dag.etl.formats import Part
 from readmit_dag.etl.reading import Reader, plain_name
@@ -85,8 +85,9 @@ class MappedPart:
             # A separator at the end of each line leaves a column without a name.
             named = [name for name in further if not re.fullmatch(r"(column_\d+)?", name)]
             self.table = table.with_columns([Column(name, "number") for name in named])
-        if mistakes := mistakes_in(mapping, self.table):
-            raise SettingsError("\n".join(mistakes))
+            # Only the file tells which counts there are.
+            if mistakes := mistakes_in(mapping, self.table):
+                raise ReadmitError("\n".join(mistakes))
         self.headers = self._match(headers) if headers else {}
         cells = (
             f"{identifier(header)}::VARCHAR AS {identifier(name)}" for name, header in self.headers.items()

@@ -146,7 +146,7 @@ class Proposer:
             mapped = MappedPart(database, table, part, TableMapping(columns=proposal.columns))
             coded = mapped.set_meanings()
             for column in mapped.columns:
-                if allowed := allowed_values(column) if column.type != "acuity" else None:
+                if allowed := allowed_values(column):
                     query = sql("staging/unknown_values", column=column, has_meanings=column.name in coded)
                     _propose_values(database, query, column.name, allowed, proposal)
             if table.key:

@@ -10,7 +10,10 @@ WHERE nullif(text, {{ "'NA'" if column.may_be_empty else "''" }}) IS NOT NULL
     AND meaning_of(text, ${{ column.name }}_values) IS NULL
     {% endif %}
     {% if column.type == "flag" %}
-    AND read_flag(text) IS NULL
+    -- Beside 2 or 3, a 1 is a code and not a yes: as a UB-04 type of admission it is an emergency.
+    AND (read_flag(text) IS NULL OR read_number(text) IS NOT NULL AND (SELECT max(read_number(text)) > 1 FROM counted))
+    {% elif column.type == "acuity" %}
+    AND read_acuity(text) IS NULL
     {% elif column.name == "measure" %}
     AND replace(lower(text), ' ', '_') NOT IN (
         SELECT unnest(list_append(string_split(loinc, ';'), measure)) FROM {{ codes("measures") }}

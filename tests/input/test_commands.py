@@ -147,3 +147,30 @@ def test_a_marked_value_is_in_no_message_report_or_dagster_record(tmp_path, capf
             warehouse(tmp_path, f"SELECT count(*) FROM quality.rejected WHERE \"row\" LIKE '%{MARK}%'")[0][0]
             > 50
         )
+
+
+def test_mistakes_in_columns_and_values_are_told_together_with_status_2(tmp_path):
+    source = (
+        '[source.patients]\ncolumns.birthdate = "DOB"\n[source.encounters]\nvalues.kind.inpatent = ["IP"]'
+    )
+    printed = readmit("check", project(tmp_path, source=source), status=2)
+    assert 'Did you mean "birth_date"' in printed
+    assert 'Did you mean "inpatient"' in printed
+
+
+def test_init_takes_no_type_of_admission_for_a_yes(tmp_path):
+    header = "encounter_id,patient_id,kind,started_at,ended_at,admit_type"
+    stays = lines(header, "a{0},p1,inpatient,2024-03-01,,1\nb{0},p1,inpatient,2024-04-01,,3", 11)
+    write_files(tmp_path / "exports", {"encounters.csv": stays})
+    assert 'Unknown planned: "1" (11 rows), "3"' in readmit(
+        "init", tmp_path, "--source", tmp_path / "exports"
+    )
+
+
+def test_init_prefers_the_hospital_disposition_and_reads_a_named_acuity(tmp_path):
+    header = "CSN,PAT_ID,ADT_PAT_CLASS_NAME,started_at,ended_at,ED_DISPOSITION,DISCH_DISP_NAME,ACUITY_LEVEL"
+    stays = lines(header, "{0},p1,Inpatient,2024-03-01,,Admit,Expired,2 - Emergent", 11)
+    write_files(tmp_path / "exports", {"encounters.csv": stays})
+    printed = readmit("init", tmp_path, "--source", tmp_path / "exports")
+    assert 'taken from "DISCH_DISP_NAME", but could be "ED_DISPOSITION"' in printed
+    assert 'values.acuity.2 = ["2 - Emergent"]' in printed
