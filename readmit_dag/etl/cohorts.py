@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from pathlib import Path
 
+from readmit_dag.errors import ReadmitError
 from readmit_dag.etl.criteria import EPISODES, criteria, outcome_in_words
 from readmit_dag.etl.database import Database, parquet, sql
 from readmit_dag.etl.episodes import COHORT_CODE, Episodes
@@ -14,6 +15,7 @@ from readmit_dag.store.step import Run, Step, Summary
 
 # Each Parquet file in a step's folder of this name adds to the warehouse's `results` table of its name.
 RESULTS_FOLDER = "results"
+_MOST_HIDDEN_SHARE = 0.05
 
 
 class CohortStep(CheckedStep):
@@ -125,6 +127,8 @@ class ExtractCohort(CohortStep):
             summary = self._write_cohort(database, folder)
             database.write(sql("cohorts/decisions"), folder / RESULTS_FOLDER / "decisions.parquet")
             notes = database.row(sql("cohorts/notes"))
+            if self.outcome.admitted:
+                self._refuse_hidden_admissions(database, summary["events"])
         return summary | {
             "outcome": outcome_in_words(self.outcome),
             "extract": self.checked.key,
@@ -132,3 +136,12 @@ class ExtractCohort(CohortStep):
             "is_simulated": self.checked.extract.is_simulated,
             "_notes": notes,
         }
+
+    def _refuse_hidden_admissions(self, database: Database, admissions: int) -> None:
+        hidden = database.value(sql("cohorts/admitted_without_visit"))
+        if hidden > max(10, _MOST_HIDDEN_SHARE * admissions):
+            raise ReadmitError(
+                f"{hidden:,} stays have a triage level but no emergency visit before them, so the admission rate "
+                "would be too low. Export each admitted visit as an emergency row of its own, "
+                "or leave this study out of studies in readmit.toml."
+            )

@@ -151,7 +151,9 @@ class PreparedCohort(CohortStep):
         if self.table.died:
             in_label += columns_read_by(self.table.died, f"{self.where}.died")
         ignored = [self._header(headers, "ignore", name) for name in self.table.ignore]
-        wanted = [self._header(headers, "features", name) for name in self.table.features] or headers
+        # A first column without a name is the row index that pandas or R wrote, and may follow the label.
+        named_columns = [header for header in headers if header not in ("column_1", "Unnamed: 0")]
+        wanted = [self._header(headers, "features", name) for name in self.table.features] or named_columns
         left_out = {*ignored, *roles.values(), *(header for header in headers if header.lower() in in_label)}
         named = self._named(headers, left_out)
         taken = _RESERVED | set(named.values())

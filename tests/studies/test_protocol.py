@@ -115,3 +115,8 @@ def test_too_few_events_is_a_result_and_freezes_nothing(tmp_path):
     steps = trained(tmp_path, visits(count=200))
     assert steps.model.summary == {"status": "too few events"}
     assert not (tmp_path / "output/state/training_sets").exists()
+
+
+def test_a_row_index_without_a_name_is_no_feature(tmp_path):
+    steps = trained(tmp_path, visits(count=100).with_row_index(" "))
+    assert steps.features.names == ["pulse", "visits", "ward", "noise"]
