@@ -141,7 +141,7 @@ class ExtractCohort(CohortStep):
         hidden = database.value(sql("cohorts/admitted_without_visit"))
         if hidden > max(10, _MOST_HIDDEN_SHARE * admissions):
             raise ReadmitError(
-                f"{hidden:,} stays have a triage level but no emergency visit before them, so the admission rate "
-                "would be too low. Export each admitted visit as an emergency row of its own, "
+                f"{hidden:,} stays have a triage level but no emergency visit before them, so the "
+                "admission rate would be too low. Export each admitted visit as an emergency row, "
                 "or leave this study out of studies in readmit.toml."
             )
