@@ -1,11 +1,12 @@
 """A study's cohort: who is in it, their labels, and why the others are out."""
 
 from abc import abstractmethod
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.etl.criteria import EPISODES, criteria, outcome_in_words
-from readmit_dag.etl.database import Database, parquet, sql
+from readmit_dag.etl.database import Database, connect, parquet, sql
 from readmit_dag.etl.episodes import COHORT_CODE, Episodes
 from readmit_dag.etl.quality import Check, CheckedStep
 from readmit_dag.settings.cohort import Cohort, Outcome
@@ -41,6 +42,10 @@ class CohortStep(CheckedStep):
     @abstractmethod
     def definition(self) -> object:
         """What gives rows and labels their meaning. When it changes, a model is retrained."""
+
+    def connect(self) -> AbstractContextManager[Database]:
+        """A database with the tables that the cohort was made from, if it has any."""
+        return connect(self.run)
 
     def rows_query(self) -> str:
         return sql("cohorts/checked_rows", cohort=parquet(self.file))
@@ -85,6 +90,9 @@ class ExtractCohort(CohortStep):
             digest([path.read_bytes().hex() for path in extract.mapping_files]),
             extract.is_simulated,
         )
+
+    def connect(self) -> AbstractContextManager[Database]:
+        return self.checked.connect()
 
     def _variables(self) -> dict[str, object]:
         rules, outcome = self.rules, self.outcome

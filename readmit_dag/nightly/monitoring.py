@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from readmit_dag.etl.cohorts import RESULTS_FOLDER
-from readmit_dag.etl.database import Database, connect, parquet, sql
+from readmit_dag.etl.cohorts import RESULTS_FOLDER, ExtractCohort
+from readmit_dag.etl.database import Database, parquet, sql
 from readmit_dag.nightly.worklist import Scores
 from readmit_dag.store.step import Step, Summary
 from readmit_dag.studies.training_set import ROWS_FILE
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 # A warning needs the whole 95% interval beyond these.
 MAX_AUROC_FALL, OBSERVED_TO_EXPECTED = 0.05, (0.8, 1.25)
+# Until then, an episode without codes is normal, and no sign of drift.
+_DAYS_TO_CODE = 14
 
 
 class Monitoring(Step):
@@ -40,7 +42,8 @@ class Monitoring(Step):
         from readmit_dag.nightly.performance import performance
         from readmit_dag.reports.monitoring_page import monitoring_page
 
-        with connect(self.run, {"study": self.study.name}) as database:
+        with self.training.cohort.connect() as database:
+            database.set(study=self.study.name)
             tables = {"performance": performance(self._matured(database)), "drift": self._drift(database)}
             (folder / RESULTS_FOLDER).mkdir()
             for name, table in tables.items():
@@ -86,12 +89,19 @@ class Monitoring(Step):
         from readmit_dag.scoring.scorer import Scorer
 
         database.view("model_rows", self.training.current_rows())
-        database.set(
-            headline_window=self.study.headline_window,
-            is_extract=not self.study.table,
-            ends_at=self.training.cohort.summary["extract_ends_at"],
+        cohort = self.training.cohort
+        database.set(headline_window=self.study.headline_window, scored_at=cohort.summary["extract_ends_at"])
+        if isinstance(cohort, ExtractCohort):
+            cohort.episodes.show_in(database)
+            database.set(kind=cohort.rules.kind, longest_hours=_DAYS_TO_CODE * 24)
+            database.view("uncoded", sql("nightly/uncoded"))
+        rows = database.frame(
+            sql(
+                "nightly/drift_rows",
+                is_extract=not self.study.table,
+                snapshot=parquet(self.training.folder / ROWS_FILE),
+            )
         )
-        rows = database.frame(sql("nightly/drift_rows", snapshot=parquet(self.training.folder / ROWS_FILE)))
         scorer = Scorer(self.project, self.worklist.bundle.folder)
         return drift(scorer, rows.filter(~rows["_is_recent"]), rows.filter(rows["_is_recent"]))
 

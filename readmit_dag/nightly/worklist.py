@@ -48,7 +48,7 @@ class Worklist(Step):
 
         scored_at = self.cohort.summary["extract_ends_at"] or self.run.now.isoformat(timespec="seconds")
         cohort = self.cohort
-        with cohort.checked.connect() if isinstance(cohort, ExtractCohort) else connect(self.run) as database:
+        with cohort.connect() as database:
             database.set(study=self.study.name, scored_at=scored_at)
             query = (
                 self._from_extract(database, cohort)

@@ -4,8 +4,11 @@
 WITH recent AS (
     SELECT *
     FROM model_rows
+    {% if is_extract %}
+    ANTI JOIN uncoded USING (encounter_id)
+    {% endif %}
     WHERE {{ at_discharge }}
-    QUALIFY hours_between(predicted_at, if($is_extract, $ends_at::TIMESTAMPTZ, max(predicted_at) OVER ())) < 30 * 24
+    QUALIFY hours_between(predicted_at, {{ "$scored_at::TIMESTAMPTZ" if is_extract else "max(predicted_at) OVER ()" }}) < 30 * 24
 ),
 
 baseline AS (
@@ -14,7 +17,7 @@ baseline AS (
     ANTI JOIN recent USING (encounter_id)
     WHERE split = 'train' AND {{ at_discharge }}
     QUALIFY hours_between(predicted_at, max(predicted_at) OVER ()) < 365 * 24
-        AND (NOT $is_extract OR hours_between(min(predicted_at) OVER (), predicted_at) >= 180 * 24)
+        AND hours_between(min(predicted_at) OVER (), predicted_at) >= {{ 180 if is_extract else 0 }} * 24
 )
 
 SELECT *, true AS _is_recent FROM recent
