@@ -4,6 +4,8 @@ import os
 import traceback
 from pathlib import Path
 
+DISK_FULL = "The disk is full. Free some space and run again; the last release is unharmed."
+
 
 class ReadmitError(Exception):
     """A problem that stops a run, worded for the person who can fix it."""
@@ -21,6 +23,9 @@ def safe_message(error: BaseException) -> str:
     """Describe any error. Libraries quote rows in theirs, so of those only the type and place are told."""
     if isinstance(error, ReadmitError):
         return str(error)
+    # DuckDB, Polars and SQLite each have an error of their own for it.
+    if any(words in str(error) for words in ("No space left on device", "disk is full")):
+        return DISK_FULL
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
     if os.environ.get("READMIT_DEBUG"):

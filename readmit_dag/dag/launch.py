@@ -1,15 +1,18 @@
 """Runs assets from the command line, in the project's own Dagster instance, so that its UI shows the run."""
 
 import os
+import shutil
 from pathlib import Path
 
 from readmit_dag.dag.graph import Graph
-from readmit_dag.errors import ReadmitError
+from readmit_dag.errors import DISK_FULL, ReadmitError
 from readmit_dag.resources import resource
 from readmit_dag.settings.project import Project
 from readmit_dag.store.files import write_text_atomically
 from readmit_dag.store.lock import make_private
 from readmit_dag.store.step import Step
+
+_LEAST_FREE_BYTES = 5_000_000
 
 
 def dagster_home(project: Project) -> Path:
@@ -28,6 +31,9 @@ def launch(graph: Graph, steps: list[Step]) -> None:
     from readmit_dag.dag.assets import asset_key
     from readmit_dag.dag.build import JOB_NAME, build_definitions
 
+    # Dagster's own database fails obscurely when it cannot grow.
+    if shutil.disk_usage(graph.run.project.output).free < _LEAST_FREE_BYTES:
+        raise ReadmitError(DISK_FULL)
     job = build_definitions(lambda: graph, notifies=False).resolve_job_def(JOB_NAME)
     with dg.DagsterInstance.from_config(str(dagster_home(graph.run.project))) as instance:
         result = job.execute_in_process(

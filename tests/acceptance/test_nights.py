@@ -1,7 +1,5 @@
 """Many nights in a row, and nights that go wrong."""
 
-import errno
-import os
 import random
 import shutil
 import socket
@@ -101,7 +99,7 @@ def contents(project):
 
 
 def change_extract(project, number):
-    write_files(project, {"extract/patients_new.csv": f"patient_id,birth_date\nnew{number},1950-01-01\n"})
+    write_files(project, {"extract/patients_2.csv": f"patient_id,birth_date\nnew{number},1950-01-01\n"})
 
 
 def test_a_run_killed_at_any_moment_leaves_a_whole_release_and_the_next_one_finishes(project):
@@ -138,14 +136,14 @@ def test_a_full_disk_leaves_the_release_whole_and_the_next_run_finishes(project,
     try:
         project = shutil.copytree(project, disk / "project", symlinks=True)
         readmit("run", project)
-        for number, free in enumerate((0, 200_000, 1_000_000, 3_000_000, 8_000_000)):
+        for number, free in enumerate((0, 6_000_000, 9_000_000, 14_000_000)):
             before = contents(project)
             change_extract(project, number)
             (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - free))
             failed = subprocess.run([*READMIT, "run", project, "--retrain"], capture_output=True, text=True)
             print(free, failed.stderr[-400:])
             assert failed.returncode == 1
-            assert "disk is full" in failed.stderr or os.strerror(errno.ENOSPC) in failed.stderr
+            assert "disk is full" in failed.stderr
             assert contents(project) == before
             (disk / "filler").unlink()
             readmit("run", project)
