@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 import jinja2
 
-from readmit_dag.errors import ReadmitError
+from readmit_dag.errors import DISK_FULL, ReadmitError
 from readmit_dag.resources import resource
 from readmit_dag.store.step import Run, Summary
 
@@ -185,7 +185,7 @@ def users_sql(where: str) -> Iterator[None]:
         ) from None
     except (duckdb.InvalidInputException, duckdb.IOException) as error:
         if "No space left" in str(error):
-            raise ReadmitError("The disk is full. Free some space and run again.") from None
+            raise ReadmitError(DISK_FULL) from None
         raise ReadmitError(
             f"{where}: a file is cut off or damaged, or a function in SQL of your own refused a value. "
             "Copy the file again, or wrap the call in TRY(...)."
