@@ -31,7 +31,7 @@ def show_extract(graph: Graph, with_findings: bool) -> None:
         show_table(["Table", "Severity", "Finding", "Rows"], findings)
     elif findings:
         say(
-            f"{len(findings)} findings about the extract are in quality.findings; `readmit check` lists them."
+            f"Findings about the extract: {len(findings)}. `readmit check` and the data-quality page list them."
         )
 
 

@@ -12,8 +12,6 @@ from readmit_dag.scoring.scorer import Scorer
 
 LEAST_ROWS = 30
 _MOST_ROWS, _LEVELS_COMPARED = 5000, 20
-# It grows with the extract, by design.
-_ALWAYS_DRIFTS = "history_days"
 _SCHEMA = {"what": pl.String, "is_score": pl.Boolean, "effect": pl.Float64, "is_notable": pl.Boolean}
 
 
@@ -55,7 +53,7 @@ def drift(scorer: Scorer, baseline: pl.DataFrame, recent: pl.DataFrame) -> pl.Da
     lines = [("The model's risks", True, *shift_in_mean(scorer.risks(baseline), scorer.risks(recent)))]
     for factor in scorer.features:
         effects = list(_effects(factor, baseline[factor.name], recent[factor.name]))
-        if effects and factor.name != _ALWAYS_DRIFTS:
+        if effects and factor.is_about_the_case:
             what, effect = max(effects, key=lambda found: (found[1].is_notable, abs(found[1].size)))
             lines.append((what, False, *effect))
     table = pl.DataFrame(lines, _SCHEMA, orient="row")

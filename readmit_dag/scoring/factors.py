@@ -32,6 +32,11 @@ class Factor:
     high: float | None = None
 
     @property
+    def is_about_the_case(self) -> bool:
+        """The length of history grows with the extract, so it is neither a reason for a risk nor drift."""
+        return self.name != "history_days"
+
+    @property
     def dtype(self) -> pl.DataType:
         return {"category": pl.String(), "list": pl.List(pl.String)}.get(self.kind, pl.Float64())
 

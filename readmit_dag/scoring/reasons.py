@@ -52,5 +52,7 @@ def _of_batch(risks_of: Risks, rows: pl.DataFrame, factors: Sequence[Factor]) ->
 
 def reasons(risks_of: Risks, rows: pl.DataFrame, factors: Sequence[Factor]) -> list[list[str]]:
     """`factors` are in order of importance. These are associations, not causes."""
-    batches = rows.iter_slices(_ROWS_AT_ONCE)
-    return [found for batch in batches for found in _of_batch(risks_of, batch, factors[:_FACTORS_TRIED])]
+    batches, tried = rows.iter_slices(_ROWS_AT_ONCE), [each for each in factors if each.is_about_the_case]
+    return [
+        found for batch in batches for found in _of_batch(risks_of, batch, tried[:_FACTORS_TRIED] or factors)
+    ]
