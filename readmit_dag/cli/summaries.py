@@ -30,9 +30,7 @@ def show_extract(graph: Graph, with_findings: bool) -> None:
     if findings and with_findings:
         show_table(["Table", "Severity", "Finding", "Rows"], findings)
     elif findings:
-        say(
-            f"Findings about the extract: {len(findings)}. `readmit check` and the data-quality page list them."
-        )
+        say(f"Findings about the extract: {len(findings)}. `readmit check` lists them.")
 
 
 def _model_cells(headline: Summary) -> list[object]:
