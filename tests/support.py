@@ -3,7 +3,11 @@
 import os
 import re
 import shutil
+import signal
+import socket
+import subprocess
 import textwrap
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -92,3 +96,22 @@ def chromium(playwright):
     if not found:
         pytest.skip("needs Chromium on PATH")
     return playwright.chromium.launch(executable_path=found)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def running(command, **options):
+    """A server, which is ended with all its children."""
+    with subprocess.Popen(command, start_new_session=True, **options) as server:
+        try:
+            yield server
+        finally:
+            server.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                server.wait(20)
+            with suppress(ProcessLookupError):
+                os.killpg(server.pid, signal.SIGKILL)

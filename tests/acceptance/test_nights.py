@@ -2,7 +2,6 @@
 
 import random
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -15,7 +14,7 @@ import polars as pl
 import pytest
 
 from tests.acceptance.nights import Nights
-from tests.support import build, graph_of, readmit, warehouse, write_files
+from tests.support import build, free_port, graph_of, readmit, running, warehouse, write_files
 
 pytestmark = pytest.mark.acceptance
 READMIT = [sys.executable, "-c", "from readmit_dag.cli.main import app; app()"]
@@ -170,20 +169,19 @@ def test_the_real_daemon_fires_the_schedule_and_the_run_publishes(project):
         project, {"readmit.toml": f"nightly_at = {due:%H:%M}:00\n" + (project / "readmit.toml").read_text()}
     )
     change_extract(project, 1)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
     with (
-        subprocess.Popen([*READMIT, "ui", project, "--port", str(port)]) as server,
+        running(
+            [*READMIT, "ui", project, "--port", str(free_port())],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        ),
         dg.DagsterInstance.from_config(str(project / "output/dagster")) as instance,
     ):
-        try:
-            for _ in range(400):
-                runs = instance.get_runs(dg.RunsFilter(tags={"dagster/schedule_name": "nightly"}))
-                if runs and runs[0].is_finished:
-                    break
-                time.sleep(1)
-        finally:
-            server.send_signal(2)
+        for _ in range(400):
+            runs = instance.get_runs(dg.RunsFilter(tags={"dagster/schedule_name": "nightly"}))
+            if runs and runs[0].is_finished:
+                break
+            time.sleep(1)
     assert [run.is_success for run in runs] == [True]
     assert warehouse(project, "SELECT count(*) FROM staged.patients") == [(2501,)]
 

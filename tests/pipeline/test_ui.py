@@ -1,9 +1,7 @@
 """`dagster dev -w workspace.yaml`, in a real browser."""
 
 import os
-import signal
 import socket
-import subprocess
 import sys
 import time
 from urllib.parse import urlparse
@@ -11,7 +9,7 @@ from urllib.parse import urlparse
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import ROOT
+from tests.support import ROOT, free_port, running
 
 pytestmark = pytest.mark.slow
 PATIENCE_MS = 120_000
@@ -19,25 +17,17 @@ PATIENCE_MS = 120_000
 
 @pytest.fixture
 def address(page, project):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     command = [sys.executable, "-m", "dagster", "dev", "-w", "workspace.yaml", "--port", str(port)]
     environment = {name: value for name, value in os.environ.items() if name != "DAGSTER_HOME"}
     environment["READMIT_PROJECT"] = str(project)
-    server = subprocess.Popen(command, cwd=ROOT, env=environment, start_new_session=True)
-    try:
+    with running(command, cwd=ROOT, env=environment):
         for _ in range(240):
             with socket.socket() as client:
                 if client.connect_ex(("127.0.0.1", port)) == 0:
                     break
             time.sleep(0.5)
         yield f"http://127.0.0.1:{port}"
-    finally:
-        server.send_signal(signal.SIGINT)
-        try:
-            server.wait(30)
-        except subprocess.TimeoutExpired:
-            os.killpg(server.pid, signal.SIGKILL)
 
 
 def test_materialize_all_succeeds_and_the_ui_shows_checks_and_calls_no_other_host(page, address, project):
