@@ -1,6 +1,7 @@
 """`check`, `run` and `ui`."""
 
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -85,4 +86,6 @@ def start_ui(folder: Path, port: int) -> None:
     os.chdir(home)
     # The UI has no login, so it listens on loopback only.
     command = ["dagster", "dev", "-m", "readmit_dag.definitions", "--host", "127.0.0.1", "--port", str(port)]
+    # A script's background job inherits an ignored SIGINT, and Dagster would then ignore SIGTERM too.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execv(sys.executable, [sys.executable, "-m", *command])
