@@ -85,7 +85,8 @@ def random_encounter(rng, encounter_id, earlier, open_share):
         None if rng.random() < open_share else end,
         weighted(rng, DISPOSITIONS),
         planned=weighted(rng, {False: 4, None: 2, True: 1}),
-        acuity=rng.choice([None, 2, 3, 3, 3]),
+        # Stays at level 3 with no visit before them would stop the triage study.
+        acuity=rng.choice([None, 2, 3, 3, 3] if kind == "emergency" else [None, 2, 2, 4, 4]),
         complaint=rng.choice(COMPLAINTS),
         triaged_at=rng.choice([None, start + 10 * MINUTE, start + 2 * HOUR]),
         diagnoses=tuple(rng.sample(CODES, rng.randrange(4))),
