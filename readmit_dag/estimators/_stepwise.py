@@ -5,12 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit
-from sklearn.base import BaseEstimator
-from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
+from readmit_dag.estimators._selector import TwoClassSelector
 from readmit_dag.estimators._threads import one_thread
 
 _SHORTLIST = 3
@@ -23,7 +21,7 @@ _JITTER = 1e-5  # keeps float32 curvature positive definite
 _COLLINEAR = 1e-3  # share of a column's variance that the model must leave unexplained
 
 
-class StepwiseSelector(SelectorMixin, BaseEstimator):
+class StepwiseSelector(TwoClassSelector):
     """Select columns for a logistic regression by AIC: from none, add or drop one at a time while AIC falls.
 
     Score and Wald tests pick the moves worth trying, and a move is made only after a refit confirms it.
@@ -47,17 +45,6 @@ class StepwiseSelector(SelectorMixin, BaseEstimator):
                 chosen = [varying[term - 1] for term in _Search(X.T[varying], events).run()]
         self.support_ = np.isin(np.arange(X.shape[1]), chosen)
         return self
-
-    def _get_support_mask(self) -> np.ndarray:
-        check_is_fitted(self)
-        return self.support_
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        tags.classifier_tags = ClassifierTags(multi_class=False)
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, clone
-from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import ClassifierTags, Tags, check_consistent_length, check_random_state
+from sklearn.base import clone
+from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from readmit_dag.estimators._damip import DamipClassifier
+from readmit_dag.estimators._selector import TwoClassSelector
 from readmit_dag.estimators._swarm_fitness import SubsetFitness, deal_folds
 from readmit_dag.estimators._swarm_search import N_PARTICLES, Swarm
 from readmit_dag.estimators._threads import one_thread
@@ -25,7 +25,7 @@ _SHARE = Interval(Real, 0, 1, closed="both")
 _PULL = Interval(Real, 0, None, closed="left")
 
 
-class SwarmSelector(SelectorMixin, BaseEstimator):
+class SwarmSelector(TwoClassSelector):
     """Search for the few columns on which a two-group DAMIP rule is most accurate.
 
     The accuracies it reports were searched on, so they are optimistic.
@@ -181,14 +181,3 @@ class SwarmSelector(SelectorMixin, BaseEstimator):
         counted = qualifying if shown else [np.array([subset["features"]]) for subset in self.subsets_]
         uses = np.bincount(np.concatenate(counted, axis=None), minlength=self.n_features_in_)
         self.feature_frequencies_ = uses / sum(map(len, counted))
-
-    def _get_support_mask(self) -> np.ndarray:
-        check_is_fitted(self)
-        return self.support_
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        tags.classifier_tags = ClassifierTags(multi_class=False)
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        return tags
