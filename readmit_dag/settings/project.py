@@ -49,6 +49,8 @@ class ProjectSettings(_Notifying):
     nightly_at: time = time(2, 0)
     stale_after_hours: PositiveInt = 48
     keep_releases: PositiveInt = 7
+    # None: as many as there are cores.
+    workers: PositiveInt | None = None
     worklist: Worklist = Worklist()
     publish_reports_to: Annotated[str, Field(min_length=1)] | None = None
     group: str | None = None
