@@ -1,15 +1,24 @@
+-- A cast to or from the project's zone costs more than reading a value does, even where that zone is UTC.
+CREATE TEMP MACRO from_wall_clock(clock) AS {{ "make_timestamptz(epoch_us(clock))" if is_utc else "clock::TIMESTAMPTZ" }};
+
+CREATE TEMP MACRO wall_clock(moment) AS {{ "make_timestamp(epoch_us(moment))" if is_utc else "moment::TIMESTAMP" }};
+
 -- Reading text. Each `read_` macro gives NULL for what it cannot read, and none guesses.
 
 -- A spreadsheet is told to keep the zeros of 007 by ="007".
 CREATE TEMP MACRO trimmed(text) AS regexp_replace(text, '^[\s\pZ]+|[\s\pZ]+$|^="(.*)"$', '\1', 'g');
 
 -- Most values show by their first and last byte that they are neither padded nor a mark for "missing".
+CREATE TEMP MACRO may_need_trimming(text) AS
+    suffix(text, ' ') OR suffix(text, chr(9)) OR suffix(text, chr(160)) OR text < '$' OR text >= '=' AND (
+        text < '>' OR text >= chr(127) OR strlen(text) <= 4 AND text >= 'N' AND ascii(text) IN (78, 92, 110)
+    );
+
 CREATE TEMP MACRO without_blanks(text) AS
     CASE
-        WHEN text IS NULL THEN NULL
-        WHEN ascii(text) BETWEEN 36 AND 126 AND ascii(text) NOT IN (61, 78, 92, 110)
-            AND NOT (suffix(text, ' ') OR suffix(text, chr(9)) OR suffix(text, chr(160))) THEN text
-        WHEN NOT list_contains(['', 'null', 'n/a', '#n/a', '\n'], lower(trimmed(text))) THEN trimmed(text)
+        WHEN may_need_trimming(text)
+            THEN if(lower(trimmed(text)) IN ('', 'null', 'n/a', '#n/a', '\n'), NULL, trimmed(text))
+        ELSE text
     END;
 
 CREATE TEMP MACRO plain(text) AS trim(regexp_replace(lower(text), '[^\pL\pN]+', '_', 'g'), '_');
@@ -44,13 +53,18 @@ CREATE TEMP MACRO read_numeral(text) AS text;
 
 -- A cast alone would read 03/04/20 as the year 3, "infinity" as a time, and EST as the same in summer.
 CREATE TEMP MACRO is_iso_time(text) AS
-    CASE
-        WHEN strlen(text) = 19 AND text[5] = '-' AND text[17] = ':' THEN true
-        ELSE regexp_full_match(text, '\d{4}-\d\d?-\d\d?([ T]\d\d?:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?')
-    END;
+    regexp_full_match(text, '\d{4}-\d\d?-\d\d?([ T]\d\d?:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?');
 
 -- Without an offset, a time is in the project's zone, and is the later one if it occurs twice.
-CREATE TEMP MACRO read_time(text) AS CASE WHEN is_iso_time(text) THEN try_cast(text AS TIMESTAMPTZ) END;
+-- The commonest spellings come first, since they need no pattern.
+CREATE TEMP MACRO read_time(text) AS
+    coalesce(
+        CASE strlen(text)
+            WHEN 19 THEN from_wall_clock(try_strptime(text, ['%Y-%m-%d %H:%M:%S', '%Y-%m-%dT%H:%M:%S']))
+            WHEN 20 THEN make_timestamptz(epoch_us(try_strptime(text, '%Y-%m-%dT%H:%M:%SZ')))
+        END,
+        CASE WHEN is_iso_time(text) THEN try_cast(text AS TIMESTAMPTZ) END
+    );
 
 CREATE TEMP MACRO read_date(text) AS CASE WHEN is_iso_time(text) THEN try_cast(text AS TIMESTAMP)::DATE END;
 
@@ -97,7 +111,7 @@ CREATE TEMP MACRO end_of_day(day) AS make_timestamptz(epoch_us((day + 1)::TIMEST
 
 -- Every zone's offset is a multiple of 15 minutes, which spares most rows the conversion.
 CREATE TEMP MACRO is_midnight(moment) AS
-    CASE WHEN epoch_us(moment) % 900000000 = 0 THEN moment::TIMESTAMP::TIME = TIME '00:00' ELSE false END;
+    CASE WHEN epoch_us(moment) % 900000000 = 0 THEN wall_clock(moment)::TIME = TIME '00:00' ELSE false END;
 
 -- When a fact became known: at its own time, else when its encounter closed. A date without a time
 -- could be any hour, so it counts as the last one: of the encounter if that closed on the day, else of the day.

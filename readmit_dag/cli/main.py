@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +25,13 @@ app = typer.Typer(
 ProjectFolder = Annotated[
     Path, typer.Argument(metavar="[DIR]", help="The project: a folder with readmit.toml.")
 ]
+
+
+@app.callback()
+def _spare_the_collector() -> None:
+    # Imports make millions of objects that live to the end, and Python would keep searching them.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from readmit_dag.cli import summaries
@@ -13,6 +13,8 @@ from readmit_dag.dag.graph import Graph
 from readmit_dag.dag.launch import dagster_home, launch
 from readmit_dag.dag.notify import notify
 from readmit_dag.errors import ReadmitError, safe_message
+from readmit_dag.etl.checked import tables_used_by
+from readmit_dag.etl.tables import TABLES
 from readmit_dag.publishing.units import Stage
 from readmit_dag.publishing.worklists import WORKLIST_PAGE
 from readmit_dag.settings.project import Project, load_project
@@ -28,9 +30,15 @@ def _log_long_step(step: Step, seconds: float) -> None:
         log(f"{step.name} ({seconds:.0f} s)")
 
 
-def _execute(project: Project, studies: Sequence[str], until: Stage | None, retrain: bool = False) -> None:
+def _execute(
+    project: Project,
+    studies: Sequence[str],
+    until: Stage | None,
+    retrain: bool = False,
+    tables: Collection[str] | None = None,
+) -> None:
     with project_lock(project), progress() as show:
-        graph = Graph(Run(project, retrain, show), _log_long_step)
+        graph = Graph(Run(project, retrain, show), _log_long_step, tables)
         steps = graph.needed_for(studies, until or "reports")
         launch(graph, steps if until else [*steps, graph.release])
         release = graph.preview(studies, until) if until else graph.release
@@ -60,8 +68,8 @@ def _execute(project: Project, studies: Sequence[str], until: Stage | None, retr
 
 def check_project(folder: Path) -> None:
     project = load_project(folder)
-    tables = [name for name, study in project.studies.items() if study.table]
-    _execute(project, tables, "cohorts")
+    prepared = [name for name, study in project.studies.items() if study.table]
+    _execute(project, prepared, "cohorts", tables=TABLES)
 
 
 def run_project(
@@ -73,7 +81,10 @@ def run_project(
 ) -> None:
     try:
         project = load_project(folder, **({"effort": effort} if effort else {}))
-        _execute(project, project.chosen_studies(studies), until, retrain)
+        chosen = project.chosen_studies(studies)
+        # A release keeps the other studies, and so their tables. A preview doesn't.
+        tables = tables_used_by(project.studies[name] for name in chosen) if until else None
+        _execute(project, chosen, until, retrain, tables)
     except Exception as error:
         notify(folder, safe_message(error))
         raise

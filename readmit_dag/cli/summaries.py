@@ -27,6 +27,8 @@ def show_extract(graph: Graph, with_findings: bool) -> None:
             findings += [[name, each["severity"], each["check_name"], each["rows"]] for each in found]
     if counts:
         show_table(["Table", "Read", "= Staged", "+ Duplicate", "+ Superseded", "+ Rejected"], counts)
+    if unused := graph.checked and graph.checked.unused_tables():
+        say(f"Not read, as no study of this run uses them: {', '.join(unused)}. `readmit check` reads all.")
     if findings and with_findings:
         show_table(["Table", "Severity", "Finding", "Rows"], findings)
     elif findings:

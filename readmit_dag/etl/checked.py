@@ -1,6 +1,6 @@
 """The extract as it stood at `as_of`. This step exists only for data that passed every check."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +13,25 @@ from readmit_dag.etl.parsing import ExtractTable
 from readmit_dag.etl.reading import plain_name
 from readmit_dag.etl.staging import StagedTable
 from readmit_dag.etl.tables import TABLES, Column
+from readmit_dag.settings.study import Family, Study
 from readmit_dag.store.step import Run, Step, Summary
+
+_OF_EVERY_COHORT = ("patients", "encounters", "diagnoses")
+_OF_THE_TIMELINE = ("procedures", "measurements", "medications", "contacts")
+_OF_FAMILIES: dict[Family, tuple[str, ...]] = {
+    "measurements": ("measurements",),
+    "medications": ("medications",),
+    "procedures": ("procedures",),
+    "before_stay": _OF_THE_TIMELINE,
+    "during_stay": _OF_THE_TIMELINE,
+    "after_stay": _OF_THE_TIMELINE,
+    "department": ("census",),
+}
+
+
+def tables_used_by(studies: Iterable[Study]) -> set[str]:
+    families = {family for study in studies if study.cohort for family in study.features.families}
+    return {*_OF_EVERY_COHORT, *(table for family in families for table in _OF_FAMILIES.get(family, ()))}
 
 
 def _staged_tables(run: Run, extract: Extract) -> dict[str, StagedTable]:
@@ -49,13 +67,21 @@ class Checked(Step):
     )
     code, libraries = ("etl", "sql/macros.sql", "sql/checked"), ("duckdb",)
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, tables: Collection[str] | None = None) -> None:
+        """Without `tables`, it has those that the project's studies use."""
         self.extract = Extract(run.project)
-        self.staged = _staged_tables(run, self.extract)
+        tables = tables or tables_used_by(run.project.studies.values())
+        self.staged = {
+            name: step for name, step in _staged_tables(run, self.extract).items() if name in tables
+        }
         super().__init__(run, "checked", list(self.staged.values()))
 
     def inputs(self) -> object:
         return self.project.as_of, self.project.source.is_shifted, self.extract.is_simulated
+
+    def unused_tables(self) -> list[str]:
+        """Those that the extract has, and that were not read."""
+        return [name for name in TABLES if name not in self.staged and self.extract.paths(TABLES[name])]
 
     def require(self) -> None:
         # The checks also compare with the last release, which may be newer than this output.

@@ -15,6 +15,7 @@ import jinja2
 
 from readmit_dag.errors import DISK_FULL, ReadmitError
 from readmit_dag.resources import resource
+from readmit_dag.settings.project import ProjectSettings
 from readmit_dag.store.step import Run, Summary
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 # Nothing is downloaded, and nothing is printed over our own progress.
 _CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+_USUAL_MEMORY, _MEMORY_PER_THREAD = 3_000_000_000, 375_000_000
+_OUT_OF_MEMORY = "A query ran out of memory. Raise memory_limit in readmit.toml, or lower workers."
 
 
 def identifier(name: str) -> str:
@@ -112,6 +115,34 @@ class Database:
         return {"rows": rows, "columns": self.columns(f"FROM {parquet(path)}")}
 
 
+@cache
+def _without_data() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config=_CONFIG)
+
+
+def _ask(question: str, *values: object) -> Any:
+    with _without_data().cursor() as cursor:
+        return cursor.execute(question, values).fetchall()[0][0]
+
+
+@cache
+def _default_memory_limit() -> int:
+    """DuckDB's own is 80% of the machine or container, which would leave too little for the models."""
+    return min(_USUAL_MEMORY, _ask("SELECT parse_formatted_bytes(current_setting('memory_limit'))") // 2)
+
+
+def _limits(settings: ProjectSettings) -> dict[str, Any]:
+    memory = settings.memory_limit or _default_memory_limit()
+    # Each thread needs memory that it cannot spill, so many cores must not fail a query that few can run.
+    threads = min(settings.workers or _ask("SELECT current_setting('threads')"), memory // _MEMORY_PER_THREAD)
+    # The system caches files already, in memory that it can take back.
+    return {
+        "memory_limit": f"{memory} bytes",
+        "threads": max(1, threads),
+        "enable_external_file_cache": False,
+    }
+
+
 @contextmanager
 def connect(run: Run, variables: Mapping[str, object] | None = None) -> Iterator[Database]:
     # An analyst who may only read the project, and scores with it, gets a private folder of the system's.
@@ -119,23 +150,30 @@ def connect(run: Run, variables: Mapping[str, object] | None = None) -> Iterator
     spill = None if is_read_only else run.store / "scratch"
     if spill:
         spill.mkdir(parents=True, exist_ok=True)
+    settings = run.project.settings
     # DuckDB spills patient rows unencrypted, by default into the working directory.
     with (
         tempfile.TemporaryDirectory(dir=spill) as scratch,
-        duckdb.connect(config=_CONFIG | {"temp_directory": f"{scratch}/spill"}) as connection,
+        duckdb.connect(
+            config=_CONFIG | _limits(settings) | {"temp_directory": f"{scratch}/spill"}
+        ) as connection,
     ):
         database = Database(connection, Path(scratch))
-        database.execute(f"SET TimeZone = {literal(run.project.settings.timezone)}")
+        database.execute(f"SET TimeZone = {literal(settings.timezone)}")
         database.execute("SET enable_progress_bar = false")
-        database.execute(sql("macros"))
+        database.execute(sql("macros", is_utc=settings.timezone == "UTC"))
         database.set(**(variables or {}))
-        yield database
+        try:
+            yield database
+        except duckdb.OutOfMemoryException as error:
+            raise ReadmitError(
+                DISK_FULL if "max_temp_directory_size" in str(error) else _OUT_OF_MEMORY
+            ) from None
 
 
 @cache
 def _syntax_nodes(query: str, where: str) -> list[dict[str, Any]]:
-    with duckdb.connect(config=_CONFIG) as connection:
-        ((text,),) = connection.execute("SELECT json_serialize_sql(?)", [query]).fetchall()
+    text = _ask("SELECT json_serialize_sql(?)", query)
     nodes: list[dict[str, Any]] = []
 
     def collect(node: dict[str, Any]) -> dict[str, Any]:

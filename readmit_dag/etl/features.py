@@ -62,10 +62,11 @@ class FeaturesStep(CheckedStep):
 
 def _context(database: Database, study: Study) -> dict[str, object]:
     assert study.cohort is not None
+    census = database.columns("FROM census") if "department" in study.features.families else {}
     return {
         "features": study.features,
         "at_triage": study.cohort.predicted_at == "triage",
-        "census_columns": sorted(database.columns("FROM census").keys() - {"site", "counted_at"}),
+        "census_columns": sorted(census.keys() - {"site", "counted_at"}),
     }
 
 

@@ -70,11 +70,14 @@ class Extract:
         parts = self._native_parts(table) if self.source.format == "native" else self._sql_parts(table)
         return parts or [Part("no file", "SELECT NULL AS nothing WHERE false")]
 
+    def paths(self, table: Table) -> list[Path]:
+        """The files that a table is read from, or none while that is in doubt."""
+        with suppress(ReadmitError):
+            return [path for part in self.parts(table) for path in part.paths]
+        return []
+
     def unread_files(self) -> list[Path]:
-        read = {self.root / SIMULATED_MARK}
-        for table in TABLES.values():
-            with suppress(ReadmitError):
-                read.update(path for part in self.parts(table) for path in part.paths)
+        read = {self.root / SIMULATED_MARK}.union(*map(self.paths, TABLES.values()))
         return [path for path in self.files if self.root / path not in read]
 
     def _native_parts(self, table: Table) -> list[Part]:
@@ -133,7 +136,7 @@ class Extract:
         parts = [Part(select.name, _text(select), macros=macros, values=values) for select in selects]
         for part in parts:
             self._add_what_is_read(part, part.query, (part.name,))
-        return parts
+        return [part for part in parts if part.paths]
 
     def _add_what_is_read(self, part: Part, query: str, readers: tuple[str, ...]) -> None:
         part.names.extend(names_read_by(query, readers[-1]))

@@ -30,12 +30,14 @@ class ParsedPart(Step):
 
     def inputs(self) -> object:
         views = {view: list(map(self.run.file_digest, paths)) for view, paths in self.part.views.items()}
-        return vars(self.part) | {"views": views}, self.table, self.mapping
+        return vars(self.part) | {"views": views}, self.table, self.mapping, self.project.source.is_shifted
 
     def build(self, folder: Path) -> Summary:
-        with connect(self.run, {"file": self.part.name, "now": self.run.now}) as database:
+        now = None if self.project.source.is_shifted else self.run.now
+        with connect(self.run, {"file": self.part.name, "now": now}) as database:
             # DuckDB takes a text file for a few dozen rows, and would hold it all to join a code list.
             database.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
+            database.execute("SET preserve_insertion_order = false")
             with users_sql(self.part.name):
                 mapped = MappedPart(database, self.table, self.part, self.mapping)
                 self._parse(database, mapped, folder / "rows.parquet")

@@ -2,7 +2,10 @@
 
 import json
 import os
+import sys
 from abc import abstractmethod
+from functools import cache
+from importlib.util import LazyLoader, find_spec, module_from_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -81,8 +84,20 @@ class Check(Step):
             return database.connection.sql(f"SELECT {columns} FROM ({self.subject.rows_query()})").df()
 
 
-def _validate(suite: dict[str, Any], frame: "pd.DataFrame", parameters: dict[str, object]) -> list[Any]:
+def _put_off_scipy_stats() -> None:
+    """It is a third of Great Expectations' import, for expectations that no suite has. It loads when used."""
+    import scipy
+
+    if "scipy.stats" not in sys.modules and (spec := find_spec("scipy.stats")) and spec.loader:
+        spec.loader = LazyLoader(spec.loader)
+        scipy.stats = sys.modules[spec.name] = module_from_spec(spec)
+        spec.loader.exec_module(scipy.stats)
+
+
+@cache
+def _whole_frame() -> Any:
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
+    _put_off_scipy_stats()
     import great_expectations as gx
     from great_expectations.data_context.types.base import ProgressBarsConfig
 
@@ -90,7 +105,13 @@ def _validate(suite: dict[str, Any], frame: "pd.DataFrame", parameters: dict[str
     context = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
     asset = context.data_sources.add_pandas("step").add_dataframe_asset("output")
-    batch = asset.add_batch_definition_whole_dataframe("whole").get_batch({"dataframe": frame})
+    return asset.add_batch_definition_whole_dataframe("whole")
+
+
+def _validate(suite: dict[str, Any], frame: "pd.DataFrame", parameters: dict[str, object]) -> list[Any]:
+    batch = _whole_frame().get_batch({"dataframe": frame})
+    import great_expectations as gx
+
     return batch.validate(
         gx.ExpectationSuite(**json.loads(json.dumps(suite))),
         expectation_parameters=parameters,

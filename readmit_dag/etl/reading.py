@@ -5,7 +5,6 @@ import json
 import re
 import tempfile
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,10 +12,11 @@ from itertools import accumulate
 from pathlib import Path
 
 import duckdb
+from isal import isal_zlib
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.etl.database import Database, identifier, literal, parquet, sql
-from readmit_dag.etl.text_files import MAX_COLUMNS, MAX_LINE_MB, examine, is_gzipped, open_bytes, squashed
+from readmit_dag.etl.text_files import MAX_COLUMNS, MAX_LINE_MB, examine, open_bytes, squashed
 from readmit_dag.etl.workbooks import sheets_as_csv
 
 _JSON = (".ndjson", ".jsonl", ".ndjson.gz", ".jsonl.gz")
@@ -38,7 +38,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except UnicodeError:
         raise ReadmitError(f"{path.name} is not text in one encoding. Set its encoding.") from None
-    except (EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile, duckdb.InvalidInputException):
+    except (EOFError, gzip.BadGzipFile, isal_zlib.error, zipfile.BadZipFile, duckdb.InvalidInputException):
         raise ReadmitError(
             f"{path.name} is cut off, damaged, or not what its name says. Export or copy it again."
         ) from None
@@ -108,9 +108,9 @@ class Reader:
 
     def _delimited(self, path: Path, folder: Path) -> str:
         if path.suffix.lower() == ".xlsx":
-            files = [examine(sheet, "utf-8") for sheet in sheets_as_csv(path, folder)]
+            files = [examine(sheet, folder, "utf-8") for sheet in sheets_as_csv(path, folder)]
         else:
-            files = [examine(path, self.encoding)]
+            files = [examine(path, folder, self.encoding)]
         found = [(header, file) for file in files if (header := file.header(self.expected))]
         if not found:
             some = ", ".join(list(self.expected)[:5])
@@ -124,12 +124,12 @@ class Reader:
         names = self._names(path, header.names)
         tidied = file.tidied(folder, header)
         layout = {"names": names, "header": header, "max_line": MAX_LINE_MB * 1_000_000}
-        return sql("staging/read_csv", path=tidied, is_gzipped=is_gzipped(tidied), **layout)
+        return sql("staging/read_csv", path=tidied, **layout)
 
     def _json(self, path: Path, folder: Path) -> str:
         """FHIR resources are shown whole, as `resource`. Other objects have a column for each key."""
-        tidied = examine(path, self.encoding, MAX_JSON_LINE_MB).tidied(folder)
-        options = {"path": tidied, "is_gzipped": is_gzipped(tidied), "max_line": MAX_JSON_LINE_MB * 1_000_000}
+        tidied = examine(path, folder, self.encoding, MAX_JSON_LINE_MB).tidied(folder)
+        options = {"path": tidied, "max_line": MAX_JSON_LINE_MB * 1_000_000}
         lines, kind = sql("staging/read_lines", **options), resource_type(path)
         is_sound = sql("staging/is_json_object", resource_type=kind)
         may_be_deep = sql("staging/may_be_deep", limit=MAX_JSON_DEPTH)

@@ -38,8 +38,6 @@ class StagedTable(CheckedStep):
     @property
     def _first_future_day(self) -> str | None:
         """Hashed in place of today's date, so that the output changes only when that day arrives."""
-        if self.project.source.is_shifted:
-            return None
         today = self.run.now.astimezone(self.project.zone).date().isoformat()
         return next((day for day in self.extract.summary["_future_days"] if day > today), None)
 

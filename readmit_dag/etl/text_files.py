@@ -1,22 +1,21 @@
-"""Text files as people save them. A clean one is left where it is; any other is copied once, tidied."""
+"""Text files as people save them. A clean one is left where it is; any other is unpacked and tidied."""
 
 import codecs
 import csv
-import gzip
-import io
 import re
 import shutil
+import tempfile
 from collections.abc import Collection
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
 from charset_normalizer import from_bytes
+from isal import igzip
 
 from readmit_dag.errors import ReadmitError
-from readmit_dag.store.hashing import file_stamp
 
 MAX_LINE_MB = 2
 MAX_COLUMNS = 2_000
@@ -37,12 +36,12 @@ def squashed(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.lower()) or name
 
 
-def is_gzipped(path: Path) -> bool:
+def _is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
 def open_bytes(path: Path) -> BinaryIO:
-    return cast(BinaryIO, gzip.open(path) if is_gzipped(path) else path.open("rb"))
+    return cast(BinaryIO, igzip.open(path) if _is_gzipped(path) else path.open("rb"))
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ class TextFile:
 
     def open(self) -> TextIO:
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
-        return io.TextIOWrapper(open_bytes(self.path), encoding)
+        return self.path.open(encoding=encoding)
 
     def header(self, expected: Collection[str]) -> Header | None:
         """The line with the most of the expected names. Without any, it could be a patient's row."""
@@ -89,7 +88,7 @@ class TextFile:
         """The file as plain UTF-8. Titles become empty lines, so that line numbers stay true."""
         if self.is_clean and not (header and (header.line or header.is_ruled)):
             return self.path
-        copy = folder / self.path.name.removesuffix(".gz").removesuffix(".GZ")
+        copy = folder / self.path.name
         with self.open() as source, copy.open("w", encoding="utf-8", newline="") as target:
             if header:
                 target.writelines("\n" for _ in islice(source, header.line))
@@ -103,16 +102,15 @@ class TextFile:
         return copy
 
 
-def examine(path: Path, encoding: str | None, max_line_mb: int = MAX_LINE_MB) -> TextFile:
-    return _examine(path, encoding, max_line_mb, tuple(file_stamp(path)))
+def examine(path: Path, folder: Path, encoding: str | None, max_line_mb: int = MAX_LINE_MB) -> TextFile:
+    """One quick pass over the bytes, which also unpacks an archive into `folder`.
 
-
-@cache
-def _examine(path: Path, encoding: str | None, max_line_mb: int, stamp: object) -> TextFile:
-    """One quick pass over the bytes, which also proves an archive whole."""
+    DuckDB unpacks far more slowly, on one thread, and without proving the archive whole.
+    """
     line_ends, tail = set(), b""
     size = max_line_mb * 1_000_000 + 2
-    with open_bytes(path) as file:
+    plain = Path(tempfile.mkdtemp(dir=folder), path.name) if _is_gzipped(path) else path
+    with open_bytes(path) as file, plain.open("wb") if plain != path else nullcontext() as unpacked:
         while block := file.read(size):
             if len(block) == size and b"\n" not in block and b"\r" not in block:
                 raise ReadmitError(f"{path.name}: a line is longer than the limit of {max_line_mb} MB.")
@@ -121,12 +119,14 @@ def _examine(path: Path, encoding: str | None, max_line_mb: int, stamp: object) 
                 if not (more := file.read(2)):
                     break
                 block += more
+            if unpacked:
+                unpacked.write(block)
             line_ends |= _line_ends(block)
             tail = (tail + block[-_TAIL_BYTES:])[-_TAIL_BYTES:]
             if not (encoding or block.isascii()):
                 encoding = _encoding_of(block, path)
     encoding = encoding or "utf-8"
-    return TextFile(path, encoding, encoding == "utf-8" and len(line_ends) < 2 and not _FOOTER.search(tail))
+    return TextFile(plain, encoding, encoding == "utf-8" and len(line_ends) < 2 and not _FOOTER.search(tail))
 
 
 def _line_ends(block: bytes) -> set[str]:

@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ByteSize,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+)
 
 from readmit_dag.errors import SettingsError
 from readmit_dag.settings.effort import EFFORTS, Effort, EffortName
@@ -18,11 +26,18 @@ from readmit_dag.settings.study_files import built_in_studies, load_study, own_s
 from readmit_dag.settings.toml_files import Settings, read_toml, suggest, validate
 
 SETTINGS_FILE = "readmit.toml"
+_LEAST_MEMORY = 250_000_000
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
 
 def _as_words(command: object) -> object:
     return shlex.split(command) if isinstance(command, str) else command
+
+
+def _enough_to_start(size: ByteSize) -> ByteSize:
+    if size < _LEAST_MEMORY:
+        raise ValueError(f'expected a size of at least {_LEAST_MEMORY // 10**6} MB, like "4GB".')
+    return size
 
 
 class Checks(Settings):
@@ -51,6 +66,8 @@ class ProjectSettings(_Notifying):
     keep_releases: PositiveInt = 7
     # None: as many as there are cores.
     workers: PositiveInt | None = None
+    # None: 3 GB, or less on a small machine.
+    memory_limit: Annotated[ByteSize, AfterValidator(_enough_to_start)] | None = None
     worklist: Worklist = Worklist()
     publish_reports_to: Annotated[str, Field(min_length=1)] | None = None
     group: str | None = None

@@ -9,7 +9,16 @@ WITH cleaned AS (
         without_blanks({{ column.name | identifier }}) AS {{ column.name | identifier }},
         {% endfor %}
     FROM source
-    WHERE coalesce({% for column in found %}without_blanks(source.{{ column.name | identifier }}), {% endfor %}NULL) IS NOT NULL
+    -- A row is empty if all its cells are. One that starts with a digit settles that at once.
+    WHERE CASE
+        {% for column in found[:2] %}
+        WHEN source.{{ column.name | identifier }} BETWEEN '0' AND ':' THEN true
+        {% endfor %}
+        {% for column in found %}
+        WHEN without_blanks(source.{{ column.name | identifier }}) IS NOT NULL THEN true
+        {% endfor %}
+        WHEN true THEN false
+    END
 ),
 
 translated AS (

@@ -7,7 +7,7 @@ FROM read_csv(
     delim = E'\x01',
     quote = '',
     escape = '',
-    compression = '{{ "gzip" if is_gzipped else "none" }}',
+    compression = 'none',
     max_line_size = {{ max_line }},
     buffer_size = {{ 2 * max_line }},
     hive_partitioning = false,

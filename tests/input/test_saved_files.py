@@ -194,7 +194,7 @@ def test_json_that_is_wide_or_cut_short_is_only_a_row(tmp_path):
 def test_utf_8_is_never_taken_for_another_encoding(tmp_path, text, padding):
     path = tmp_path / "file.csv"
     path.write_bytes(("x\n" * (padding // 2) + "x" * (padding % 2) + text + "\n").encode())
-    assert examine(path, None, max_line_mb=1).encoding == "utf-8"
+    assert examine(path, tmp_path, None, max_line_mb=1).encoding == "utf-8"
 
 
 def test_a_separator_at_the_end_of_each_line_adds_no_count_to_the_census(tmp_path):
