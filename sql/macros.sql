@@ -52,19 +52,21 @@ CREATE TEMP MACRO is_rounded_id(text) AS
 CREATE TEMP MACRO read_numeral(text) AS text;
 
 -- A cast alone would read 03/04/20 as the year 3, "infinity" as a time, and EST as the same in summer.
+CREATE TEMP MACRO is_usual_time(text, ending := '') AS text LIKE '____-__-_____:__:__' || ending;
+
 CREATE TEMP MACRO is_iso_time(text) AS
-    regexp_full_match(text, '\d{4}-\d\d?-\d\d?([ T]\d\d?:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?');
+    CASE
+        WHEN is_usual_time(text) THEN true
+        ELSE regexp_full_match(text, '\d{4}-\d\d?-\d\d?([ T]\d\d?:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?')
+    END;
 
 -- Without an offset, a time is in the project's zone, and is the later one if it occurs twice.
--- The commonest spellings come first, since they need no pattern.
 CREATE TEMP MACRO read_time(text) AS
-    coalesce(
-        CASE strlen(text)
-            WHEN 19 THEN from_wall_clock(try_strptime(text, ['%Y-%m-%d %H:%M:%S', '%Y-%m-%dT%H:%M:%S']))
-            WHEN 20 THEN make_timestamptz(epoch_us(try_strptime(text, '%Y-%m-%dT%H:%M:%SZ')))
-        END,
-        CASE WHEN is_iso_time(text) THEN try_cast(text AS TIMESTAMPTZ) END
-    );
+    CASE
+        WHEN is_usual_time(text) THEN from_wall_clock(try_cast(text AS TIMESTAMP))
+        WHEN is_usual_time(text, ending := 'Z') THEN make_timestamptz(epoch_us(try_cast(text AS TIMESTAMP)))
+        WHEN is_iso_time(text) THEN try_cast(text AS TIMESTAMPTZ)
+    END;
 
 CREATE TEMP MACRO read_date(text) AS CASE WHEN is_iso_time(text) THEN try_cast(text AS TIMESTAMP)::DATE END;
 
@@ -112,6 +114,13 @@ CREATE TEMP MACRO end_of_day(day) AS make_timestamptz(epoch_us((day + 1)::TIMEST
 -- Every zone's offset is a multiple of 15 minutes, which spares most rows the conversion.
 CREATE TEMP MACRO is_midnight(moment) AS
     CASE WHEN epoch_us(moment) % 900000000 = 0 THEN wall_clock(moment)::TIME = TIME '00:00' ELSE false END;
+
+-- One number that sorts by time, then by a value of four decimals. Comparing pairs is several times slower.
+CREATE TEMP MACRO in_order(moment, value) AS epoch_us(moment)::HUGEINT * 1_000_000_000_000 + (value * 1e4)::BIGINT;
+
+-- Few facts need their encounter's end to tell when they were known, and a join skips those without a key.
+CREATE TEMP MACRO if_untimed(own_time, encounter_id) AS
+    CASE WHEN own_time IS NULL OR is_midnight(own_time) THEN encounter_id END;
 
 -- When a fact became known: at its own time, else when its encounter closed. A date without a time
 -- could be any hour, so it counts as the last one: of the encounter if that closed on the day, else of the day.

@@ -82,6 +82,13 @@ class Database:
         for name, value in variables.items():
             self.connection.execute(f"SET VARIABLE {name} = ?", [value])
 
+    def join_as_written(self) -> None:
+        """From now on, each join holds its right side in memory and streams its left.
+
+        DuckDB takes a text file for a few dozen rows, and a filtered table for a sliver of itself.
+        """
+        self.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
+
     def view(self, name: str, query: str) -> None:
         self.execute(f"CREATE OR REPLACE TEMP VIEW {identifier(name)} AS {query}")
 

@@ -73,6 +73,7 @@ def _context(database: Database, study: Study) -> dict[str, object]:
 def build_family(database: Database, study: Study, family: str, built: set[str]) -> None:
     """Create `<family>_family`, after the common tables that it reads and that aren't `built` yet."""
     context = _context(database, study)
+    database.join_as_written()
 
     def build(name: str, file: str) -> None:
         query = sql(file, **context)

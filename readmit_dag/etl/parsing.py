@@ -35,8 +35,7 @@ class ParsedPart(Step):
     def build(self, folder: Path) -> Summary:
         now = None if self.project.source.is_shifted else self.run.now
         with connect(self.run, {"file": self.part.name, "now": now}) as database:
-            # DuckDB takes a text file for a few dozen rows, and would hold it all to join a code list.
-            database.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
+            database.join_as_written()
             database.execute("SET preserve_insertion_order = false")
             with users_sql(self.part.name):
                 mapped = MappedPart(database, self.table, self.part, self.mapping)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import chi2_contingency, mannwhitneyu
 
-from readmit_dag.evaluation.metrics import auroc
+from readmit_dag.evaluation.metrics import Scored, discrimination
 
 # A level's rate is pulled towards the overall one, as if it had this many more rows at that rate.
 _PRIOR_ROWS = 5
@@ -33,10 +33,14 @@ def chi_square_p(counts: np.ndarray) -> float:
 
 def auroc_alone(levels: np.ndarray, labels: np.ndarray, halves: np.ndarray) -> float:
     """The AUROC of each level's outcome rate, learned on one half of the rows and tried on the other."""
-    rates = np.empty(len(labels))
-    for half in (0, 1):
-        is_learned, size = halves != half, levels.max() + 1
-        events = np.bincount(levels[is_learned], labels[is_learned], size) + _PRIOR_ROWS * labels.mean()
-        of_level = events / (np.bincount(levels[is_learned], minlength=size) + _PRIOR_ROWS)
-        rates[~is_learned] = of_level[levels[~is_learned]]
-    return auroc(labels, rates, halves)
+    size = int(levels.max()) + 1
+    # By half, label and level. Each of these cells then stands for all its rows.
+    counts = np.bincount((2 * halves + labels) * size + levels, minlength=4 * size).reshape(2, 2, size)
+    aurocs, events = [], []
+    for tried, learned in (counts, counts[::-1]):
+        rates = (learned[1] + _PRIOR_ROWS * labels.mean()) / (learned.sum(axis=0) + _PRIOR_ROWS)
+        if tried.sum(axis=1).all():
+            cells = Scored(np.repeat([0, 1], size), np.tile(rates, 2), np.arange(2 * size), 2 * size)
+            aurocs.append(discrimination(cells)(tried.reshape(-1, 1))["auroc"][0])
+            events.append(tried[1].sum())
+    return float(np.average(aurocs, weights=events)) if events else np.nan

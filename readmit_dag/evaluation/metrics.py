@@ -32,7 +32,7 @@ def discrimination(rows: Scored) -> Statistics:
     is_event = rows.labels == 1
     levels = np.unique(rows.risks[is_event])
     reached = np.searchsorted(levels, rows.risks, side="right")
-    is_tied = np.isin(rows.risks, levels)
+    is_tied = rows.risks == np.append(np.nan, levels)[reached]
 
     def counter(chosen: np.ndarray) -> sparse.csr_array:
         """Counts the chosen rows of each patient by how many event levels their risk reaches."""

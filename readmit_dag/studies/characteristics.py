@@ -109,10 +109,11 @@ def _outliers(column: pl.Series) -> Line:
 
 
 def completeness(rows: pl.DataFrame, features: list[str], words: Vocabulary) -> pl.DataFrame:
+    if rows["patient_id"].n_unique() < SMALLEST_COUNT:
+        return pl.DataFrame(schema=_COMPLETENESS)
     lines = [
         {"feature": name, "title": words.feature(name), "rows": rows.height}
         | {"missing": rows[name].null_count(), **_outliers(rows[name])}
         for name in features
-        if rows["patient_id"].n_unique() >= SMALLEST_COUNT
     ]
     return pl.DataFrame(lines, schema=_COMPLETENESS)

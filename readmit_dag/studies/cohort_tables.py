@@ -1,10 +1,12 @@
 """The result tables that describe a cohort, with or without a model."""
 
+from collections.abc import Iterator
+
 import polars as pl
 
 from readmit_dag.etl.cohorts import RESULTS_FOLDER, CohortStep, ExtractCohort
 from readmit_dag.etl.database import Database, parquet, sql
-from readmit_dag.etl.features import FeaturesStep
+from readmit_dag.etl.features import KEY_COLUMNS, FeaturesStep
 from readmit_dag.etl.prepared import GROUPS_FILE
 from readmit_dag.store.step import Summary
 from readmit_dag.studies.characteristics import completeness, table_one
@@ -13,6 +15,7 @@ from readmit_dag.studies.rates import month, rates_by_month, rates_by_site
 from readmit_dag.studies.rows import read_frame
 from readmit_dag.studies.vocabulary import Vocabulary
 
+_CELLS_AT_ONCE = 30_000_000
 _AGE_BANDS = {
     5: "Under 5",
     12: "5 to 11",
@@ -59,20 +62,35 @@ def _attrition(cohort: CohortStep) -> pl.DataFrame:
     return steps
 
 
+def _with_features(rows: pl.DataFrame, features: FeaturesStep) -> Iterator[tuple[pl.DataFrame, list[str]]]:
+    """The rows with a few features at a time, and their names: a health system's don't fit in memory."""
+    keys = [name for name in KEY_COLUMNS if name in features.summary["columns"]]
+    numbered = read_frame(features.file, keys).with_row_index("position")
+    at_first = numbered.filter(checkpoint_days=0) if "checkpoint_days" in keys else numbered
+    positions = rows.join(at_first, "encounter_id", "left", maintain_order="left")["position"]
+    rows = rows.select("split", "label", pl.col("patient_id").rank("dense"))
+    at_once = max(1, _CELLS_AT_ONCE // max(1, numbered.height))
+    for start in range(0, len(features.names), at_once):
+        names = features.names[start : start + at_once]
+        yield rows.hstack(read_frame(features.file, names)[positions]), names
+
+
 def cohort_tables(
     features: FeaturesStep, database: Database, groups: pl.DataFrame, words: Vocabulary
 ) -> tuple[dict[str, pl.DataFrame], Summary]:
     """All are of the rows with a known outcome, in the headline window."""
     database.set(headline_window=features.study.headline_window)
-    database.view("described_rows", sql("results/described_rows"))
-    rows, names = database.frame("FROM described_rows"), features.names
-    alone = single_features(rows.filter(split="train"), names, words)
-    tables = {
-        "attrition": _attrition(features.cohort),
-        "table_one": table_one(rows, names, words),
-        "completeness": completeness(rows, names, words),
-        "single_features": alone,
-    }
+    rows = database.frame(sql("results/described_rows"))
+    parts = [
+        {
+            "table_one": table_one(some, names, words),
+            "completeness": completeness(some, names, words),
+            "single_features": single_features(some.filter(split="train"), names, words),
+        }
+        for some, names in _with_features(rows, features)
+    ]
+    tables = {name: pl.concat(part[name] for part in parts) for name in parts[0]}
+    tables["attrition"] = _attrition(features.cohort)
     outcomes = rows.select(
         "encounter_id", "patient_id", "label", month=month(features.project.settings.timezone)
     )
@@ -84,5 +102,5 @@ def cohort_tables(
     return tables, {
         "labelled_patients": rows["patient_id"].n_unique(),
         "has_real_dates": features.cohort.has_real_dates,
-        "likely_leaks": ", ".join(alone.filter("is_likely_leak")["title"]) or None,
+        "likely_leaks": ", ".join(tables["single_features"].filter("is_likely_leak")["title"]) or None,
     }

@@ -10,7 +10,7 @@ from readmit_dag.store.step import Summary
 from readmit_dag.studies.drivers import drivers, features_read_by
 from readmit_dag.studies.judging import curve_tables, metric_table, subgroup_tables
 from readmit_dag.studies.risk_model import RiskModel
-from readmit_dag.studies.rows import Rows, at_discharge, read_frame
+from readmit_dag.studies.rows import STRATUM, Rows, at_discharge, read_frame
 from readmit_dag.studies.training import PREDICTIONS_FILE, Model
 from readmit_dag.studies.vocabulary import Vocabulary, in_a_sentence
 
@@ -72,14 +72,16 @@ def scored(model: RiskModel, name: str, rows: pl.DataFrame, split: str) -> pl.Da
 
 def all_predictions(model: Model, database: Database) -> pl.DataFrame:
     """With risks for the rows that it was not trained or judged on: unlabelled, new or sampled out."""
-    predictions = read_frame(model.folder / PREDICTIONS_FILE)
-    database.view("judged", f"FROM {parquet(model.folder / PREDICTIONS_FILE)}")
-    rows = database.frame(sql("training/other_rows"))
-    if rows.is_empty():
-        return predictions
-    others = scored(RiskModel.load(model.folder), model.summary["chosen"], rows.drop("_is_judged"), "scored")
-    others = others.filter(~rows["_is_judged"], pl.col("risk").is_not_nan())
-    return pl.concat([predictions, others], how="diagonal_relaxed")
+    file, keys = model.folder / PREDICTIONS_FILE, ["encounter_id", *STRATUM]
+    selected = f"SELECT {', '.join(keys)} FROM"
+    database.table("unseen", f"{selected} model_rows EXCEPT {selected} {parquet(file)}")
+    parts, fitted = [read_frame(file)], RiskModel.load(model.folder)
+    for batch in database.rows(sql("training/batches")):
+        database.set(**batch)
+        rows = database.frame(sql("training/other_rows")).sort(keys)
+        others = scored(fitted, model.summary["chosen"], rows.drop("_is_judged"), "scored")
+        parts.append(others.filter(~rows["_is_judged"], pl.col("risk").is_not_nan()))
+    return pl.concat(parts, how="diagonal_relaxed")
 
 
 def with_subgroups(

@@ -16,6 +16,7 @@ from readmit_dag.studies.folds import scores_of
 from readmit_dag.studies.rows import STRATUM, Rows, model_inputs
 
 MODEL_FILE = "model.skops"
+_ROWS_AT_ONCE = 50_000
 
 # Loading runs no code but these classes'. Never extend the list from what a file asks for.
 _TRUSTED = [
@@ -73,11 +74,15 @@ class RiskModel:
     weights: list[int]
     calibration: Calibration
 
-    def risks(self, frame: pl.DataFrame) -> np.ndarray:
-        """`frame` has the features, `encounter_id`, `checkpoint_days` and `window_days`."""
+    def _scores(self, frame: pl.DataFrame) -> np.ndarray:
         inputs = model_inputs(frame)
         scores = [scores_of(each, inputs.select(list(each.feature_names_in_))) for each in self.pipelines]
-        return self.calibration.risks(frame, np.average(scores, axis=0, weights=self.weights))
+        return np.average(scores, axis=0, weights=self.weights)
+
+    def risks(self, frame: pl.DataFrame) -> np.ndarray:
+        """`frame` has the features, `encounter_id`, `checkpoint_days` and `window_days`."""
+        scores = [self._scores(part) for part in frame.iter_slices(_ROWS_AT_ONCE)]
+        return self.calibration.risks(frame, np.concatenate([[], *scores]))
 
     def save(self, folder: Path) -> None:
         skops.io.dump(

@@ -33,9 +33,9 @@ TIME_FEATURES = {
 _STRATA_LEARNED_FROM = 10
 
 
-def read_frame(path: Path) -> pl.DataFrame:
+def read_frame(path: Path, columns: list[str] | None = None) -> pl.DataFrame:
     """A project's folder may have brackets or `=` in its name, which must mean nothing."""
-    return pl.read_parquet(path, glob=False, hive_partitioning=False)
+    return pl.read_parquet(path, columns=columns, glob=False, hive_partitioning=False)
 
 
 def at_discharge(window: int | None) -> pl.Expr:

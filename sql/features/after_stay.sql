@@ -9,9 +9,8 @@ WITH usual AS (
 
 since_discharge AS (
     SELECT checkpoints.encounter_id, checkpoint_days, fact, name, value, visit, hours_between(known, known_by) < 14 * 24 AS is_recent
-    FROM checkpoints
-    JOIN (FROM timeline WHERE period = 'after') AS later
-        ON later.encounter_id = checkpoints.encounter_id AND known <= known_by
+    FROM (FROM timeline WHERE period = 'after') AS later
+    JOIN checkpoints ON later.encounter_id = checkpoints.encounter_id AND known <= known_by
 )
 
 SELECT
@@ -28,7 +27,7 @@ SELECT
     {% for fact in ("appointment", "message", "planned_visit", "unplanned_visit") %}
     count(*) FILTER (fact = '{{ fact }}' AND is_recent)::INTEGER AS recent_{{ fact }}s,
     {% endfor %}
-FROM checkpoints
-LEFT JOIN since_discharge USING (encounter_id, checkpoint_days)
+FROM since_discharge
+RIGHT JOIN checkpoints USING (encounter_id, checkpoint_days)
 LEFT JOIN usual USING (encounter_id)
 GROUP BY encounter_id, checkpoint_days

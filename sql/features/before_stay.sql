@@ -3,6 +3,6 @@ SELECT
     encounter_id,
     {% with period = "before" %}{% include "features/common/period_columns.sql" %}{% endwith %}
     count(*) FILTER (fact = 'appointment')::INTEGER AS before_appointments
-FROM index_episodes
-LEFT JOIN (FROM timeline WHERE period = 'before') USING (encounter_id)
+FROM (FROM timeline WHERE period = 'before')
+RIGHT JOIN index_episodes USING (encounter_id)
 GROUP BY encounter_id

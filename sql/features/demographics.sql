@@ -6,5 +6,5 @@ SELECT
     {% for name in features.patient_columns | unique %}
     plain({{ name }}) AS {{ name }},
     {% endfor %}
-FROM index_episodes
-JOIN patients USING (patient_id)
+FROM patients
+JOIN index_episodes USING (patient_id)

@@ -6,17 +6,28 @@ WITH asked AS (
     WHERE has_times AND NOT $is_shifted
 ),
 
+{% set counts = (
+    "arrivals", "departures", "past_triage", "past_bed", "past_provider",
+    "triaged", "roomed", "seen", "seen_in_bed", "door_to_bed", "bed_to_provider",
+) %}
+-- Only their sum matters of the changes up to each moment that is asked about.
+changes AS (
+    SELECT department, asked_at AS moment, {% for name in counts %}sum({{ name }})::BIGINT AS {{ name }}, {% endfor %}
+
+    FROM department_changes AS change
+    ASOF JOIN (SELECT DISTINCT department AS asked_in, moment AS asked_at FROM asked)
+        ON asked_in = department AND asked_at >= change.moment
+    GROUP BY department, asked_at
+),
+
 totals AS MATERIALIZED (
     SELECT
         encounter_id,
         hours,
-        {% for name in (
-            "arrivals", "departures", "past_triage", "past_bed", "past_provider",
-            "triaged", "roomed", "seen", "seen_in_bed", "door_to_bed", "bed_to_provider",
-        ) %}
+        {% for name in counts %}
         coalesce(sum({{ name }}) OVER so_far, 0) AS {{ name }},
         {% endfor %}
-    FROM (FROM department_changes UNION ALL BY NAME FROM asked)
+    FROM (FROM changes UNION ALL BY NAME FROM asked)
     WINDOW so_far AS (PARTITION BY department ORDER BY moment, hours NULLS FIRST ROWS UNBOUNDED PRECEDING)
     QUALIFY hours IS NOT NULL
 ),

@@ -23,11 +23,11 @@ counted AS (
         encounter_id,
         {% with period = "during" %}{% include "features/common/period_columns.sql" %}{% endwith %}
         avg(value) FILTER (fact = 'score' AND name = 'braden_total') AS during_mean_braden,
-        count(*) FILTER (fact = 'procedure' AND plain(name) = 'ecg')::INTEGER AS during_ecgs,
-        count(*) FILTER (fact = 'procedure' AND plain(name) = 'respiratory_care')::INTEGER AS during_respiratory_care,
+        count(*) FILTER (fact = 'procedure' AND name = 'ecg')::INTEGER AS during_ecgs,
+        count(*) FILTER (fact = 'procedure' AND name = 'respiratory_care')::INTEGER AS during_respiratory_care,
         count(*) FILTER (fact = 'document')::INTEGER AS during_documents
-    FROM index_episodes
-    LEFT JOIN during USING (encounter_id)
+    FROM during
+    RIGHT JOIN index_episodes USING (encounter_id)
     GROUP BY encounter_id
 )
 

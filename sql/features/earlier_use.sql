@@ -21,8 +21,8 @@ counted AS (
         min(days_before) FILTER (visit.kind = 'inpatient') AS days_since_inpatient_stay,
         -- Decimals add up to the same sum in any order.
         avg(length_hours::DECIMAL(18, 4)) FILTER (visit.kind = 'inpatient' AND days_before <= 365) AS mean_earlier_stay_hours
-    FROM index_episodes
-    LEFT JOIN earlier_visits AS visit USING (encounter_id)
+    FROM earlier_visits AS visit
+    RIGHT JOIN index_episodes USING (encounter_id)
     GROUP BY encounter_id
 )
 

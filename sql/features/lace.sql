@@ -18,8 +18,8 @@ parts AS (
         encounters.planned,
         coalesce(points, 0) AS points,
         coalesce(visits, 0) AS visits
-    FROM index_episodes AS episode
-    JOIN encounters USING (encounter_id)
+    FROM encounters
+    JOIN index_episodes AS episode USING (encounter_id)
     LEFT JOIN comorbidity USING (encounter_id)
     LEFT JOIN emergencies USING (encounter_id)
 )

@@ -1,58 +1,66 @@
 -- The episode's first and last vitals, and its last labs and scores, counting a result from when it was known.
 -- Weight, height and ejection fraction stand for a year.
-WITH timed AS (
+WITH measures (measure, number, is_standing) AS (
+    VALUES
+    {% for row in code_rows("measures") %}
+        ('{{ row.measure }}', {{ loop.index }}, {{ row.category == "standing" }}),
+    {% endfor %}
+),
+
+timed AS (
     SELECT
-        patient_id,
-        encounter_id AS measured_in,
-        measure,
+        result.patient_id,
+        result.encounter_id AS measured_in,
+        number,
         value,
         measured_at,
-        category = 'standing' AS is_standing,
+        is_standing,
         greatest(measured_at, known_at(coalesce(resulted_at, measured_at), closed_at)) AS known
-    FROM measurements
+    FROM measurements AS result
     SEMI JOIN index_episodes USING (patient_id)
-    JOIN (SELECT measure, category FROM {{ codes("measures") }}) USING (measure)
-    LEFT JOIN closings USING (encounter_id, patient_id)
+    JOIN measures USING (measure)
+    LEFT JOIN closings
+        ON closings.encounter_id = if_untimed(coalesce(resulted_at, measured_at), result.encounter_id)
+        AND closings.patient_id = result.patient_id
     WHERE value IS NOT NULL
 ),
 
 per_measure AS (
     SELECT
         episode.encounter_id,
-        measure,
-        any_value(age) AS age,
+        number,
         -- The value breaks ties, so that the order of rows never matters.
-        min({'at': measured_at, 'value': value}).value AS first,
-        max({'at': measured_at, 'value': value}).value AS last
-    FROM index_episodes AS episode
-    JOIN timed ON timed.patient_id = episode.patient_id AND timed.known <= episode.predicted_at
+        arg_min(value, in_order(measured_at, value)) AS first,
+        arg_max(value, in_order(measured_at, value)) AS last
+    FROM timed
+    JOIN index_episodes AS episode ON timed.patient_id = episode.patient_id AND timed.known <= episode.predicted_at
     WHERE measured_at >= episode.started_at
         OR measured_in = episode.encounter_id
         OR (is_standing AND hours_between(measured_at, predicted_at) <= 365 * 24)
-    GROUP BY episode.encounter_id, measure
+    GROUP BY episode.encounter_id, number
 ),
 
 per_episode AS (
     SELECT
         encounter_id,
-        map(list(per_measure.measure), list(first)) AS firsts,
-        map(list(per_measure.measure), list(last)) AS lasts,
-        count(*) FILTER (last NOT BETWEEN low::DOUBLE AND high::DOUBLE) AS abnormal_vitals
+        {% for row in code_rows("measures") %}
+        {% if row.category == "vital" and not at_triage %}
+        max(first) FILTER (number = {{ loop.index }}) AS {{ row.measure }}_first,
+        {% endif %}
+        max(last) FILTER (number = {{ loop.index }}) AS {{ row.measure }}_last,
+        {% endfor %}
     FROM per_measure
-    LEFT JOIN {{ codes("normal_vitals") }} AS normal
-        ON normal.measure = per_measure.measure AND age BETWEEN min_age::INTEGER AND max_age::INTEGER
     GROUP BY encounter_id
 )
 
 SELECT
     encounter_id,
-    {% for row in code_rows("measures") %}
-    {% if row.category == "vital" and not at_triage %}
-    firsts['{{ row.measure }}'] AS {{ row.measure }}_first,
-    {% endif %}
-    lasts['{{ row.measure }}'] AS {{ row.measure }}_last,
+    per_episode.* EXCLUDE (encounter_id),
+    round((sbp_last + 2 * dbp_last) / 3, 4) AS mean_pressure_last,
+    0::BIGINT
+    {% for row in code_rows("normal_vitals") %}
+    + if(age BETWEEN {{ row.min_age }} AND {{ row.max_age }} AND {{ row.measure }}_last NOT BETWEEN {{ row.low }} AND {{ row.high }}, 1, 0)
     {% endfor %}
-    round((lasts['sbp'] + 2 * lasts['dbp']) / 3, 4) AS mean_pressure_last,
-    coalesce(abnormal_vitals, 0) AS abnormal_vitals
-FROM index_episodes
-LEFT JOIN per_episode USING (encounter_id)
+    AS abnormal_vitals
+FROM per_episode
+RIGHT JOIN index_episodes USING (encounter_id)

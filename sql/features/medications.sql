@@ -21,7 +21,7 @@ SELECT
     list_sort(list_distinct(list(if(current > 0, drug, NULL)))) AS medications,
     coalesce(sum(current), 0)::INTEGER AS medication_orders,
     coalesce(sum(earlier), 0)::INTEGER AS earlier_medication_orders
-FROM index_episodes
-LEFT JOIN per_name USING (encounter_id)
-LEFT JOIN drugs USING (name)
+FROM per_name
+JOIN drugs USING (name)
+RIGHT JOIN index_episodes USING (encounter_id)
 GROUP BY encounter_id

@@ -15,6 +15,6 @@ SELECT
     count(*) FILTER (is_current) AS procedure_count,
     count(*) FILTER (NOT is_current) AS earlier_procedure_count,
     count(*) FILTER (NOT is_current AND lower(category) = 'imaging') AS earlier_imaging_count
-FROM index_episodes
-LEFT JOIN performed USING (encounter_id)
+FROM performed
+RIGHT JOIN index_episodes USING (encounter_id)
 GROUP BY encounter_id

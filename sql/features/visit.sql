@@ -19,6 +19,6 @@ SELECT
     hours_between(episode.started_at, episode.ended_at) AS length_of_stay_hours,
     episode.disposition,
     {% endif %}
-FROM index_episodes AS episode
-JOIN encounters USING (encounter_id)
+FROM encounters
+JOIN index_episodes AS episode USING (encounter_id)
 LEFT JOIN complaints USING (chief_complaint)

@@ -23,8 +23,9 @@ SELECT
     episode.start_day - visit.end_day AS days_before,
     hours_between(visit.ended_at, episode.started_at) AS hours_before,
     hours_between(visit.started_at, visit.ended_at) AS length_hours
-FROM (SELECT *, started_at::DATE AS start_day FROM index_episodes) AS episode
-JOIN visits AS visit ON visit.patient_id = episode.patient_id AND visit.ended_at < episode.started_at
+FROM visits AS visit
+JOIN (SELECT *, started_at::DATE AS start_day FROM index_episodes) AS episode
+    ON visit.patient_id = episode.patient_id AND visit.ended_at < episode.started_at
 WHERE days_before <= 730
     AND visit.closed_at <= episode.predicted_at
     AND coalesce(visit.continued_at > episode.predicted_at, true)

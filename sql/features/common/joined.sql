@@ -11,7 +11,9 @@ SELECT
     {{ "read_number" if column.type == "number" else "lower" }}(encounters.{{ name | identifier }}::VARCHAR) AS {{ name | identifier }},
     {% endfor %}
 FROM (SELECT encounter_id, checkpoint_days FROM checkpoints)
+{% if features.encounter_columns %}
 JOIN encounters USING (encounter_id)
+{% endif %}
 {% for family in families %}
 JOIN {{ family }}_family USING ({{ keys[family] }})
 {% endfor %}

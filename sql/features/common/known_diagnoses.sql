@@ -21,6 +21,6 @@ SELECT
     max(known) FILTER (
         rank = 1 AND timed.kind = episode.kind AND timed.started_at BETWEEN episode.started_at AND episode.predicted_at
     ) AS principal_at
-FROM index_episodes AS episode
-JOIN timed ON timed.patient_id = episode.patient_id AND timed.known <= episode.predicted_at
+FROM timed
+JOIN index_episodes AS episode ON timed.patient_id = episode.patient_id AND timed.known <= episode.predicted_at
 GROUP BY episode.encounter_id, code

@@ -21,7 +21,8 @@ facts AS (
     UNION ALL BY NAME
     SELECT patient_id, encounter_id, 'medication' AS fact, ordered_at AS own_time FROM medications
     UNION ALL BY NAME
-    SELECT patient_id, encounter_id, 'procedure' AS fact, category AS name, performed_at AS own_time FROM procedures
+    SELECT patient_id, encounter_id, 'procedure' AS fact, plain(category) AS name, performed_at AS own_time
+    FROM procedures
     UNION ALL BY NAME
     SELECT patient_id, encounter_id, kind AS fact, type AS name, occurred_at AS own_time FROM contacts
     UNION ALL BY NAME
@@ -34,7 +35,8 @@ timed AS (
     SELECT facts.*, greatest(not_before, known_at(own_time, closed_at)) AS known
     FROM facts
     SEMI JOIN index_episodes USING (patient_id)
-    LEFT JOIN closings USING (encounter_id, patient_id)
+    LEFT JOIN closings
+        ON closings.encounter_id = if_untimed(own_time, facts.encounter_id) AND closings.patient_id = facts.patient_id
 )
 
 SELECT
@@ -51,7 +53,9 @@ SELECT
     known,
     -- Facts without an encounter count as one visit a day.
     coalesce(timed.encounter_id, known::DATE::VARCHAR) AS visit
-FROM index_episodes AS episode
-JOIN (SELECT encounter_id, max(known_by) AS last_known_by FROM checkpoints GROUP BY encounter_id) USING (encounter_id)
-JOIN timed ON timed.patient_id = episode.patient_id AND known <= last_known_by
+FROM timed
+JOIN (
+    FROM index_episodes
+    JOIN (SELECT encounter_id, max(known_by) AS last_known_by FROM checkpoints GROUP BY encounter_id) USING (encounter_id)
+) AS episode ON timed.patient_id = episode.patient_id AND known <= last_known_by
 WHERE hours_between(known, started_at) <= 365 * 24

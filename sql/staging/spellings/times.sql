@@ -1,5 +1,14 @@
 -- Each text as an ISO time, read month-first (`first`) and day-first (`second`). Most spellings give one answer.
-WITH tidied AS (
+WITH texts AS (
+    {% include "staging/spellings/texts.sql" %}
+
+),
+
+sizes AS (
+    SELECT name, sum(rows) AS rows_in_column FROM texts WHERE bare IS NOT NULL GROUP BY name
+),
+
+tidied AS (
     SELECT
         *,
         regexp_full_match(bare, '(\d{5}|2[3-9]\d\d|[3-9]\d{3})([.,]\d+)?') AS is_serial,
@@ -10,7 +19,10 @@ WITH tidied AS (
             .regexp_replace('^(\d{8})[t ]?(\d\d)(\d\d)(\d\d)', '\1 \2:\3:\4')
             .regexp_replace('^(\d{8})[t ]?(\d\d)(\d\d)', '\1 \2:\3')
             .regexp_replace('^(\d{4})(\d\d)(\d\d)(\.0$)?', '\1-\2-\3') AS tidy
-    FROM ({% include "staging/spellings/texts.sql" %})
+    FROM texts
+    JOIN sizes USING (name)
+    -- One odd value must not make every standard one go through these patterns.
+    WHERE read_date(bare) IS NULL
 ),
 
 split AS (
@@ -46,7 +58,7 @@ parts AS (
         CASE
             -- A spreadsheet's count of days. A stray number in a column of dates is not one.
             WHEN is_serial THEN if(
-                2 * sum(rows) FILTER (is_serial) OVER same_column > sum(rows) FILTER (bare IS NOT NULL) OVER same_column,
+                2 * sum(rows) FILTER (is_serial) OVER (PARTITION BY name) > rows_in_column,
                 (TIMESTAMP '1899-12-30' + to_seconds(round(replace(bare, ',', '.')::DOUBLE * 86400)))::VARCHAR,
                 NULL
             )
@@ -55,7 +67,6 @@ parts AS (
             WHEN middle_month IS NOT NULL THEN full_year || '-' || middle || '-' || one || clock
         END AS settled
     FROM split
-    WINDOW same_column AS (PARTITION BY name)
 ),
 
 readings AS (
