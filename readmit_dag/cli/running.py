@@ -29,6 +29,7 @@ def _log_long_step(step: Step, seconds: float) -> None:
 
 
 def _execute(project: Project, studies: Sequence[str], until: Stage | None, retrain: bool = False) -> None:
+    project.limit_polars()
     with project_lock(project), progress() as show:
         graph = Graph(Run(project, retrain, show), _log_long_step)
         steps = graph.needed_for(studies, until or "reports")
@@ -81,6 +82,7 @@ def run_project(
 
 def start_ui(folder: Path, port: int) -> None:
     project = load_project(folder)
+    project.limit_polars()
     home = dagster_home(project)
     os.environ.update(READMIT_PROJECT=str(project.folder), DAGSTER_HOME=str(home))
     os.chdir(home)

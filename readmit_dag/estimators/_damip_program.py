@@ -113,6 +113,7 @@ def _solve(model: pyo.ConcreteModel, time_limit: float | None) -> Results:
             model,
             time_limit=time_limit,
             rel_gap=0,
+            threads=1,
             load_solutions=False,
             raise_exception_on_nonoptimal_result=False,
             solver_options={

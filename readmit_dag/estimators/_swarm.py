@@ -39,7 +39,7 @@ class SwarmSelector(TwoClassSelector):
     inertia, own_pull, neighbour_pull : ω, c₁ and c₂ of the velocity update.
     min_accuracy : a subset qualifies if its accuracy is over this in both groups.
     n_reported : the most subsets to list in `subsets_`.
-    n_jobs : the cycles to run at once. The result does not depend on it.
+    n_jobs : the cycles to run at once, or None for joblib's configuration. The result does not depend on it.
 
     Attributes
     ----------
@@ -110,7 +110,7 @@ class SwarmSelector(TwoClassSelector):
     ) -> Self:
         """Rows of one of `groups` share a fold. `progress(cycles done, total)` is called in this process."""
         self._validate_params()
-        rows, labels = validate_data(self, X, y, dtype=np.float64)
+        rows, labels = validate_data(self, X, y, dtype=[np.float64, np.float32])
         check_classification_targets(labels)
         check_consistent_length(rows, groups)
         self.classes_, truth, group_sizes = np.unique(labels, return_inverse=True, return_counts=True)

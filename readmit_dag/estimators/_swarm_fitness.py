@@ -44,7 +44,8 @@ class SubsetFitness:
         self._limits = [(int(errors[0, 1]), int(errors[1, 0])) for errors in allowed]
 
         # In order of class, then fold, so that what a fold holds out is two slices.
-        standard = StandardScaler(copy=False).fit_transform(rows[np.lexsort((folds, truth))])
+        standard = rows[np.lexsort((folds, truth))].astype(float, copy=False)
+        standard = StandardScaler(copy=False).fit_transform(standard)
         blocks = [slice(*edges) for edges in pairwise([0, *held_sizes.cumsum().tolist()])]
         self._held_out = list(zip(blocks[:n_folds], blocks[n_folds:], strict=True))
 

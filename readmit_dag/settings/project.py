@@ -1,5 +1,7 @@
 """A project: a folder with readmit.toml, and the studies that it runs."""
 
+import os
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -51,6 +53,7 @@ class ProjectSettings(_Notifying):
     keep_releases: PositiveInt = 7
     # None: as many as there are cores.
     workers: PositiveInt | None = None
+    scheduler: str | None = None
     worklist: Worklist = Worklist()
     publish_reports_to: Annotated[str, Field(min_length=1)] | None = None
     group: str | None = None
@@ -67,6 +70,16 @@ class ProjectSettings(_Notifying):
             advice = nearest if nearest.endswith("?") else 'Expected a name like "America/New_York".'
             raise ValueError(f'no time zone "{name}". {advice}') from None
         return name
+
+    @field_validator("scheduler")
+    @classmethod
+    def _is_an_address(cls, address: str) -> str:
+        found = re.fullmatch(r"(?:tcp|tls)://(?:[\w.-]+|\[[0-9a-fA-F:.]+\]):([0-9]{1,5})", address)
+        if not (found and 0 < int(found[1]) < 2**16):
+            raise ValueError(
+                'expected a Dask scheduler\'s address, like "tcp://host:8786" or "tls://host:8786".'
+            )
+        return address
 
 
 @dataclass(frozen=True)
@@ -107,6 +120,11 @@ class Project:
             if name not in self.studies:
                 raise SettingsError(f'This project has no study "{name}". {suggest(name, self.studies)}')
         return list(dict.fromkeys(names or self.studies))
+
+    def limit_polars(self) -> None:
+        """Polars sizes its pool of threads when it is imported, so this must come before any step."""
+        if self.settings.workers:
+            os.environ["POLARS_MAX_THREADS"] = str(self.settings.workers)
 
     def path(self, written: str) -> Path:
         return self.folder / Path(written).expanduser()

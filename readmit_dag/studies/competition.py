@@ -10,7 +10,7 @@ from readmit_dag.evaluation.metrics import Scored, auroc, discrimination_within
 from readmit_dag.studies.catalogue import complexity
 from readmit_dag.studies.folds import Fold, Preparation, Prepared
 from readmit_dag.studies.lineup import Lineup
-from readmit_dag.studies.parallel import in_parallel
+from readmit_dag.studies.parallel import in_parallel, on_cluster_or_here
 from readmit_dag.studies.rows import Rows
 from readmit_dag.studies.search import Parameters, search, weightings
 
@@ -54,10 +54,11 @@ class Competition:
     def _prepared(self, preparation: Preparation, later: list[Preparation]) -> list[Prepared]:
         def prepare(number: int, fold: Fold) -> Prepared:
             place = f"fold {number} of {len(self._folds)}"
-            return fold.prepared(preparation, later, lambda doing: self.on_progress(f"{place}, {doing}"))
+            prepared = fold.prepared(preparation, later, lambda doing: self.on_progress(f"{place}, {doing}"))
+            return prepared.for_trials()
 
         tasks = enumerate(self._folds, 1)
-        # A swarm holds the GIL, so its restarts run in processes, which joblib won't start from a thread.
+        # A swarm shares its own restarts among the workers, so its folds take turns.
         return [prepare(*task) for task in tasks] if "swarm" in preparation else in_parallel(prepare, tasks)
 
     def _auroc(self, entry: Entry) -> float:
@@ -68,7 +69,7 @@ class Competition:
 
         def objective(trials: list[Parameters]) -> list[float]:
             tasks = [(fold, self.lineup.model(name, trial)) for trial in trials for fold in prepared]
-            fold_scores = iter(in_parallel(lambda fold, model: fold.fit(model)[1], tasks))
+            fold_scores = iter(on_cluster_or_here(Prepared.scores, tasks))
             for trial in trials:
                 entry = Entry(np.empty(len(self.fold_of_row)), trial)
                 for number in range(len(prepared)):

@@ -12,7 +12,7 @@ from readmit_dag.studies.competition import Competition
 from readmit_dag.studies.fitted import Fitted, Split, fit_all
 from readmit_dag.studies.lineup import Lineup
 from readmit_dag.studies.over_time import check_over_time
-from readmit_dag.studies.parallel import one_thread_per_fit
+from readmit_dag.studies.parallel import fitting_on
 from readmit_dag.studies.probes import write_probes
 from readmit_dag.studies.rows import STRATUM, Rows, at_discharge, read_frame
 from readmit_dag.studies.small_rule import SmallRule
@@ -29,7 +29,7 @@ def _training_rows(step: Candidates) -> tuple[Rows, Lineup]:
 def cross_validate(step: Candidates, folder: Path) -> Summary:
     rows, lineup = _training_rows(step)
     refuse_unfit_settings(step.study, rows)
-    with one_thread_per_fit():
+    with fitting_on(step.project.settings.workers, step.project.settings.scheduler):
         competition = Competition(lineup, rows, lambda doing: step.run.on_progress(f"{step.name}: {doing}"))
         entries = competition.run()
         chosen = competition.choose(entries)
@@ -92,7 +92,9 @@ def fit_and_save(step: Candidates, folder: Path) -> Summary:
     parameters = {name: found["parameters"] for name, found in step.summary["candidates"].items()}
     chosen = step.summary["chosen"]
     (folder / RESULTS_FOLDER).mkdir()
-    with one_thread_per_fit():
+    # Of what is fitted here, only a swarm goes to a cluster.
+    scheduler = step.project.settings.scheduler if lineup.rule_candidate else None
+    with fitting_on(step.project.settings.workers, scheduler):
         fitted = fit_all(lineup, rows, held_out, out_of_fold, parameters, on_progress)
         model = fitted.models[chosen]
         model.save(folder)

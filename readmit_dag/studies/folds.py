@@ -1,6 +1,7 @@
 """One split of the rows. What its candidates share is fitted once."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import has_fit_parameter
 
 from readmit_dag.studies.catalogue import STEPS, Context
+from readmit_dag.studies.parallel import swarm_workers
 from readmit_dag.studies.rows import Rows
 
 # The columns that go in, then the name of each step.
@@ -85,6 +87,13 @@ class Prepared:
             model._sample_weight = None
         return Pipeline([*self.steps, ("model", model)]), scores_of(model, self.validation)
 
+    def scores(self, model: BaseEstimator) -> np.ndarray:
+        return self.fit(model)[1]
+
+    def for_trials(self) -> "Prepared":
+        """All that a cluster gets. Fitted steps would name categories, and no model takes deaths."""
+        return replace(self, steps=(), deaths=None)
+
 
 def _shared_start(one: Preparation, other: Preparation) -> Preparation:
     differences = (length for length, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
@@ -134,7 +143,8 @@ class Fold:
         self._kept = {stage: rows for stage, rows in self._kept.items() if stage in branches}
         for length in range(len(reached) if reached else 1, len(preparation)):
             name = preparation[length]
-            prepared = prepared.then(name, STEPS[name].make(self._context), on_progress)
+            with swarm_workers(self._context.effort.swarm.restarts) if name == "swarm" else nullcontext():
+                prepared = prepared.then(name, STEPS[name].make(self._context), on_progress)
             if preparation[: length + 1] in branches:
                 self._kept[preparation[: length + 1]] = prepared
         return prepared

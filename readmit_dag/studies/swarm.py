@@ -31,8 +31,6 @@ def selector(settings: Damip, budget: SwarmBudget, seed: int) -> SwarmSelector:
         neighbour_pull=settings.neighbour_pull,
         min_accuracy=settings.min_accuracy,
         n_reported=10,
-        # Without restarts, starting the workers takes longer than the search.
-        n_jobs=-1 if budget.restarts > 1 else None,
         random_state=seed,
     )
 

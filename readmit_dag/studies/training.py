@@ -15,7 +15,7 @@ PREDICTIONS_FILE = "predictions.parquet"
 _NO_MODEL: Summary = {"status": "too few events"}
 
 
-def _software() -> Summary:
+def model_software() -> Summary:
     code = digest([resource_digest(name) for name in MODEL_CODE])
     return {"readmit-dag": code} | {name: library_version(name) for name in MODEL_LIBRARIES}
 
@@ -37,7 +37,7 @@ class _Probe(Step):
 
 
 def is_unchanged_by_upgrades(training: TrainingSet, model: Path) -> bool:
-    if read_summary(model)["software"] == _software():
+    if read_summary(model)["software"] == model_software():
         return True
     probe = _Probe(training, model)
     probe.materialize()
@@ -108,7 +108,7 @@ class Model(Step):
             "trained_at": self.run.now.isoformat(timespec="seconds"),
             "because": self.training.why_due or "an upgrade changed the risks of the model before it",
             "effort": self.project.settings.effort,
-            "software": _software(),
+            "software": model_software(),
             **self.candidates.summary,
             **fit_and_save(self.candidates, folder),
         }

@@ -29,7 +29,7 @@ def samples(rows: Rows, seed: int) -> dict[float, np.ndarray]:
 def _held_out_scores(fitted: Fitted, name: str, is_drawn: np.ndarray) -> np.ndarray:
     lineup = fitted.lineup
     fold = Fold(fitted.rows["cv"], is_drawn, lineup.context, fitted.rows["test"].inputs)
-    return fold.prepared(lineup.preparation(name)).fit(lineup.model(name, fitted.parameters[name]))[1]
+    return fold.prepared(lineup.preparation(name)).scores(lineup.model(name, fitted.parameters[name]))
 
 
 def learning_curve(fitted: Fitted) -> dict[str, pl.DataFrame]:
