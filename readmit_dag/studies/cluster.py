@@ -25,7 +25,7 @@ from readmit_dag.studies import on_worker
 SECONDS_TO_CONNECT = 5
 # Mid-run, for a busy scheduler to answer, or for a worker to come back when none is left.
 SECONDS_OF_PATIENCE = 120
-_SECONDS_BETWEEN_CHECKS = 5
+SECONDS_BETWEEN_CHECKS = 5
 
 
 def _problem(address: str, what: str, way_out: str) -> ReadmitError:
@@ -102,7 +102,7 @@ class Cluster(ThreadingBackend):
         """A fit may take hours, so the limit is not on it but on the cluster's signs of life."""
         while True:
             with suppress(TimeoutError):
-                return future.result(_SECONDS_BETWEEN_CHECKS)
+                return future.result(SECONDS_BETWEEN_CHECKS)
             self._threads(SECONDS_OF_PATIENCE)
 
     @contextmanager
