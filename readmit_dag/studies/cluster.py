@@ -122,9 +122,23 @@ class Cluster(ThreadingBackend):
             raise _problem(self._address, what, "Start it and run again") from None
 
 
-def _client(address: str) -> Client:
+class _Client(Client):
+    def start(self, **options: Any) -> None:
+        """Dask sets no limit on its greeting, which a frozen scheduler or another service never returns."""
+        try:
+            super().start(callback_timeout=2 * SECONDS_TO_CONNECT, **options)
+        except Exception:
+            self.leave()
+            raise
+
+    def leave(self) -> None:
+        with suppress(OSError):
+            self.close(SECONDS_TO_CONNECT)
+
+
+def _client(address: str) -> _Client:
     try:
-        return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False, direct_to_workers=False)
+        return _Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False, direct_to_workers=False)
     except Exception as error:
         # Nothing has been sent, so the text can hold no patient's values.
         cause = str(error.__cause__ or error).rpartition(">: ")[2].partition("\n")[0] or type(error).__name__
@@ -144,5 +158,4 @@ def connected(address: str) -> Iterator[Cluster]:
             cluster.refuse_unfit_workers()
             yield cluster
     finally:
-        with suppress(OSError):
-            client.close(SECONDS_TO_CONNECT)
+        client.leave()

@@ -1,5 +1,6 @@
 """The two settings, and what they do without a cluster."""
 
+import socket
 import subprocess
 import sys
 import threading
@@ -12,7 +13,7 @@ from joblib import effective_n_jobs
 from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_info
 
-from readmit_dag.errors import SettingsError
+from readmit_dag.errors import ReadmitError, SettingsError
 from readmit_dag.settings.project import load_project
 from readmit_dag.studies.catalogue import STEPS
 from readmit_dag.studies.folds import Fold
@@ -20,7 +21,7 @@ from readmit_dag.studies.lineup import Lineup
 from readmit_dag.studies.parallel import fitting_on, in_parallel, on_cluster_or_here, swarm_workers
 from readmit_dag.studies.rows import Rows
 from tests.scale.tasks import most_threads, own_study
-from tests.support import ROOT, build, free_port, readmit, warehouse, write_project
+from tests.support import ROOT, build, free_port, graph_of, readmit, warehouse, write_project
 
 
 def thread_name():
@@ -108,13 +109,23 @@ def test_without_the_extra_the_error_says_how_to_install_it(monkeypatch):
         pass
 
 
+def test_a_port_that_listens_and_never_answers_is_not_waited_for(monkeypatch):
+    monkeypatch.setattr("readmit_dag.studies.cluster.SECONDS_TO_CONNECT", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(ReadmitError, match="cannot be reached"), fitting_on(1, address):
+            pass
+
+
 @pytest.mark.slow
 def test_a_scheduler_that_is_down_matters_only_when_there_is_something_to_fit(project, monkeypatch):
     monkeypatch.setenv("POLARS_MAX_THREADS", "1")  # so that the run's own is undone
     monkeypatch.setattr("readmit_dag.studies.cluster.SECONDS_TO_CONNECT", 0.5)
     address, settings = f"tcp://127.0.0.1:{free_port()}", project / "readmit.toml"
+    keys = [step.key for step in graph_of(project).studies["stays"].until("reports")]
     settings.write_text(f'workers = 1\nscheduler = "{address}"\n{settings.read_text()}')
-    assert "nothing was recomputed" in readmit("run", project)
+    readmit("run", project)
+    assert [step.key for step in graph_of(project).studies["stays"].until("reports")] == keys
 
     risks = "SELECT * FROM results.predictions ORDER BY ALL"
     before = warehouse(project, risks)
