@@ -17,7 +17,9 @@ _folder = Path(os.environ.get("READMIT_PROJECT") or ensure_demo(DEMO_FOLDER)).re
 def _graph() -> Graph:
     """A scheduled run starts by loading this, so a mistake in the settings is a failed night too."""
     try:
-        return Graph(Run(load_project(_folder)))
+        project = load_project(_folder)
+        project.limit_polars()
+        return Graph(Run(project))
     except ReadmitError as error:
         notify(_folder, str(error))
         raise

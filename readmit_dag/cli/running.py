@@ -82,7 +82,6 @@ def run_project(
 
 def start_ui(folder: Path, port: int) -> None:
     project = load_project(folder)
-    project.limit_polars()
     home = dagster_home(project)
     os.environ.update(READMIT_PROJECT=str(project.folder), DAGSTER_HOME=str(home))
     os.chdir(home)

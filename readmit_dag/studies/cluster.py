@@ -4,6 +4,7 @@ joblib's own scatters data, which is then lost with its worker, and waits for ev
 up. Here each task is watched by a thread, and the scheduler keeps the data, to hand it to another worker.
 """
 
+import logging
 import operator
 import pickle
 import time
@@ -26,6 +27,9 @@ SECONDS_TO_CONNECT = 5
 # Mid-run, for a busy scheduler to answer, or for a worker to come back when none is left.
 SECONDS_OF_PATIENCE = 120
 SECONDS_BETWEEN_CHECKS = 5
+
+# It logs pages of traceback for a lost scheduler, which the errors here put in a sentence.
+logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
 
 
 def _problem(address: str, what: str, way_out: str) -> ReadmitError:

@@ -75,7 +75,7 @@ def _alone(work: Callable[..., Result], task: tuple[Any, ...]) -> Result:
 def in_parallel(work: Callable[..., Result], tasks: Iterable[tuple[Any, ...]]) -> list[Result]:
     """Threads, since the libraries release the GIL. One spare keeps two cores busy through three folds."""
     threads = _workers.get(_Workers()).count or cpu_count() + 1
-    # Threads restore the limits and the warning filters out of turn, so the last word is had here.
+    # Threads restore the limits and the warning filters out of turn, so both are put right here.
     with one_thread(), warnings.catch_warnings():
         return Parallel(threads, "threading", batch_size=1)(delayed(_alone)(work, task) for task in tasks)
 

@@ -123,7 +123,7 @@ def test_workers_must_be_there_and_have_the_same_software(tmp_path, impatient):
     # An empty package hides the real one.
     lacking = write_files(tmp_path / "lacking", {"readmit_dag/__init__.py": ""})
     with cluster_of(0, tmp_path) as cluster:
-        with pytest.raises(ReadmitError, match="has no workers. Start some with `dask worker tcp"):
+        with pytest.raises(ReadmitError, match=r"has no workers\. Start some with `dask worker tcp"):
             run_on(cluster, np.sum, NUMBERS)
         for path, words in [(other, "has other readmit-dag code; numpy 1.0, not"), (lacking, "cannot load")]:
             cluster.start_worker("unfit", path)
@@ -151,7 +151,7 @@ def test_tls_works_by_dasks_configuration_and_a_dying_scheduler_ends_the_fit(tmp
             run_on(cluster, np.sum, NUMBERS)
         with dask.config.set(tls), fitting_on(1, cluster.address):
             assert on_cluster_or_here(np.sum, [(NUMBERS,)]) == [10]
-            with pytest.raises(ReadmitError, match="stopped answering.*Start it and run again"):
+            with pytest.raises(ReadmitError, match=r"stopped answering.*Start it and run again"):
                 on_cluster_or_here(tasks.kill, [(NUMBERS, cluster.processes["scheduler"].pid)])
 
 
