@@ -37,6 +37,7 @@ def _execute(
     retrain: bool = False,
     tables: Collection[str] | None = None,
 ) -> None:
+    project.limit_polars()
     with project_lock(project), progress() as show:
         graph = Graph(Run(project, retrain, show), _log_long_step, tables)
         steps = graph.needed_for(studies, until or "reports")
