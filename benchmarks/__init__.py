@@ -1,0 +1,1 @@
+"""Times the product beside its baselines. `python -m benchmarks --help` says how."""

@@ -1,0 +1,1 @@
+"""A module for each group. Its `JOBS` take a `Bench`, and yield rows as they are measured."""

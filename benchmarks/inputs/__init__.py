@@ -1,0 +1,1 @@
+"""Makes what the jobs read. None of this is timed."""
