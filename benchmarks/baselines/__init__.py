@@ -1,1 +1,1 @@
-"""What the product is timed against. Each file runs alone, some in a peer's environment."""
+"""What the product is timed against. Some of these run in a peer's environment."""

@@ -30,7 +30,8 @@ def _ours(bench: Bench, mimic: Path, bare: Row) -> Row:
 
 def _aces(bench: Bench, mimic: Path, ours: Row) -> Row:
     folder = bench.new_folder()
-    conversion = run(sys.executable, BASELINES / "to_meds.py", mimic / "hosp", folder / "meds.parquet")
+    meds = folder / "meds.parquet"
+    conversion = run(sys.executable, "-m", "benchmarks.baselines.to_meds", mimic / "hosp", meds)
     task = run(
         Path(bench.aces, "bin/aces-cli"),
         f"config_path={BASELINES / 'aces_task.yaml'}",
@@ -38,7 +39,7 @@ def _aces(bench: Bench, mimic: Path, ours: Row) -> Row:
         "cohort_name=stays",
         f"window_stats_dir={folder / 'counts'}",
         "data.standard=meds",
-        f"data.path={folder / 'meds.parquet'}",
+        f"data.path={meds}",
     )
     stays, events, *counts = duckdb.execute(
         """
