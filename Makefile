@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test quick lint acceptance constraints
+.PHONY: demo test quick lint acceptance benchmarks constraints
 
 demo: $(INSTALLED)  ## Simulate a hospital and run every study on it.
 	$(BIN)/readmit demo
@@ -21,6 +21,9 @@ lint: $(INSTALLED)
 
 acceptance: $(INSTALLED)  ## Accuracy and scale, which are slow to measure. Prints its figures.
 	$(BIN)/pytest -m acceptance --capture=no
+
+benchmarks: $(INSTALLED)  ## Time and memory beside baselines. For instance: ARGS="formats --size large".
+	$(BIN)/python -m benchmarks $(ARGS)
 
 constraints:  ## Pin again after a change to the dependencies. Needs uv.
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \

@@ -14,7 +14,7 @@ from benchmarks.bench import Bench
 from benchmarks.measure import JobFailedError
 from benchmarks.table import HEADING
 
-GROUPS = ("peers",)
+GROUPS = ("peers", "formats", "commands", "studies", "scale", "methods")
 
 
 def _parser() -> argparse.ArgumentParser:

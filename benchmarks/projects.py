@@ -1,12 +1,37 @@
 """What jobs on a whole project share."""
 
+import shutil
 import sys
 from pathlib import Path
 
 import duckdb
 
-from benchmarks.measure import BASELINES, run
+from benchmarks.bench import Bench
+from benchmarks.measure import BASELINES, readmit, run
 from benchmarks.table import Row
+
+
+def hospital(bench: Bench, patients: int, seed: int = 0) -> Path:
+    """A simulated project, to be linked and never run."""
+    options = "--patients", patients, "--seed", seed
+    return bench.kept(
+        f"hospital-{patients}-seed-{seed}", lambda folder: readmit("simulate", folder, *options)
+    )
+
+
+def link_files(source: Path, project: Path) -> None:
+    """Give a project another's settings, and add that one's extract to its own."""
+    shutil.copy(source / "readmit.toml", project)
+    (project / "extract").mkdir(exist_ok=True)
+    for path in (source / "extract").iterdir():
+        (project / "extract" / path.name).symlink_to(path)
+
+
+def linked_project(bench: Bench, source: Path) -> Path:
+    """A project with no output yet, on files that are kept."""
+    project = bench.new_folder()
+    link_files(source, project)
+    return project
 
 
 def bare_read(extract: Path) -> Row:
@@ -26,3 +51,11 @@ def cohort_facts(project: Path, study: str, release: str = "current") -> str:
         )
         height, width = database.table(f"features.{study}").shape
     return f"{rows:,} cohort rows, {events or 0:,} events; features {height:,} × {width}"
+
+
+def study_facts(project: Path, study: str) -> str:
+    with warehouse(project) as database:
+        (status,) = database.execute(
+            "SELECT status FROM results.provenance WHERE study = ?", [study]
+        ).fetchone()
+    return f"{study}: {status}; {cohort_facts(project, study)}"

@@ -1,9 +1,4 @@
-"""The batch-normalised network on invented visits, beside scikit-learn's MLPClassifier of the same shape.
-
-python benchmarks/network.py
-"""
-
-from time import process_time
+"""The batch-normalised network on invented visits, beside scikit-learn's MLPClassifier of the same shape."""
 
 import numpy as np
 from scipy.special import expit
@@ -11,9 +6,12 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
+from benchmarks.bench import Bench
+from benchmarks.measure import call, counted
+from benchmarks.table import Row
 from readmit_dag.estimators import BatchNormNetwork
 
-N_TRAINING, N_TEST = 280_000, 100_000
+N_TEST = 100_000
 
 
 def invent_visits(n_rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -37,27 +35,25 @@ def invent_visits(n_rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return (rows - rows.mean(axis=0)) / rows.std(axis=0), rng.random(n_rows) < risk, risk
 
 
-def main() -> None:
-    rows, admitted, risk = invent_visits(N_TRAINING + N_TEST)
+def fit(model, n_training: int) -> str:
+    rows, admitted, risk = invent_visits(n_training + N_TEST)
     rows = rows.astype(np.float32)  # so that MLPClassifier works in single precision too
-    train, test = slice(N_TRAINING), slice(N_TRAINING, None)
+    train, test = slice(n_training), slice(n_training, None)
+    with threadpool_limits(1), counted():
+        model.fit(rows[train], admitted[train])
+    auroc = roc_auc_score(admitted[test], model.predict_proba(rows[test])[:, 1])
+    best = roc_auc_score(admitted[test], risk[test])
+    return f"{n_training:,} invented visits; AUROC {auroc:.4f}, the true risk's {best:.4f}"
+
+
+def compare(bench: Bench):
     models = {
         "BatchNormNetwork": BatchNormNetwork(random_state=0),
         "MLPClassifier, early stopping": MLPClassifier((100, 12), early_stopping=True, random_state=0),
         "MLPClassifier, defaults": MLPClassifier((100, 12), random_state=0),
     }
-    print(
-        f"{N_TRAINING:,} simulated visits; true risk's AUROC {roc_auc_score(admitted[test], risk[test]):.4f}"
-    )
-    seconds = []
+    ours = None
     for name, model in models.items():
-        started = process_time()
-        model.fit(rows[train], admitted[train])
-        seconds.append(process_time() - started)
-        auroc = roc_auc_score(admitted[test], model.predict_proba(rows[test])[:, 1])
-        print(f"{name:30} {seconds[-1]:5.1f} CPU s  {seconds[-1] / seconds[0]:4.1f}×  AUROC {auroc:.4f}")
-
-
-if __name__ == "__main__":
-    with threadpool_limits(1):
-        main()
+        measured = call(fit, model, bench.sized(5000, 280_000))
+        yield (row := Row(name, measured, ours, measured.result))
+        ours = ours or row

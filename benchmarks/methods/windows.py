@@ -1,29 +1,24 @@
 """The heart-failure window study beside the post-discharge paper's protocol written plainly.
 
-    python benchmarks/windows.py [--effort paper] [--patients 43000]
-
 43,000 simulated patients give about the paper's 5,250 with heart failure. Ours is everything from features to
 metrics, for all ten candidates. The plain version is BDAM alone: 100 matrices for each of 8 windows, with a
 500-tree forest in 5 folds on each. Three matrices are timed and the rest scaled from them. Building them is
 not counted.
 """
 
-import argparse
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 import polars as pl
-from measure import measure
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import cross_val_score
 
+from benchmarks.bench import Bench
+from benchmarks.measure import call, counted
+from benchmarks.steps import build, graph_of
+from benchmarks.table import Row
 from readmit_dag.cli.demo import simulate_project
-from readmit_dag.dag.graph import Graph
 from readmit_dag.settings.effort import EFFORTS
-from readmit_dag.settings.project import load_project
-from readmit_dag.store.step import Run
 from readmit_dag.studies.analyses.landmarks import is_in_gap
 from readmit_dag.studies.folds import Fold
 from readmit_dag.studies.lineup import Lineup
@@ -34,15 +29,7 @@ MATRICES, FOLDS, TIMED = 8 * 100, 5, [(3, 14), (7, 30), (30, 180)]
 
 
 def study_in(folder):
-    return Graph(Run(load_project(folder))).studies["heart_failure_windows"]
-
-
-def build(step):
-    for parent in step.parents:
-        if "summary" not in parent.__dict__:
-            build(parent)
-    step.materialize()
-    return step.summary
+    return graph_of(folder).studies["heart_failure_windows"]
 
 
 def prepare(folder, patients, effort):
@@ -73,39 +60,31 @@ def plain(folder, training_set):
         everyone = Fold(rows, np.ones(len(rows.labels), bool), lineup.context, rows.inputs)
         matrix = everyone.prepared(lineup.preparation("bdam")).training
         forest = RandomForestClassifier(500, max_depth=15, min_samples_split=15, random_state=0)
-        start = time.process_time()
-        auroc = cross_val_score(forest, matrix, rows.labels, cv=FOLDS, scoring="roc_auc").mean()
-        found.append((time.process_time() - start, auroc))
+        with counted():
+            start = time.process_time()
+            auroc = cross_val_score(forest, matrix, rows.labels, cv=FOLDS, scoring="roc_auc").mean()
+            found.append((time.process_time() - start, auroc))
     return found
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--effort", choices=["standard", "paper"], default="paper")
-    parser.add_argument("--patients", type=int, default=43_000)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        cohort = measure(prepare, folder, options.patients, options.effort).result
-        print(f"{cohort:,} simulated patients with heart failure, {options.effort} effort", flush=True)
-        sql = measure(features, folder)
-        print(f"features {sql}  ({sql.result:,} rows)", flush=True)
-        rest = measure(ours, folder)
-        print(f"models   {rest}", flush=True)
-        training_set, model = rest.result
-        timed = measure(plain, folder, training_set).result
-        table = read_frame(model / "results/landmarks.parquet")
-    bdam = table.filter(pl.col("has_gap"), model="bdam", metric="auroc")
-    for (checkpoint, window), (seconds, auroc) in zip(TIMED, timed, strict=True):
+def compare(bench: Bench):
+    folder, effort = bench.new_folder(), bench.sized("standard", "paper")
+    cohort = call(prepare, folder, bench.patient_count(5000, 43_000), effort).result
+    sql = call(features, folder)
+    both = sql.then(call(ours, folder))
+    facts = (
+        f"{cohort:,} simulated patients with heart failure, {effort} effort\n"
+        f"features: {sql.result:,} rows, {sql.wall:.1f} s wall, {sql.cpu:.1f} s CPU, {sql.gigabytes:.2f} GB"
+    )
+    yield (our_row := Row("ours", both, facts=facts))
+    training_set, model = both.result
+    scaled = call(plain, folder, training_set).times(MATRICES / len(TIMED))
+    table = read_frame(model / "results/landmarks.parquet")
+    bdam, lines = table.filter(pl.col("has_gap"), model="bdam", metric="auroc"), []
+    for (checkpoint, window), (seconds, auroc) in zip(TIMED, scaled.result, strict=True):
         stacked = bdam.filter(checkpoint_days=checkpoint, window_days=window)["value"].item()
-        print(
-            f"plain, day {checkpoint}/{window}: {seconds:.1f} s CPU, AUROC {auroc:.3f} (ours {stacked:.3f})"
+        lines.append(
+            f"day {checkpoint}/{window}: {seconds:.1f} s CPU, AUROC {auroc:.3f} (ours {stacked:.3f})"
         )
-    scaled = MATRICES * np.mean([seconds for seconds, _ in timed])
-    ratio = scaled / (sql.cpu + rest.cpu)
-    print(f"plain, scaled to {MATRICES} matrices: {scaled:,.0f} s CPU")
-    print(f"{ratio:.0f} times faster; {ratio / FOLDS:.0f} times if each matrix had one forest and no folds")
-
-
-if __name__ == "__main__":
-    main()
+    lines.append(f"ratio {scaled.cpu / both.cpu / FOLDS:.0f} if each matrix had one forest and no folds")
+    yield Row(f"plain, scaled from {len(TIMED)} of {MATRICES}", scaled, our_row, "\n".join(lines))

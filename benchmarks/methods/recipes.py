@@ -1,14 +1,10 @@
 """Each paper's search beside the same search written plainly, on invented rows of the paper's size.
 
-    python benchmarks/recipes.py abdominal|heart_failure [--effort quick] [--trials N]
-
 The plain version cross-validates an imbalanced-learn Pipeline for each trial, with the same candidates,
 folds and cores. It takes each step from a library where one has it, and ours where none does.
 """
 
-import argparse
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +12,6 @@ import polars as pl
 from imblearn.pipeline import make_pipeline
 from imblearn.under_sampling import OneSidedSelection
 from joblib import parallel_config
-from measure import measure
 from scipy.special import expit
 from sklearn.feature_selection import SelectFromModel
 from sklearn.impute import SimpleImputer
@@ -26,6 +21,9 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
 
+from benchmarks.bench import Bench
+from benchmarks.measure import call
+from benchmarks.table import Row
 from readmit_dag.settings.effort import EFFORTS
 from readmit_dag.settings.study_files import load_study
 from readmit_dag.studies.catalogue import STEPS
@@ -66,16 +64,16 @@ def invented_rows(count, measured, flags, intercept):
     return Rows(frame)
 
 
-def set_up(recipe, effort):
-    rows = invented_rows(*SIZES[recipe])
+def set_up(recipe, effort, size):
+    rows = invented_rows(*size)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "timed.toml")
         path.write_text(STUDY.format(recipe=recipe))
         return rows, Lineup(load_study("timed", {"timed": path}), effort, rows.inputs.columns)
 
 
-def ours(recipe, effort):
-    rows, lineup = set_up(recipe, effort)
+def ours(recipe, effort, size):
+    rows, lineup = set_up(recipe, effort, size)
     with one_thread_per_fit():
         entries = Competition(lineup, rows, lambda doing: None).run()
     return {name: roc_auc_score(rows.labels, entry.scores) for name, entry in entries.items()}
@@ -92,8 +90,8 @@ def plain_step(name, context):
     }.get(name, step)
 
 
-def plain(recipe, effort):
-    rows, lineup = set_up(recipe, effort)
+def plain(recipe, effort, size):
+    rows, lineup = set_up(recipe, effort, size)
     table, folds = rows.inputs.to_pandas(), PredefinedSplit(rows.folds(effort.folds, 0))
 
     def best_scores(name, candidate):
@@ -128,25 +126,21 @@ def plain(recipe, effort):
     return aurocs
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recipe", choices=SIZES)
-    parser.add_argument("--effort", choices=EFFORTS, default="quick")
-    parser.add_argument("--trials", type=int, help="in place of the effort's")
-    asked = parser.parse_args()
-    effort = replace(EFFORTS[asked.effort], trials=asked.trials or EFFORTS[asked.effort].trials)
-    fast = measure(ours, asked.recipe, effort)
-    print(f"ours  {fast}", flush=True)
-    slow = measure(plain, asked.recipe, effort)
-    print(
-        f"plain {slow}\nratio {slow.wall / fast.wall:.1f} in wall time, {slow.cpu / fast.cpu:.1f} in CPU time"
-    )
-    for name, auroc in fast.result.items():
-        print(f"{name:45} AUROC {auroc:.4f}, plain {slow.result[name]:.4f}")
+def compare(bench: Bench, recipe: str, effort: str):
+    count, measured, flags, intercept = SIZES[recipe]
+    count = bench.sized(1000, count)
+    arguments = recipe, EFFORTS[effort], (count, measured, flags, intercept)
+    fast = call(ours, *arguments)
+    yield (our_row := Row("ours", fast, facts=f"{count:,} × {measured + flags}, {effort} effort"))
+    slow = call(plain, *arguments)
     gaps = [auroc - slow.result[name] for name, auroc in fast.result.items()]
     best = max(fast.result.values()) - max(slow.result.values())
-    print(f"ours less plain: {best:+.4f} for the best, {min(gaps):+.4f} to {max(gaps):+.4f} over {len(gaps)}")
-
-
-if __name__ == "__main__":
-    main()
+    facts = [
+        *(
+            f"{name:45} AUROC {slow.result[name]:.4f}, ours {auroc:.4f}"
+            for name, auroc in fast.result.items()
+        ),
+        f"ours less plain: {best:+.4f} for the best, {min(gaps):+.4f} to {max(gaps):+.4f} over {len(gaps)}",
+        f"{slow.wall / fast.wall:.1f} times ours in wall time",
+    ]
+    yield Row("plain", slow, our_row, "\n".join(facts))

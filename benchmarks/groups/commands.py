@@ -1,0 +1,163 @@
+"""Each command as a whole process, on a simulated hospital with all seven studies at quick effort."""
+
+import shutil
+import sys
+from datetime import date
+from functools import cache, partial
+from pathlib import Path
+from urllib.parse import urlencode
+
+import polars as pl
+import polars.selectors as cs
+
+from benchmarks.bench import Bench
+from benchmarks.inputs.nights import Nights
+from benchmarks.measure import JobFailedError, readmit, run
+from benchmarks.projects import bare_read, hospital, link_files, linked_project, study_facts, warehouse
+from benchmarks.serving import request
+from benchmarks.table import Row
+from readmit_dag.resources import resource
+from readmit_dag.settings.study_files import built_in_studies
+
+STUDY = "heart_failure_30d"
+NIGHTS = {"first": date(2024, 12, 29), "next": date(2024, 12, 30)}
+
+
+def _patients(bench: Bench) -> int:
+    return bench.patient_count(5000, 100_000)
+
+
+def _write_nights(patients: int, folder: Path) -> None:
+    nights = Nights(folder, patients)
+    shutil.rmtree(folder / "whole")
+    for name, day in NIGHTS.items():
+        (nights.folder / "extract").mkdir(parents=True, exist_ok=True)
+        nights.deliver(day)
+        nights.folder.rename(folder / name)
+
+
+def _delivery(bench: Bench, night: str) -> Path:
+    return bench.kept(f"nights-{_patients(bench)}", partial(_write_nights, _patients(bench))) / night
+
+
+def _facts(project: Path) -> str:
+    return "\n".join(study_facts(project, study) for study in built_in_studies())
+
+
+@cache
+def _first_run(bench: Bench) -> tuple[Path, Row]:
+    """It is dear, so every job that needs models shares it."""
+    project = linked_project(bench, _delivery(bench, "first"))
+    bare = bare_read(project / "extract")
+    return project, Row("first run", readmit("run", project), bare, _facts(project))
+
+
+def _listed_encounters(project: Path) -> dict[str, str]:
+    """One from each study's worklist."""
+    with warehouse(project) as database:
+        query = "SELECT study, min(encounter_id) FROM results.worklist GROUP BY study ORDER BY study"
+        listed = dict(database.sql(query).fetchall())
+    if STUDY not in listed:
+        raise JobFailedError(f"{STUDY} has no worklist. Raise --patients.")
+    return listed
+
+
+def _beside_python(*arguments: object):
+    yield (bare := Row("bare Python", run(sys.executable, "-c", "pass")))
+    measured = readmit(*arguments)
+    yield Row(str(arguments[0]), measured, bare, f"{len(measured.result.splitlines()):,} lines printed")
+
+
+def _beside_reading(extract: Path, *arguments: object):
+    yield (bare := bare_read(extract))
+    yield Row(str(arguments[0]), readmit(*arguments), bare)
+
+
+def _simulate(bench: Bench):
+    folder = bench.new_folder()
+    measured = readmit("simulate", folder, "--patients", _patients(bench))
+    yield (bare := bare_read(folder / "extract"))
+    yield Row("simulate", measured, bare)
+
+
+def _init(bench: Bench):
+    extract = hospital(bench, _patients(bench)) / "extract"
+    return _beside_reading(extract, "init", bench.new_folder(), "--source", extract)
+
+
+def _check(bench: Bench):
+    project = linked_project(bench, hospital(bench, _patients(bench)))
+    return _beside_reading(project / "extract", "check", project)
+
+
+def _run(bench: Bench):
+    project, first = _first_run(bench)
+    yield first.against
+    yield first
+    yield Row("nothing new", readmit("run", project), first)
+    link_files(_delivery(bench, "next"), project)
+    yield Row("a day's files", readmit("run", project), first)
+
+
+def _dagster(bench: Bench):
+    yield (first := _first_run(bench)[1])
+    project, home = linked_project(bench, _delivery(bench, "first")), bench.new_folder()
+    (home / "dagster.yaml").write_text(resource("dag/dagster.yaml").read_text())
+    command = (
+        sys.executable,
+        "-m",
+        "dagster",
+        "job",
+        "execute",
+        "-m",
+        "readmit_dag.definitions",
+        "-j",
+        "refresh",
+    )
+    measured = run(*command, READMIT_PROJECT=str(project), DAGSTER_HOME=str(home))
+    yield Row("dagster job execute", measured, first, _facts(project))
+
+
+def _explain(bench: Bench):
+    project, _ = _first_run(bench)
+    return _beside_python("explain", _listed_encounters(project)[STUDY], project)
+
+
+def _score(bench: Bench):
+    (project, _), file = _first_run(bench), bench.new_folder() / "rows.csv"
+    with warehouse(project) as database:
+        features = database.table(f"features.{STUDY}").pl()
+    features.with_columns(cs.by_dtype(pl.List(pl.String)).list.join(";")).write_csv(file)
+    yield (bare := bare_read(file.parent))
+    measured = readmit("score", file, project, "--study", STUDY)
+    yield Row("score", measured, bare, f"{len(measured.result.splitlines()) - 1:,} rows scored")
+
+
+def _validate(bench: Bench):
+    elsewhere = linked_project(bench, hospital(bench, _patients(bench), seed=1))
+    return _beside_reading(elsewhere / "extract", "validate", _first_run(bench)[0], elsewhere)
+
+
+def _serve(bench: Bench):
+    project, _ = _first_run(bench)
+    listed = _listed_encounters(project)
+    yield (bare := request("a page with no data", project, "/docs"))
+    yield request("worklist", project, f"/api/studies/{STUDY}/worklist", against=bare)
+    yield request("prediction", project, f"/api/studies/{STUDY}/predict", {"factors": {"age": 81}}, bare)
+    for study, encounter in listed.items():
+        yield request(f"look-up, {study}", project, f"/form/{study}", urlencode({"look_up": encounter}), bare)
+
+
+JOBS = {
+    "help": lambda bench: _beside_python("--help"),
+    "simulate": _simulate,
+    "init": _init,
+    "check": _check,
+    "run": _run,
+    "dagster": _dagster,
+    "explain": _explain,
+    "score": _score,
+    "models": lambda bench: _beside_python("models", _first_run(bench)[0]),
+    "validate": _validate,
+    "serve": _serve,
+}

@@ -1,0 +1,12 @@
+"""Only the method is timed, and not its imports. Each module says what its plain version does."""
+
+from benchmarks.methods import evaluation, network, recipes, swarm, windows
+
+JOBS = {
+    "abdominal": lambda bench: recipes.compare(bench, "abdominal", "quick"),
+    "heart_failure": lambda bench: recipes.compare(bench, "heart_failure", bench.sized("quick", "standard")),
+    "windows": windows.compare,
+    "network": network.compare,
+    "evaluation": evaluation.compare,
+    "swarm": swarm.compare,
+}

@@ -1,0 +1,1 @@
+"""The methods beside their plain-library versions, on invented or simulated rows."""
