@@ -7,6 +7,7 @@ import argparse
 import os
 import sys
 import tempfile
+import traceback
 from importlib import import_module
 from pathlib import Path
 
@@ -64,8 +65,9 @@ def main() -> int:
             try:
                 for row in job(bench):
                     print(row, flush=True)
-            except JobFailedError as error:
-                print(f"  failed: {error}", flush=True)
+            except Exception as error:  # The jobs that follow may be hours of work.
+                reason = error if isinstance(error, JobFailedError) else traceback.format_exc()
+                print(f"  failed: {reason}", flush=True)
                 status = 1
     return status
 

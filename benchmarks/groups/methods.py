@@ -1,4 +1,4 @@
-"""Only the method is timed, and not its imports. Each module says what its plain version does."""
+"""Only the method is timed, not the start of its process. Each module says what its plain version does."""
 
 from benchmarks.methods import evaluation, network, recipes, swarm, windows
 
