@@ -32,7 +32,7 @@ def _made_typical(rows: pl.DataFrame, factor: Factor) -> pl.DataFrame:
 
 
 def _of_batch(risks_of: Risks, rows: pl.DataFrame, factors: Sequence[Factor]) -> Iterator[list[str]]:
-    numbered = rows.with_columns(_row=pl.int_range(pl.len()), _risk=risks_of(rows))
+    numbered = rows.with_columns(_row=pl.int_range(pl.len()))
     variants = pl.concat(
         _made_typical(numbered, factor).with_columns(_factor=position)
         for position, factor in enumerate(factors)
@@ -51,7 +51,7 @@ def _of_batch(risks_of: Risks, rows: pl.DataFrame, factors: Sequence[Factor]) ->
 
 
 def reasons(risks_of: Risks, rows: pl.DataFrame, factors: Sequence[Factor]) -> list[list[str]]:
-    """`factors` are in order of importance. These are associations, not causes."""
+    """`rows` have their `_risk`, and `factors` are in order of importance. These are associations, not causes."""
     batches, tried = rows.iter_slices(_ROWS_AT_ONCE), [each for each in factors if each.is_about_the_case]
     return [
         found for batch in batches for found in _of_batch(risks_of, batch, tried[:_FACTORS_TRIED] or factors)

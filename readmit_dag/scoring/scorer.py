@@ -166,9 +166,13 @@ class Scorer:
         if features.is_empty():
             return pl.DataFrame(schema=_SCORES)
         rows = features.select(pl.col(factor.name).cast(factor.dtype) for factor in self.factors)
-        return self._judged(rows).with_columns(
+        judged = self._judged(rows)
+        return judged.with_columns(
             judgement=pl.Series(self._rule.judge(rows)) if self._rule else pl.lit(None, pl.String),
-            reasons=pl.Series(reasons(self.risks, rows, self.features), dtype=_SCORES["reasons"]),
+            reasons=pl.Series(
+                reasons(self.risks, rows.with_columns(_risk=judged["risk"]), self.features),
+                dtype=_SCORES["reasons"],
+            ),
             model_id=pl.lit(self.model_id),
         )
 
@@ -196,6 +200,8 @@ class Scorer:
                 spellings = {words.lower(): level for level, words in factor.levels.items()}
                 spellings |= {level.lower(): level for level in [*factor.levels, ""]}
                 database.set(**{f"levels_{position}": {"key": [*spellings], "value": [*spellings.values()]}})
+        facts = ("name", "kind", "low", "high")
+        database.set(**{f"{fact}s": [getattr(each, fact) for each in self.factors] for fact in facts})
         query = sql("scoring/typed", factors=self.factors, is_prepared=self.about["is_prepared"])
         typed = database.frame(query)
         bad = typed.select("_bad").with_row_index("row", 1).explode("_bad").drop_nulls()

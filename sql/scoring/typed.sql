@@ -11,54 +11,45 @@ coalesce(
     {% endif %}
 )
 {% endmacro %}
+-- The cells go through one list, since a macro for each of 200 columns takes a second to plan.
 WITH cleaned AS (
-    SELECT
-        {% for factor in factors %}
-        {% set cell = (factor.name | identifier) ~ "::VARCHAR" %}
-        if(list_contains($missing::VARCHAR[], trim({{ cell }})), NULL, without_blanks({{ cell }})) AS text_{{ loop.index }},
-        {% endfor %}
+    SELECT list_transform(
+        [{% for factor in factors %}{{ factor.name | identifier }}::VARCHAR, {% endfor %}],
+        lambda cell: if(list_contains($missing::VARCHAR[], trim(cell)), NULL, without_blanks(cell))
+    ) AS texts
     FROM given
 ),
 
 typed AS (
     SELECT
-        *,
-        {% for factor in factors %}
-        {% set text = "text_" ~ loop.index %}
-        {% if factor.kind == "number" %}
-        read_number({{ text }})
-        {% elif factor.kind == "flag" %}
-        read_flag({{ text }})::DOUBLE
-        {% elif factor.kind == "category" %}
-        {{ known(factor, loop.index, text) }}
-        {% else %}
-        list_transform(
-            list_filter(list_transform(regexp_split_to_array(coalesce({{ text }}, ''), '[,;]'), lambda part: trim(part, ' []"''')), lambda item: item <> ''),
-            lambda item: {{ known(factor, loop.index, "item") }}
-        )
-        {% endif %}
-        AS value_{{ loop.index }},
-        {% endfor %}
+        texts,
+        list_transform(texts, lambda text, position: CASE $kinds[position]
+            WHEN 'number' THEN read_number(text)
+            WHEN 'flag' THEN read_flag(text)::DOUBLE
+        END) AS numbers
     FROM cleaned
 )
 
 SELECT
     {% for factor in factors %}
-    value_{{ loop.index }} AS {{ factor.name | identifier }},
+    {% set text = "texts[" ~ loop.index ~ "]" %}
+    {% if factor.kind == "category" %}
+    {{ known(factor, loop.index, text) }}
+    {% elif factor.kind == "list" %}
+    list_transform(
+        list_filter(list_transform(regexp_split_to_array(coalesce({{ text }}, ''), '[,;]'), lambda part: trim(part, ' []"''')), lambda item: item <> ''),
+        lambda item: {{ known(factor, loop.index, "item") }}
+    )
+    {% else %}
+    numbers[{{ loop.index }}]
+    {% endif %}
+    AS {{ factor.name | identifier }},
     {% endfor %}
-    list_filter([
-        NULL::VARCHAR,
-        {% for factor in factors %}
-        {% if factor.kind in ("number", "flag") %}
-        {% set value = "value_" ~ loop.index %}
-        if(
-            text_{{ loop.index }} IS NOT NULL AND ({{ value }} IS NULL
-                {%- if factor.low is not none %} OR {{ value }} < {{ factor.low }}{% endif %}
-                {%- if factor.high is not none %} OR {{ value }} > {{ factor.high }}{% endif %}),
-            {{ factor.name | literal }},
-            NULL
-        ),
-        {% endif %}
-        {% endfor %}
-    ], lambda name: name IS NOT NULL) AS _bad
+    list_filter($names, lambda name, position:
+        $kinds[position] IN ('number', 'flag') AND texts[position] IS NOT NULL AND (
+            numbers[position] IS NULL
+            OR numbers[position] < ($lows::DOUBLE[])[position]
+            OR numbers[position] > ($highs::DOUBLE[])[position]
+        )
+    ) AS _bad
 FROM typed
