@@ -3,7 +3,8 @@
 import os
 import signal
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from readmit_dag.cli import summaries
@@ -13,8 +14,6 @@ from readmit_dag.dag.graph import Graph
 from readmit_dag.dag.launch import dagster_home, launch
 from readmit_dag.dag.notify import notify
 from readmit_dag.errors import ReadmitError, safe_message
-from readmit_dag.etl.checked import tables_used_by
-from readmit_dag.etl.tables import TABLES
 from readmit_dag.publishing.units import Stage
 from readmit_dag.publishing.worklists import WORKLIST_PAGE
 from readmit_dag.settings.project import Project, load_project
@@ -35,11 +34,11 @@ def _execute(
     studies: Sequence[str],
     until: Stage | None,
     retrain: bool = False,
-    tables: Collection[str] | None = None,
+    reads_all: bool = False,
 ) -> None:
     project.limit_polars()
     with project_lock(project), progress() as show:
-        graph = Graph(Run(project, retrain, show), _log_long_step, tables)
+        graph = Graph(Run(project, retrain, show), _log_long_step, reads_all)
         steps = graph.needed_for(studies, until or "reports")
         launch(graph, steps if until else [*steps, graph.release])
         release = graph.preview(studies, until) if until else graph.release
@@ -70,7 +69,7 @@ def _execute(
 def check_project(folder: Path) -> None:
     project = load_project(folder)
     prepared = [name for name, study in project.studies.items() if study.table]
-    _execute(project, prepared, "cohorts", tables=TABLES)
+    _execute(project, prepared, "cohorts", reads_all=True)
 
 
 def run_project(
@@ -83,9 +82,9 @@ def run_project(
     try:
         project = load_project(folder, **({"effort": effort} if effort else {}))
         chosen = project.chosen_studies(studies)
-        # A release keeps the other studies, and so their tables. A preview doesn't.
-        tables = tables_used_by(project.studies[name] for name in chosen) if until else None
-        _execute(project, chosen, until, retrain, tables)
+        if until:  # A release keeps the other studies, and so their tables. A preview doesn't.
+            project = replace(project, studies={name: project.studies[name] for name in chosen})
+        _execute(project, chosen, until, retrain)
     except Exception as error:
         notify(folder, safe_message(error))
         raise

@@ -1,7 +1,7 @@
 """A project's steps for one run, and what became of them."""
 
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from readmit_dag.errors import safe_message
 from readmit_dag.etl.checked import Checked
@@ -21,10 +21,10 @@ class Graph:
         self,
         run: Run,
         on_built: Callable[[Step, float], None] = lambda step, seconds: None,
-        tables: Collection[str] | None = None,
+        reads_all: bool = False,
     ) -> None:
         self.run, self._on_built = run, on_built
-        self.checked = Checked(run, tables) if run.project.settings.source else None
+        self.checked = Checked(run, reads_all) if run.project.settings.source else None
         self.freshness = [Freshness(self.checked)] if self.checked else []
         self._episodes: dict[str, Episodes] = {}
         self.studies = {name: self._study_steps(study) for name, study in run.project.studies.items()}

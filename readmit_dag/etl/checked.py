@@ -1,6 +1,6 @@
 """The extract as it stood at `as_of`. This step exists only for data that passed every check."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -29,7 +29,7 @@ _OF_FAMILIES: dict[Family, tuple[str, ...]] = {
 }
 
 
-def tables_used_by(studies: Iterable[Study]) -> set[str]:
+def _tables_used_by(studies: Iterable[Study]) -> set[str]:
     families = {family for study in studies if study.cohort for family in study.features.families}
     return {*_OF_EVERY_COHORT, *(table for family in families for table in _OF_FAMILIES.get(family, ()))}
 
@@ -67,10 +67,10 @@ class Checked(Step):
     )
     code, libraries = ("etl", "sql/macros.sql", "sql/checked"), ("duckdb",)
 
-    def __init__(self, run: Run, tables: Collection[str] | None = None) -> None:
-        """Without `tables`, it has those that the project's studies use."""
+    def __init__(self, run: Run, reads_all: bool = False) -> None:
+        """Unless it `reads_all`, it has only the tables that the project's studies use."""
         self.extract = Extract(run.project)
-        tables = tables or tables_used_by(run.project.studies.values())
+        tables = TABLES if reads_all else _tables_used_by(run.project.studies.values())
         self.staged = {
             name: step for name, step in _staged_tables(run, self.extract).items() if name in tables
         }
