@@ -110,11 +110,17 @@ class ExtractCohort(CohortStep):
         }
 
     def select(self, database: Database, provisionally: bool = False) -> None:
-        """Create `eligibility`, `index_episodes` and `labelled`, in a database of the checked tables."""
+        """Create `eligibility`, `index_episodes` and `labelled`, in a database of the checked tables.
+
+        The worklist selects `provisionally`: from recent patients, and without waiting for their codes.
+        """
         in_force = criteria(self.rules)
         self.episodes.show_in(database)
         database.set(**self._variables())
         database.set(criteria=[f"All {EPISODES[self.rules.kind]}", *in_force.values()])
+        if provisionally:
+            database.table("recent_patients", sql("nightly/recent_patients"))
+            self.episodes.show_in(database, "recent_patients")
         database.table("follow_up", sql("cohorts/follow_up"))
         database.table("matching_codes", sql("cohorts/matching_codes"))
         database.table("episode_conditions", sql("cohorts/conditions"))

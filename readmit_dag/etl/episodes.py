@@ -28,7 +28,9 @@ class Episodes(Step):
             database.view("episode_members", f"FROM {parquet(folder / 'episode_members.parquet')}")
             return database.write(sql("cohorts/episodes"), folder / "episodes.parquet")
 
-    def show_in(self, database: Database) -> None:
+    def show_in(self, database: Database, patients: str | None = None) -> None:
+        """`patients` names a table of the only ones to show."""
+        only = f"SEMI JOIN {patients} USING (patient_id)" if patients else ""
         database.set(merges_transfers=self.merges_transfers)
         for name in ("episodes", "episode_members"):
-            database.view(name, f"FROM {parquet(self.folder / f'{name}.parquet')}")
+            database.view(name, f"FROM {parquet(self.folder / f'{name}.parquet')} {only}")

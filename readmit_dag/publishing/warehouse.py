@@ -24,7 +24,7 @@ def write_warehouse(run: Run, checked: Checked | None, units: dict[str, Summary]
     path = folder / WAREHOUSE_FILE
     with connect(run) as database:
         database.execute(f"ATTACH {literal(path)} AS warehouse (STORAGE_VERSION 'v1.0.0')")
-        database.execute("USE warehouse")
+        database.execute("USE warehouse; SET preserve_insertion_order = false")
         database.execute(sql("release/schema"))
         if checked:
             _add_extract(database, checked)

@@ -10,13 +10,18 @@ WITH asked AS (
     "arrivals", "departures", "past_triage", "past_bed", "past_provider",
     "triaged", "roomed", "seen", "seen_in_bed", "door_to_bed", "bed_to_provider",
 ) %}
--- Only their sum matters of the changes up to each moment that is asked about.
+{% set sums %}{% for name in counts %}sum({{ name }})::BIGINT AS {{ name }}, {% endfor %}{% endset %}
+-- Of the changes up to each moment that is asked about, only the sum matters. Those before the first need no sort.
 changes AS (
-    SELECT department, asked_at AS moment, {% for name in counts %}sum({{ name }})::BIGINT AS {{ name }}, {% endfor %}
-
-    FROM department_changes AS change
+    SELECT department, min(moment) AS moment, {{ sums }}
+    FROM department_changes
+    WHERE moment <= (SELECT min(moment) FROM asked)
+    GROUP BY department
+    UNION ALL
+    SELECT department, asked_at, {{ sums }}
+    FROM (FROM department_changes WHERE moment > (SELECT min(moment) FROM asked))
     ASOF JOIN (SELECT DISTINCT department AS asked_in, moment AS asked_at FROM asked)
-        ON asked_in = department AND asked_at >= change.moment
+        ON asked_in = department AND asked_at >= moment
     GROUP BY department, asked_at
 ),
 
