@@ -51,7 +51,7 @@ def _of_batch(risks_of: Risks, rows: pl.DataFrame, factors: Sequence[Factor]) ->
 
 
 def reasons(risks_of: Risks, rows: pl.DataFrame, factors: Sequence[Factor]) -> list[list[str]]:
-    """`rows` have their `_risk`, and `factors` are in order of importance. These are associations, not causes."""
+    """Associations, not causes. `rows` have their `_risk`, and `factors` are in order of importance."""
     batches, tried = rows.iter_slices(_ROWS_AT_ONCE), [each for each in factors if each.is_about_the_case]
     return [
         found for batch in batches for found in _of_batch(risks_of, batch, tried[:_FACTORS_TRIED] or factors)

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
@@ -11,12 +12,13 @@ from typing import Annotated, Any
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     ByteSize,
     Field,
     NonNegativeInt,
     PositiveInt,
+    TypeAdapter,
+    ValidationError,
     field_validator,
 )
 
@@ -36,10 +38,11 @@ def _as_words(command: object) -> object:
     return shlex.split(command) if isinstance(command, str) else command
 
 
-def _enough_to_start(size: ByteSize) -> ByteSize:
-    if size < _LEAST_MEMORY:
-        raise ValueError(f'expected a size of at least {_LEAST_MEMORY // 10**6} MB, like "4GB".')
-    return size
+def _as_bytes(size: object) -> int:
+    with suppress(ValidationError):
+        if (count := TypeAdapter(ByteSize).validate_python(size)) >= _LEAST_MEMORY:
+            return count
+    raise ValueError(f'expected a size of at least {_LEAST_MEMORY // 10**6} MB, like "4GB".')
 
 
 class Checks(Settings):
@@ -69,7 +72,7 @@ class ProjectSettings(_Notifying):
     # None: as many as there are cores.
     workers: PositiveInt | None = None
     # None: 3 GB, or less on a small machine.
-    memory_limit: Annotated[ByteSize, AfterValidator(_enough_to_start)] | None = None
+    memory_limit: Annotated[int, BeforeValidator(_as_bytes)] | None = None
     scheduler: str | None = None
     worklist: Worklist = Worklist()
     publish_reports_to: Annotated[str, Field(min_length=1)] | None = None

@@ -16,6 +16,7 @@ from readmit_dag.studies.vocabulary import Vocabulary, in_a_sentence
 
 # What Riley et al. (2020) assume when nothing is known, as a share of a perfect model's R².
 _USUAL_SHARE_OF_R2 = 0.15
+_ROWS_AT_ONCE = 200_000
 
 
 def _sample_size(rows: Rows, features: list[str], out_of_fold: pl.DataFrame) -> pl.DataFrame:
@@ -75,6 +76,7 @@ def all_predictions(model: Model, database: Database) -> pl.DataFrame:
     file, keys = model.folder / PREDICTIONS_FILE, ["encounter_id", *STRATUM]
     selected = f"SELECT {', '.join(keys)} FROM"
     database.table("unseen", f"{selected} model_rows EXCEPT {selected} {parquet(file)}")
+    database.set(rows_at_once=_ROWS_AT_ONCE)
     parts, fitted = [read_frame(file)], RiskModel.load(model.folder)
     for batch in database.rows(sql("training/batches")):
         database.set(**batch)

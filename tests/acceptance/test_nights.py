@@ -13,7 +13,7 @@ import duckdb
 import polars as pl
 import pytest
 
-from tests.acceptance.nights import Nights
+from benchmarks.inputs.nights import Nights
 from tests.support import build, free_port, graph_of, readmit, running, warehouse, write_files
 
 pytestmark = pytest.mark.acceptance
