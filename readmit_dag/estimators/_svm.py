@@ -4,7 +4,6 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils import Tags, check_random_state, gen_batches
@@ -12,12 +11,12 @@ from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from readmit_dag.estimators._squared_hinge import fit_squared_hinge
 from readmit_dag.estimators._threads import one_thread
 
-_BLOCK_ROWS = 4096
+# Few enough for a block's features to stay in the processor's cache.
+_BLOCK_ROWS = 256
 _KERNEL_ROWS = 500
-_MAX_NEWTON_STEPS = 50
-_TOLERANCE = 1e-6
 
 
 class FourierSVM(ClassifierMixin, BaseEstimator):
@@ -61,10 +60,14 @@ class FourierSVM(ClassifierMixin, BaseEstimator):
         with one_thread():
             self.frequencies_ = self._standard_frequencies().astype(np.float32)
             self.wave_scale_ = self._wave_scale(X[:: 1 + len(X) // _KERNEL_ROWS])
-            features = np.empty((len(X), self._features(X[:1]).shape[1]), np.float32)
-            for block in gen_batches(len(X), _BLOCK_ROWS):
-                features[block] = self._features(X[block])
-            self.weights_ = _fit_squared_hinge(features, 2.0 * events - 1, self.C)
+            rows, copies = _runs_of_equal_rows(X, events)
+            features = np.empty((len(rows), X.shape[1] + 2 * self.n_frequencies + 2), np.float32)
+            for block in gen_batches(len(rows), _BLOCK_ROWS):
+                self._features(X[rows[block]], self.wave_scale_, out=features[block])
+            # The loss is halved: a row on the boundary pulls as hard as under the plain hinge with this C.
+            costs = float(self.C) * copies
+            linear_and_intercept = np.r_[: 1 + X.shape[1], -1]
+            self.weights_ = fit_squared_hinge(features, 2.0 * events[rows] - 1, costs, linear_and_intercept)
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -72,7 +75,7 @@ class FourierSVM(ClassifierMixin, BaseEstimator):
         X = validate_data(self, X, reset=False, dtype=[np.float64, np.float32])
         with one_thread():
             blocks = gen_batches(len(X), _BLOCK_ROWS)
-            return np.concatenate([self._features(X[block]) @ self.weights_ for block in blocks])
+            return np.concatenate([self._features(X[b], self.wave_scale_) @ self.weights_ for b in blocks])
 
     def predict(self, X: Any) -> np.ndarray:
         is_event = self.decision_function(X) > 0
@@ -87,25 +90,26 @@ class FourierSVM(ClassifierMixin, BaseEstimator):
         ]
         return np.hstack(directions) * np.sqrt(random.chisquare(width, self.n_frequencies))
 
-    def _terms(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The kernel's constant and linear terms exactly, and waves for the rest."""
+    def _features(self, X: np.ndarray, wave_scale: float, out: np.ndarray | None = None) -> np.ndarray:
+        """The kernel's constant and linear terms exactly, waves for the rest, and an intercept."""
         scaled = ((X - self.mean_) * np.sqrt(2 * self.gamma_)).astype(np.float32)
         envelope = np.exp(-(scaled**2).sum(axis=1, keepdims=True) / 2)
         angles = scaled @ self.frequencies_
-        waves = np.hstack([np.cos(angles) - envelope, np.sin(angles) - envelope * angles])
-        return np.hstack([envelope, envelope * scaled]), waves
+        cosines, sines = np.cos(angles), np.sin(angles)
+        cosines -= envelope
+        angles *= envelope
+        sines -= angles
+        cosines *= wave_scale
+        sines *= wave_scale
+        terms = [envelope, envelope * scaled, cosines, sines, np.ones_like(envelope)]
+        return np.concatenate(terms, axis=1, out=out)
 
     def _wave_scale(self, X: np.ndarray) -> float:
         """The scale that best matches the exact kernel: small in a wide table, where waves are noisy."""
-        linear, waves = self._terms(X)
+        linear, waves, _ = np.split(self._features(X, wave_scale=1), [1 + X.shape[1], -1], axis=1)
         wanted = np.triu(rbf_kernel(X - self.mean_, gamma=self.gamma_) - linear @ linear.T, 1)
         found = np.triu(waves @ waves.T, 1).astype(float)
         return float(np.sqrt(max((wanted * found).sum(), 0) / ((found**2).sum() or 1)))
-
-    def _features(self, X: np.ndarray) -> np.ndarray:
-        linear, waves = self._terms(X)
-        intercept = np.ones((len(X), 1), np.float32)
-        return np.hstack([linear, waves * self.wave_scale_, intercept])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -113,37 +117,8 @@ class FourierSVM(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _fit_squared_hinge(features: np.ndarray, signs: np.ndarray, C: float) -> np.ndarray:
-    """Newton's method. Only rows that cross the margin change the Hessian, so later steps are cheap."""
-
-    # The loss is halved so that a row on the boundary pulls as hard as under the plain hinge with this C.
-    def evaluate(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        slack = np.maximum(1 - signs * (features @ weights.astype(np.float32)), 0)
-        return weights @ weights / 2 + C * slack @ slack / 2, slack
-
-    weights, hessian = np.zeros(features.shape[1]), np.eye(features.shape[1])
-    was_inside = np.zeros(len(signs), bool)
-    loss, slack = evaluate(weights)
-    for _ in range(_MAX_NEWTON_STEPS):
-        is_inside = slack > 0
-        hessian += C * (_gram(features, is_inside & ~was_inside) - _gram(features, was_inside & ~is_inside))
-        was_inside = is_inside
-        gradient = weights - C * ((signs * slack).astype(np.float32) @ features)
-        step = cho_solve(cho_factor(hessian), gradient)
-        while step @ gradient > _TOLERANCE * loss:
-            if (trial := evaluate(weights - step))[0] < loss:
-                break
-            step /= 2
-        else:
-            break
-        weights, (loss, slack) = weights - step, trial
-    return weights
-
-
-def _gram(features: np.ndarray, is_included: np.ndarray) -> np.ndarray:
-    # In float32, rounding would outweigh the penalty when C is large.
-    gram = np.zeros((features.shape[1], features.shape[1]))
-    for block in gen_batches(len(features), _BLOCK_ROWS):
-        rows = features[block][is_included[block]].astype(float)
-        gram += rows.T @ rows
-    return gram
+def _runs_of_equal_rows(X: np.ndarray, events: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each run's first row and length. A study's resampling puts a row's copies side by side."""
+    differs = (X[1:] != X[:-1]).any(axis=1) | (events[1:] != events[:-1])
+    starts = np.flatnonzero(np.append(True, differs))
+    return starts, np.diff(starts, append=len(X))

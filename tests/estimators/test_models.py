@@ -8,7 +8,7 @@ from sklearn.feature_selection import SelectFromModel
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import BernoulliNB, GaussianNB
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from readmit_dag.estimators import (
@@ -96,3 +96,23 @@ def test_a_balanced_bootstrap_keeps_the_size_and_evens_the_classes():
     assert np.bincount(labels).tolist() == [500, 500]
     assert ((rows[:, 0] < 50) == labels).all()
     assert len(np.unique(rows[~labels])) < 500
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("C", [1e-3, 1, 1e3])
+@pytest.mark.parametrize("width", [2, 20])
+def test_the_svm_reaches_liblinears_optimum_with_copied_rows_and_columns(C, width):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(300, width))[:, [0, *range(width)]]
+    X[1] = X[0]
+    y = np.append([True, False], random.random(298) < expit(4 * X[2:, 0] * X[2:, 2]))
+    copies = np.repeat(np.arange(300), random.integers(1, 4, 300))
+    X, y = X[copies], y[copies]
+    model = FourierSVM(C=C, n_frequencies=64, random_state=0).fit(X, y)
+    features = model._features(X, model.wave_scale_).astype(float)
+    exact = LinearSVC(C=C / 2, fit_intercept=False, dual=False, tol=1e-10).fit(features, y)
+
+    def loss(weights):
+        return weights @ weights + C * (np.maximum(1 - (2 * y - 1) * (features @ weights), 0) ** 2).sum()
+
+    assert loss(model.weights_) == pytest.approx(loss(exact.coef_[0]), rel=2e-6)
