@@ -1,5 +1,6 @@
 """The arithmetic of a batch-normalised network. A hidden layer is dense, then ReLU, then normalised."""
 
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -20,56 +21,73 @@ class Layers:
         *hidden, output = (part.reshape(shape) for part, shape in zip(parts, shapes, strict=True))
         self.hidden = [(block[:-3], block[-3], block[-2], block[-1]) for block in hidden]
         self.output_weights, self.output_bias = output[:-1, 0], output[-1]
+        self._dense = [*((weights, bias) for weights, bias, _, _ in self.hidden), (output[:-1], output[-1])]
+
+    def _forward(self, rows: np.ndarray) -> tuple[np.ndarray, list["_Activity"]]:
+        """The log odds as a column, and what each hidden layer did.
+
+        A layer's gain and shift are folded into the next layer's weights, which are far fewer than its units.
+        """
+        # A product with a vector sums the columns several times faster than `sum` does.
+        averaging = np.full(len(rows), 1 / len(rows), rows.dtype)
+        weights, bias = self._dense[0]
+        units = rows @ weights
+        units += bias
+        activities = []
+        for (_, _, gain, shift), (weights, bias) in zip(self.hidden, self._dense[1:], strict=True):
+            is_active = units > 0
+            units *= is_active
+            mean = averaging @ units
+            units -= mean
+            precision = (np.einsum("ij,ij->j", units, units) / len(rows) + VARIANCE_FLOOR) ** -0.5
+            scaled_weights, shifted_bias = (gain * precision)[:, None] * weights, shift @ weights + bias
+            activities.append(_Activity(is_active, units, mean, precision, scaled_weights, shifted_bias))
+            units = units @ scaled_weights
+            units += shifted_bias
+        return units, activities
 
     def backpropagate(self, rows: np.ndarray, truth: np.ndarray, gradient: "Layers") -> None:
         """Write the gradient of the batch's mean log loss into `gradient`."""
-        # A product with a vector sums the columns several times faster than `sum` does.
+        scores, activities = self._forward(rows)
         ones = np.ones(len(rows), rows.dtype)
-        averaging = ones / len(rows)
-        memory = []
-        for weights, bias, gain, shift in self.hidden:
-            units = rows @ weights
-            units += bias
-            active = units > 0
-            units *= active
-            units -= averaging @ units
-            precision = (np.einsum("ij,ij->j", units, units) / len(rows) + VARIANCE_FLOOR) ** -0.5
-            memory.append((rows, active, units, precision))
-            rows = units * (gain * precision)
-            rows += shift
-
-        error = (expit(rows @ self.output_weights + self.output_bias) - truth) * averaging
-        gradient.output_weights[:] = error @ rows
-        gradient.output_bias[:] = error.sum()
-        error = np.outer(error, self.output_weights)
-        for depth in reversed(range(len(self.hidden))):
-            weights, _, gain, _ = self.hidden[depth]
-            d_weights, d_bias, d_gain, d_shift = gradient.hidden[depth]
-            rows, active, units, precision = memory[depth]
-            d_shift[:] = ones @ error
-            d_gain[:] = np.einsum("ij,ij->j", error, units) * precision
-            units *= d_gain * precision / len(rows)
-            error -= units
-            error -= d_shift / len(rows)
-            error *= active
-            d_weights[:] = (rows.T @ error) * (gain * precision)
-            d_bias[:] = (ones @ error) * (gain * precision)
-            if depth:
-                error = error @ (weights * (gain * precision)).T
+        error = (expit(scores) - truth[:, None]) / len(rows)
+        for depth, activity in reversed(list(enumerate(activities))):
+            (_, _, gain, shift), (_, _, d_gain, d_shift) = self.hidden[depth], gradient.hidden[depth]
+            (weights, _), (d_weights, d_bias) = self._dense[depth + 1], gradient._dense[depth + 1]
+            d_bias[:] = ones @ error
+            d_shift[:] = weights @ d_bias
+            d_normalised = activity.precision[:, None] * (activity.centred.T @ error)
+            d_weights[:] = gain[:, None] * d_normalised + shift[:, None] * d_bias
+            d_gain[:] = (weights * d_normalised).sum(axis=1)
+            # Normalising takes out of the error its mean, and the part that follows the unit's own value.
+            error -= d_bias / len(rows)
+            error = np.dot(error, activity.next_weights.T)
+            activity.centred *= d_gain * gain * activity.precision**2 / len(rows)
+            error -= activity.centred
+            error *= activity.is_active
+        d_weights, d_bias = gradient._dense[0]
+        d_weights[:], d_bias[:] = rows.T @ error, ones @ error
 
     def freeze(self, rows: np.ndarray) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """A plain ReLU network's weights and biases, with the normalisation of `rows` folded into them."""
-        coefs, intercepts = [], []
-        scale, offset = np.ones_like(rows[0]), np.zeros_like(rows[0])
-        for weights, bias, gain, shift in self.hidden:
-            coefs.append(scale[:, None] * weights)
-            intercepts.append(offset @ weights + bias)
-            rows = np.maximum(rows @ coefs[-1] + intercepts[-1], 0)
-            scale = gain / np.sqrt(rows.var(axis=0) + VARIANCE_FLOOR)
-            offset = shift - scale * rows.mean(axis=0)
-        coefs.append(scale * self.output_weights)
-        intercepts.append(offset @ self.output_weights + self.output_bias)
+        coefs, intercepts = ([first.copy()] for first in self._dense[0])
+        for activity in self._forward(rows)[1]:
+            coefs.append(activity.next_weights)
+            intercepts.append(activity.next_bias - activity.mean @ activity.next_weights)
+        coefs[-1] = coefs[-1][:, 0]
         return coefs, intercepts
+
+
+@dataclass
+class _Activity:
+    """A hidden layer's units after ReLU, and the next layer's parameters as they apply to `centred`."""
+
+    is_active: np.ndarray
+    centred: np.ndarray
+    mean: np.ndarray
+    precision: np.ndarray
+    next_weights: np.ndarray
+    next_bias: np.ndarray
 
 
 def log_odds(rows: np.ndarray, coefs: list[np.ndarray], intercepts: list[np.ndarray]) -> np.ndarray:
