@@ -28,7 +28,7 @@ class MixedNaiveBayes(ClassifierMixin, BaseEstimator):
         self.is_flag_ = (np.equal(X, lowest) | np.equal(X, highest)).all(axis=0)
         self.midpoints_ = ((lowest + highest) / 2)[self.is_flag_]
         self.scales_ = X[:, ~self.is_flag_].std(axis=0, dtype=float)
-        parts = BernoulliNB(), GaussianNB(var_smoothing=_VARIANCE_SMOOTHING)
+        parts = BernoulliNB(binarize=None), GaussianNB(var_smoothing=_VARIANCE_SMOOTHING)
         self.parts_ = [
             part.fit(columns, y) if columns.size else None
             for part, columns in zip(parts, self._split(X), strict=True)
