@@ -2,33 +2,28 @@
 
 import numpy as np
 
-# How many positives below the limit on misses the shortcut looks. It affects speed only.
-LOOK_BACK = 32
+# The shortlist first looks back past enough positives to hold about twice the negatives that it needs, and
+# a few more for luck. Both affect speed only.
+REACH_FACTOR, MIN_REACH = 2, 8
 
 
 def best_thresholds(
-    negatives: np.ndarray, positives: np.ndarray, false_alarms: int, misses: int
+    negatives: np.ndarray, positives: np.ndarray, false_alarms: int, misses: int, may_meet: bool = True
 ) -> tuple[float, float]:
     """The (lower, upper) thresholds that get the most cases right within both limits.
 
     A score under `lower` is called negative, one over `upper` positive, and any other is reserved.
     `positives` must be sorted; `negatives` may be reordered. Negatives of -inf and positives of +inf
-    are ignored, so a caller can mask cases with them.
+    are ignored, so a caller can mask cases with them. `may_meet` affects speed only: turn it off where
+    the two thresholds are expected to stay apart.
     """
     if misses == len(positives):
         positives = np.append(positives, np.inf)
     if false_alarms == len(negatives):
         negatives = np.append(negatives, -np.inf)
     ceiling = positives[misses]
-
-    # Lowering a threshold from the ceiling wins back at most `misses` positives, so only that many
-    # negatives under it matter. When positives are rare, those few are quicker to pick out than to rank.
-    certain_alarms = negatives >= ceiling
-    spare_alarms = false_alarms - int(np.count_nonzero(certain_alarms))
-    if spare_alarms >= 0:
-        nearby = negatives.compress((negatives >= positives[max(misses - LOOK_BACK, 0)]) ^ certain_alarms)
-        if len(nearby) > min(spare_alarms, misses):
-            negatives, false_alarms = nearby, min(spare_alarms, misses)
+    if may_meet:
+        negatives, false_alarms = _shortlist(negatives, positives, false_alarms, misses)
 
     first_contested = len(negatives) - 1 - false_alarms
     negatives.partition(first_contested)
@@ -44,6 +39,28 @@ def best_thresholds(
     best = (cleared - np.arange(len(cleared))).argmax()
     middle = (candidates[best] + contested[cleared[best] - 1]) / 2
     return middle, middle
+
+
+def _shortlist(
+    negatives: np.ndarray, positives: np.ndarray, false_alarms: int, misses: int
+) -> tuple[np.ndarray, int]:
+    """Fewer negatives, and their limit on false alarms, that give the same thresholds.
+
+    Lowering a threshold from the ceiling wins back at most `misses` positives, so only that many
+    negatives under it matter. When positives are rare, those few are quicker to pick out than to rank.
+    """
+    certain_alarms = negatives >= positives[misses]
+    spare_alarms = min(false_alarms - int(np.count_nonzero(certain_alarms)), misses)
+    if spare_alarms < 0:
+        return negatives, false_alarms
+    reach = MIN_REACH + REACH_FACTOR * spare_alarms * len(positives) // len(negatives)
+    while True:
+        nearby = negatives.compress((negatives >= positives[max(misses - reach, 0)]) ^ certain_alarms)
+        if len(nearby) > spare_alarms:
+            return nearby, spare_alarms
+        if reach >= misses:
+            return negatives, false_alarms
+        reach *= 4
 
 
 def scan(log_ratios: np.ndarray, truth: np.ndarray, allowed: np.ndarray) -> np.ndarray:

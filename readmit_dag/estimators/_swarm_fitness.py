@@ -63,23 +63,57 @@ class SubsetFitness:
         """For each row of column numbers, the negatives and the positives judged right when held out."""
         covariances = self._covariances[:, subsets[:, :, None], subsets[:, None, :]]
         weights = discriminant_weights(covariances, self._mean_gaps[:, subsets])[..., 0].astype(np.float32)
-        scores = np.empty((len(weights), self._columns.shape[1]), np.float32)
+        columns = np.empty((subsets.shape[1], self._columns.shape[1]), np.float32)
+        loaded = np.full(subsets.shape[1], -1)
+        judge = _Judge(self._held_out, self._limits, self._columns.shape[1])
         counts = np.empty((len(subsets), 2), dtype=int)
-        for index, subset in enumerate(subsets):
-            np.dot(weights[:, index], self._columns.take(subset, axis=0), out=scores)
-            counts[index] = self._judge_folds(scores)
+        # A swarm's subsets are much alike, so in order each needs few columns that the last did not.
+        for index in np.lexsort(subsets.T).tolist():
+            subset = subsets[index]
+            for place in (subset != loaded).nonzero()[0].tolist():
+                columns[place] = self._columns[subset[place]]
+            loaded = subset
+            np.matmul(weights[:, index], columns, out=judge.scores)
+            counts[index] = judge.count_right()
         return counts
 
-    def _judge_folds(self, scores: np.ndarray) -> tuple[int, int]:
-        """`scores` has a row for each fold's model and a column for each case. It is overwritten."""
-        n_negatives, n_rows = self.group_sizes.cumsum().tolist()
-        negatives_right = positives_right = 0
-        for row, (low, high), limits in zip(scores, self._held_out, self._limits, strict=True):
-            held_negatives, held_positives = row[low].copy(), row[high].copy()
-            row[low], row[high] = -np.inf, np.inf
-            positives = row[n_negatives:n_rows]
-            positives.sort()
-            lower, upper = best_thresholds(row[:n_negatives], positives, *limits)
-            negatives_right += int(np.count_nonzero(held_negatives < lower))
-            positives_right += int(np.count_nonzero(held_positives > upper))
-        return negatives_right, positives_right
+
+class _Judge:
+    """Room for one subset's `scores`: a row for each fold's model, and a column for each case.
+
+    A call to numpy costs about as much as its arithmetic, so views are made once, and folds share calls.
+    """
+
+    def __init__(
+        self, held_out: list[tuple[slice, slice]], limits: list[tuple[int, int]], width: int
+    ) -> None:
+        self.scores = np.empty((len(held_out), width), np.float32)
+        last_negatives, last_positives = held_out[-1]
+        negatives = self.scores[:, : last_negatives.stop]
+        self._positives = self.scores[:, last_negatives.stop : last_positives.stop]
+        self._problems = list(zip(negatives, self._positives, *zip(*limits, strict=True), strict=True))
+        self._held, self._moves = [], []
+        for blocks, mask in zip(zip(*held_out, strict=True), (-np.inf, np.inf), strict=True):
+            views = [row[block] for row, block in zip(self.scores, blocks, strict=True)]
+            # NaN is on neither side of a threshold.
+            held = np.full((len(views), max(map(len, views))), np.nan, np.float32)
+            self._held.append(held)
+            self._moves += [(view, row[: len(view)], mask) for view, row in zip(views, held, strict=True)]
+
+    def count_right(self) -> tuple[int, int]:
+        """The held-out negatives and positives that their folds' rules get right. It overwrites `scores`."""
+        for scores, aside, mask in self._moves:
+            aside[...] = scores
+            scores.fill(mask)
+        self._positives.sort()
+        found, met = [], True
+        for negatives, positives, false_alarms, misses in self._problems:
+            found.append(best_thresholds(negatives, positives, false_alarms, misses, may_meet=met))
+            # Folds share most of their rows, so they mostly agree on whether to reserve.
+            met = found[-1][0] == found[-1][1]
+        thresholds = np.array(found)
+        negatives, positives = self._held
+        return (
+            int(np.count_nonzero(negatives < thresholds[:, :1])),
+            int(np.count_nonzero(positives > thresholds[:, 1:])),
+        )

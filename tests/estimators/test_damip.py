@@ -79,6 +79,10 @@ def test_the_scan_equals_a_trial_of_every_pair_of_thresholds(seed):
     positives = np.sort(rng.normal(rng.uniform(0, 3), size=300).round(1))
     false_alarms, misses = rng.integers(len(negatives) + 1), rng.integers(200)
     lower, upper = best_thresholds(negatives.copy(), positives, false_alarms, misses)
+    assert best_thresholds(negatives.copy(), positives, false_alarms, misses, may_meet=False) == (
+        lower,
+        upper,
+    )
     cuts = np.arange(-8.05, 8, 0.1)[:, None]
     allowed = (cuts <= cuts.T) & ((positives < cuts).sum(axis=1) <= misses)[:, None]
     allowed &= (negatives > cuts).sum(axis=1) <= false_alarms
