@@ -64,15 +64,14 @@ class SubsetFitness:
         covariances = self._covariances[:, subsets[:, :, None], subsets[:, None, :]]
         weights = discriminant_weights(covariances, self._mean_gaps[:, subsets])[..., 0].astype(np.float32)
         columns = np.empty((subsets.shape[1], self._columns.shape[1]), np.float32)
-        loaded = np.full(subsets.shape[1], -1)
+        loaded = [-1] * subsets.shape[1]
         judge = _Judge(self._held_out, self._limits, self._columns.shape[1])
         counts = np.empty((len(subsets), 2), dtype=int)
         # A swarm's subsets are much alike, so in order each needs few columns that the last did not.
         for index in np.lexsort(subsets.T).tolist():
-            subset = subsets[index]
-            for place in (subset != loaded).nonzero()[0].tolist():
-                columns[place] = self._columns[subset[place]]
-            loaded = subset
+            for place, column in enumerate(subsets[index].tolist()):
+                if loaded[place] != column:
+                    columns[place], loaded[place] = self._columns[column], column
             np.matmul(weights[:, index], columns, out=judge.scores)
             counts[index] = judge.count_right()
         return counts
