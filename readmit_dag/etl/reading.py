@@ -12,7 +12,7 @@ from itertools import accumulate
 from pathlib import Path
 
 import duckdb
-from isal import isal_zlib
+from isal.igzip_lib import IsalError
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.etl.database import Database, identifier, literal, parquet, sql
@@ -38,7 +38,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except UnicodeError:
         raise ReadmitError(f"{path.name} is not text in one encoding. Set its encoding.") from None
-    except (EOFError, gzip.BadGzipFile, isal_zlib.error, zipfile.BadZipFile, duckdb.InvalidInputException):
+    except (EOFError, gzip.BadGzipFile, IsalError, zipfile.BadZipFile, duckdb.InvalidInputException):
         raise ReadmitError(
             f"{path.name} is cut off, damaged, or not what its name says. Export or copy it again."
         ) from None
