@@ -192,7 +192,8 @@ class Scorer:
             database, Spelling(), path.name, "a study's [table]", {name: name for name in headers}
         )
         if respelled := respeller.query("given", [], numbers):
-            database.table("given", respelled)
+            # Joins shuffle a long file, and without ids only its place says whose a risk is.
+            database.table("given", f"{respelled} ORDER BY _row_number")
 
     def _typed(self, database: Database) -> pl.DataFrame:
         for position, factor in enumerate(self.factors, 1):
