@@ -73,6 +73,13 @@ def test_a_file_gives_the_same_rows_however_it_was_saved(tmp_path, name):
     assert account(staged) == (2, 0, 0, 0)
 
 
+@pytest.mark.parametrize("padding", [" ", "\n", "\r\n", "\u2003"])
+def test_a_padded_mark_for_missing_is_still_missing(tmp_path, padding):
+    lines = "".join(f'{n},1950-01-01,"{race}{padding}"\n' for n, race in enumerate(["NULL", "n/a", "Native"]))
+    staged = patients(tmp_path, "patient_id,birth_date,race\n" + lines)
+    assert [race for _, race in rows(staged, "patient_id, race")] == [None, None, "Native"]
+
+
 def deaths(folder, *written, source=""):
     lines = "".join(f'{number:02},1950-01-01,"{text}"\n' for number, text in enumerate(written))
     staged = patients(folder, "patient_id,birth_date,death_at\n" + lines, source=source)
