@@ -1,5 +1,6 @@
 """The two settings, and what they do without a cluster."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -85,6 +86,13 @@ def test_polars_gets_as_many_threads_as_there_are_workers(tmp_path):
     )
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
     assert printed.splitlines()[-1] == "3"
+
+
+def test_a_validation_limits_polars_too(tmp_path, monkeypatch):
+    monkeypatch.setenv("POLARS_MAX_THREADS", "1")
+    own_study(tmp_path, "workers = 3")
+    assert "no saved model" in readmit("validate", tmp_path, tmp_path, status=2)
+    assert os.environ["POLARS_MAX_THREADS"] == "3"
 
 
 @pytest.mark.parametrize(
