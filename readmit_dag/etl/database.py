@@ -1,10 +1,9 @@
 """A private in-memory DuckDB for each step, and the SQL files that it runs."""
 
 import csv
-import json
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -21,7 +20,7 @@ from readmit_dag.store.step import Run, Summary
 if TYPE_CHECKING:
     import polars as pl
 
-# Nothing is downloaded, and nothing is printed over our own progress.
+# Nothing is downloaded.
 _CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _USUAL_MEMORY, _MEMORY_PER_THREAD = 3_000_000_000, 375_000_000
 _OUT_OF_MEMORY = "A query ran out of memory. Raise memory_limit in readmit.toml, or lower workers."
@@ -127,7 +126,8 @@ def _without_data() -> duckdb.DuckDBPyConnection:
     return duckdb.connect(config=_CONFIG)
 
 
-def _ask(question: str, *values: object) -> Any:
+def ask_duckdb(question: str, *values: object) -> Any:
+    """One value that needs no table, and so no database of its own."""
     with _without_data().cursor() as cursor:
         return cursor.execute(question, values).fetchall()[0][0]
 
@@ -135,13 +135,17 @@ def _ask(question: str, *values: object) -> Any:
 @cache
 def _default_memory_limit() -> int:
     """DuckDB's own is 80% of the machine or container, which would leave too little for the models."""
-    return min(_USUAL_MEMORY, _ask("SELECT parse_formatted_bytes(current_setting('memory_limit'))") // 2)
+    return min(
+        _USUAL_MEMORY, ask_duckdb("SELECT parse_formatted_bytes(current_setting('memory_limit'))") // 2
+    )
 
 
 def _limits(settings: ProjectSettings) -> dict[str, Any]:
     memory = settings.memory_limit or _default_memory_limit()
     # Each thread needs memory that it cannot spill, so many cores must not fail a query that few can run.
-    threads = min(settings.workers or _ask("SELECT current_setting('threads')"), memory // _MEMORY_PER_THREAD)
+    threads = min(
+        settings.workers or ask_duckdb("SELECT current_setting('threads')"), memory // _MEMORY_PER_THREAD
+    )
     # The system caches files already, in memory that it can take back.
     return {
         "memory_limit": f"{memory} bytes",
@@ -176,62 +180,3 @@ def connect(run: Run, variables: Mapping[str, object] | None = None) -> Iterator
             raise ReadmitError(
                 DISK_FULL if "max_temp_directory_size" in str(error) else _OUT_OF_MEMORY
             ) from None
-
-
-@cache
-def _syntax_nodes(query: str, where: str) -> list[dict[str, Any]]:
-    text = _ask("SELECT json_serialize_sql(?)", query)
-    nodes: list[dict[str, Any]] = []
-
-    def collect(node: dict[str, Any]) -> dict[str, Any]:
-        nodes.append(node)
-        return node
-
-    tree = json.loads(text, object_hook=collect)
-    if tree["error"] or len(tree["statements"]) != 1:
-        raise ReadmitError(f"{where}: expected one SELECT. {tree.get('error_message', '')}".strip())
-    return nodes
-
-
-def _lowered(names: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(name.lower() for name in names))
-
-
-def tables_read_by(query: str, where: str) -> list[str]:
-    """The tables and views that a SELECT names, its own CTEs apart."""
-    nodes = _syntax_nodes(query, where)
-    own = _lowered(cte["key"] for node in nodes if "cte_map" in node for cte in node["cte_map"]["map"])
-    named = _lowered(node["table_name"] for node in nodes if node.get("type") == "BASE_TABLE")
-    return [name for name in named if name not in own]
-
-
-def names_read_by(query: str, where: str) -> list[str]:
-    """Every name in a column reference: in `code.lower()` the column is not the last one."""
-    nodes = _syntax_nodes(query, where)
-    names = [name for node in nodes if node.get("type") == "COLUMN_REF" for name in node["column_names"]]
-    return _lowered(names + [node["schema"] for node in nodes if node.get("schema")])
-
-
-def columns_read_by(expression: str, where: str) -> list[str]:
-    return names_read_by(f"SELECT {expression}", where)
-
-
-@contextmanager
-def users_sql(where: str) -> Iterator[None]:
-    """Word the errors of SQL that a user wrote. Those raised before any row is read are safe to quote."""
-    try:
-        yield
-    except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as error:
-        raise ReadmitError(f"{where}: {str(error).partition('LINE ')[0].strip()}") from None
-    except (duckdb.ConversionException, duckdb.OutOfRangeException):
-        raise ReadmitError(
-            f"{where}: a value could not be converted to the type that the SQL needs. "
-            "Compare text with text, or use TRY_CAST."
-        ) from None
-    except (duckdb.InvalidInputException, duckdb.IOException) as error:
-        if "No space left" in str(error):
-            raise ReadmitError(DISK_FULL) from None
-        raise ReadmitError(
-            f"{where}: a file is cut off or damaged, or a function in SQL of your own refused a value. "
-            "Copy the file again, or wrap the call in TRY(...)."
-        ) from None

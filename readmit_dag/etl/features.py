@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.etl.cohorts import CohortStep, ExtractCohort
-from readmit_dag.etl.database import Database, parquet, sql, tables_read_by
+from readmit_dag.etl.database import Database, parquet, sql
 from readmit_dag.etl.quality import Check, CheckedStep
+from readmit_dag.etl.queries import tables_read_by
 from readmit_dag.resources import resource
 from readmit_dag.settings.study import Study
 from readmit_dag.store.hashing import digest, resource_digest

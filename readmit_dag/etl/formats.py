@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import Path
 
 from readmit_dag.errors import ReadmitError
-from readmit_dag.etl.database import names_read_by, tables_read_by
 from readmit_dag.etl.listing import has_name, list_files, matching, named, resembling
+from readmit_dag.etl.queries import names_read_by, tables_read_by
 from readmit_dag.etl.reading import plain_name, resource_type
 from readmit_dag.etl.tables import TABLES, Table
 from readmit_dag.resources import resource

@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 
 from readmit_dag.errors import ReadmitError
-from readmit_dag.etl.database import Database, code_table, identifier, users_sql
+from readmit_dag.etl.database import Database, code_table, identifier
 from readmit_dag.etl.formats import Part
+from readmit_dag.etl.queries import users_sql
 from readmit_dag.etl.reading import Reader, plain_name
 from readmit_dag.etl.spellings import Respeller
 from readmit_dag.etl.tables import Column, Table

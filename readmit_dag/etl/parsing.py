@@ -4,9 +4,10 @@ from functools import cached_property
 from pathlib import Path
 
 from readmit_dag.errors import ReadmitError
-from readmit_dag.etl.database import Database, connect, parquet, sql, users_sql
+from readmit_dag.etl.database import Database, connect, parquet, sql
 from readmit_dag.etl.formats import Extract, Part
 from readmit_dag.etl.mapping import MappedPart
+from readmit_dag.etl.queries import users_sql
 from readmit_dag.etl.spellings import rounded_ids
 from readmit_dag.etl.tables import Table
 from readmit_dag.resources import resource

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.etl.cohorts import RESULTS_FOLDER, CohortStep
-from readmit_dag.etl.database import Database, columns_read_by, connect, identifier, sql, users_sql
+from readmit_dag.etl.database import Database, connect, identifier, sql
 from readmit_dag.etl.features import FeaturesStep
 from readmit_dag.etl.formats import SIMULATED_MARK
+from readmit_dag.etl.queries import columns_read_by, users_sql
 from readmit_dag.etl.reading import Reader, plain_name
 from readmit_dag.etl.spellings import Respeller, rounded_ids
 from readmit_dag.etl.text_files import squashed

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from readmit_dag.errors import ReadmitError
-from readmit_dag.etl.database import Database, code_table, connect, sql, users_sql
+from readmit_dag.etl.database import Database, code_table, connect, sql
 from readmit_dag.etl.formats import Extract, Part
 from readmit_dag.etl.listing import has_name, is_readable, matching, named
 from readmit_dag.etl.mapping import MappedPart, allowed_values
+from readmit_dag.etl.queries import users_sql
 from readmit_dag.etl.reading import Reader, plain_name
 from readmit_dag.etl.tables import TABLES, Table
 from readmit_dag.etl.text_files import squashed

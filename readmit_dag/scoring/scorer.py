@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from readmit_dag.errors import ReadmitError, SettingsError
-from readmit_dag.etl.database import Database, connect, sql, users_sql
+from readmit_dag.etl.database import Database, connect, sql
+from readmit_dag.etl.queries import users_sql
 from readmit_dag.etl.reading import Reader, plain_name
 from readmit_dag.etl.spellings import Respeller
 from readmit_dag.scoring.bundle import DEPARTMENTS_FILE, DESCRIPTION_FILE, SCORER_FOLDER
