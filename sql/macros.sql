@@ -53,9 +53,10 @@ CREATE TEMP MACRO is_rounded_id(text) AS
 
 CREATE TEMP MACRO read_numeral(text) AS text;
 
--- A cast alone would read 03/04/20 as the year 3, "infinity" as a time, and EST as the same in summer.
+-- The shape of 2024-03-04 20:05:00, which spares most values a regular expression.
 CREATE TEMP MACRO is_usual_time(text, ending := '') AS text LIKE '____-__-_____:__:__' || ending;
 
+-- A cast alone would read 03/04/20 as the year 3, "infinity" as a time, and EST as the same in summer.
 CREATE TEMP MACRO is_iso_time(text) AS
     CASE
         WHEN is_usual_time(text) THEN true
@@ -117,7 +118,8 @@ CREATE TEMP MACRO end_of_day(day) AS make_timestamptz(epoch_us((day + 1)::TIMEST
 CREATE TEMP MACRO is_midnight(moment) AS
     CASE WHEN epoch_us(moment) % 900000000 = 0 THEN wall_clock(moment)::TIME = TIME '00:00' ELSE false END;
 
--- One number that sorts by time, then by a value of four decimals. Comparing pairs is several times slower.
+-- One number that sorts by time, then by a value of four decimals that is under 50 million, as every measure is.
+-- Comparing pairs is several times slower.
 CREATE TEMP MACRO in_order(moment, value) AS epoch_us(moment)::HUGEINT * 1_000_000_000_000 + (value * 1e4)::BIGINT;
 
 -- Few facts need their encounter's end to tell when they were known, and a join skips those without a key.

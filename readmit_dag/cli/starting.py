@@ -56,7 +56,7 @@ def _section(table: str, proposal: Proposal) -> str:
 def _look_at(
     source: Path, folder: Path, format: Format | None
 ) -> tuple[Format, dict[str, Proposal], list[Path]]:
-    # Tidied copies hold patient data, so they are made in a private folder inside the project.
+    # Unpacked and tidied copies hold patient data, so they are made in a private folder inside the project.
     with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
 
         def proposer(format: Format) -> Proposer:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from readmit_dag.store.files import share
-from readmit_dag.store.step import Step, Summary
+from readmit_dag.store.step import SUMMARY_FILE, Step, Summary
 from readmit_dag.studies.training import (
     MODEL_CODE,
     MODEL_LIBRARIES,
@@ -45,7 +45,7 @@ class Bundle(Step):
         from readmit_dag.studies.vocabulary import Vocabulary
 
         for path in self.model.folder.iterdir():
-            if path.is_file() and path.name not in (OUT_OF_FOLD_FILE, PREDICTIONS_FILE, "summary.json"):
+            if path.is_file() and path.name not in (OUT_OF_FOLD_FILE, PREDICTIONS_FILE, SUMMARY_FILE):
                 share(path, folder / path.name)
         model, rows = RiskModel.load(folder), Rows.read(training.folder, "train").frame
         names = features_read_by(model, training.features.names)

@@ -33,7 +33,10 @@ _workers: ContextVar[_Workers] = ContextVar("workers")
 
 
 def one_thread_per_fit() -> AbstractContextManager[object]:
-    """A sum split over threads rounds differently, and results must not depend on the machine's cores."""
+    """A sum split over threads rounds differently, and results must not depend on the machine's cores.
+
+    Unlike the quicker `one_thread`, this looks afresh for the libraries that are loaded.
+    """
     return threadpool_limits(1)
 
 
