@@ -135,17 +135,15 @@ def ask_duckdb(question: str, *values: object) -> Any:
 @cache
 def _default_memory_limit() -> int:
     """DuckDB's own is 80% of the machine or container, which would leave too little for the models."""
-    return min(
-        _USUAL_MEMORY, ask_duckdb("SELECT parse_formatted_bytes(current_setting('memory_limit'))") // 2
-    )
+    own_limit = ask_duckdb("SELECT parse_formatted_bytes(current_setting('memory_limit'))")
+    return min(_USUAL_MEMORY, own_limit // 2)
 
 
 def _limits(settings: ProjectSettings) -> dict[str, Any]:
     memory = settings.memory_limit or _default_memory_limit()
+    workers = settings.workers or ask_duckdb("SELECT current_setting('threads')")
     # Each thread needs memory that it cannot spill, so many cores must not fail a query that few can run.
-    threads = min(
-        settings.workers or ask_duckdb("SELECT current_setting('threads')"), memory // _MEMORY_PER_THREAD
-    )
+    threads = min(workers, memory // _MEMORY_PER_THREAD)
     # The system caches files already, in memory that it can take back.
     return {
         "memory_limit": f"{memory} bytes",
