@@ -38,7 +38,8 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except UnicodeError:
         raise ReadmitError(f"{path.name} is not text in one encoding. Set its encoding.") from None
-    except (EOFError, gzip.BadGzipFile, IsalError, zipfile.BadZipFile, duckdb.InvalidInputException):
+    # isal's stubs declare its error as an instance.
+    except (EOFError, gzip.BadGzipFile, IsalError, zipfile.BadZipFile, duckdb.InvalidInputException):  # type: ignore[misc]
         raise ReadmitError(
             f"{path.name} is cut off, damaged, or not what its name says. Export or copy it again."
         ) from None
