@@ -1,8 +1,6 @@
 """A private in-memory DuckDB for each step, and the SQL files that it runs."""
 
 import csv
-import os
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
@@ -15,6 +13,7 @@ import jinja2
 from readmit_dag.errors import DISK_FULL, ReadmitError
 from readmit_dag.resources import resource
 from readmit_dag.settings.project import ProjectSettings
+from readmit_dag.store.scratch import scratch_folder
 from readmit_dag.store.step import Run, Summary
 
 if TYPE_CHECKING:
@@ -154,20 +153,15 @@ def _limits(settings: ProjectSettings) -> dict[str, Any]:
 
 @contextmanager
 def connect(run: Run, variables: Mapping[str, object] | None = None) -> Iterator[Database]:
-    # An analyst who may only read the project, and scores with it, gets a private folder of the system's.
-    is_read_only = run.project.output.exists() and not os.access(run.project.output, os.W_OK)
-    spill = None if is_read_only else run.store / "scratch"
-    if spill:
-        spill.mkdir(parents=True, exist_ok=True)
     settings = run.project.settings
-    # DuckDB spills patient rows unencrypted, by default into the working directory.
+    # By default, DuckDB would spill into the working directory.
     with (
-        tempfile.TemporaryDirectory(dir=spill) as scratch,
+        scratch_folder(run.project.output) as scratch,
         duckdb.connect(
             config=_CONFIG | _limits(settings) | {"temp_directory": f"{scratch}/spill"}
         ) as connection,
     ):
-        database = Database(connection, Path(scratch))
+        database = Database(connection, scratch)
         database.execute(f"SET TimeZone = {literal(settings.timezone)}")
         database.execute("SET enable_progress_bar = false")
         database.execute(sql("macros", is_utc=settings.timezone == "UTC"))

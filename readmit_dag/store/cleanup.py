@@ -45,6 +45,3 @@ def clean_up(run: Run) -> None:
         for folder in (run.store / name).glob("[!.]*/"):
             if folder.name not in keys and _is_old(run, folder):
                 _remove(folder)
-    for spilled in run.store.glob("scratch/*"):
-        if _is_old(run, spilled):
-            shutil.rmtree(spilled)

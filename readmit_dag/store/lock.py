@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from readmit_dag.errors import ReadmitError, SettingsError
 from readmit_dag.settings.project import SETTINGS_FILE, Project
+from readmit_dag.store.scratch import remove_abandoned_scratch
 
 # New files in such a folder take its group.
 _GROUP_FOLDER = stat.S_ISGID | 0o750
@@ -60,6 +61,7 @@ def project_lock(project: Project) -> Iterator[None]:
     mask = os.umask(0o077)
     os.umask(mask & ~0o050 if project.settings.group else mask)
     try:
+        remove_abandoned_scratch(project.output)
         yield
     finally:
         os.umask(mask)

@@ -56,6 +56,14 @@ def test_what_does_not_fit_spills_to_a_private_folder_that_goes_with_the_step(tm
     assert not database.scratch.exists()
 
 
+def test_the_next_run_removes_what_a_killed_one_left_but_not_what_is_in_use(tmp_path):
+    run = run_with(tmp_path, "")
+    with connect(run) as database:
+        left = shutil.copytree(database.scratch, database.scratch.with_name("killed"))
+        with project_lock(run.project):
+            assert (left.exists(), database.scratch.exists()) == (False, True)
+
+
 def test_what_cannot_spill_names_the_setting(tmp_path):
     run = run_with(tmp_path, 'memory_limit = "250MB"')
     with pytest.raises(ReadmitError, match="Raise memory_limit"), connect(run) as database:
