@@ -51,7 +51,7 @@ def _execute(
         show_readiness(graph.checked, is_published)
     if is_published:
         summaries.show_studies(graph, release, studies)
-        if not graph.built:
+        if not (graph.built or graph.problems):
             say("Nothing has changed, so nothing was recomputed.")
         summaries.show_warnings(graph)
         say(f"Warehouse: {release.link / WAREHOUSE_FILE}")
@@ -63,6 +63,8 @@ def _execute(
     if graph.problems:
         went_out = "Any other studies were" if graph.has_only_study_problems else "The release itself was"
         closing = f"{went_out} published." if is_published else "Nothing was published."
+        if is_published and graph.has_only_study_problems and not until:
+            closing = f"A study that fails keeps its last model and results. {closing}"
         raise ReadmitError("\n".join([*graph.explain_problems(graph.steps), closing]))
 
 

@@ -46,6 +46,10 @@ def _model_cells(headline: Summary) -> list[object]:
     return [headline["model"], f"{headline['auroc']:.3f}{interval}", headline["trained_at"][:10]]
 
 
+def _cautioned(study: str, cautions: list[str]) -> str:
+    return f"{study}: {'; '.join(cautions).lower()}."
+
+
 def show_studies(graph: Graph, release: Release, studies: Sequence[str]) -> None:
     headers = [
         "Study",
@@ -69,6 +73,8 @@ def show_studies(graph: Graph, release: Release, studies: Sequence[str]) -> None
             remarks.append(f"Studies with several windows are shown at {window} days.")
         if model and (leaks := steps.evaluation.summary["likely_leaks"]):
             remarks.append(f"{name} has a likely leak. Alone, this nearly tells the outcome: {leaks}.")
+        if model and steps.evaluation.record and (cautions := steps.report.summary["cautions"]):
+            remarks.append(_cautioned(name, cautions))
         if steps.model.name in graph.built and steps.training.last_model and steps.training.has_enough_events:
             remarks.append(
                 f"{name} has a new model, {steps.model.key}, because {steps.model.summary['because']}."
@@ -103,6 +109,6 @@ def show_validation(units: Mapping[str, Unit]) -> None:
     )
     for name, each in found.items():
         if each["cautions"]:
-            say(f"{name}: {'; '.join(each['cautions']).lower()}.")
+            say(_cautioned(name, each["cautions"]))
     if any(each["is_simulated"] for each in found.values()):
         say("These figures are from simulated data.")

@@ -64,9 +64,14 @@ class Release(Step):
         status = "failed" if name in self.failed else "kept" if last.get("key") else "not_run"
         return {"key": None, "headline": None} | last | {"status": status}
 
+    @property
+    def _unused_tables(self) -> list[str]:
+        return self.checked.unused_tables() if self.checked else []
+
     def inputs(self) -> object:
+        support = self.checked and Support(self.checked).key
         # Views of big tables hold the folder's path.
-        return self._units, self.is_preview, self.project.output, self.checked and Support(self.checked).key
+        return self._units, self.is_preview, self.project.output, support, self._unused_tables
 
     @property
     def folder(self) -> Path:
@@ -102,7 +107,9 @@ class Release(Step):
             from readmit_dag.reports.overview import write_overview
 
             (folder / "reports").mkdir(exist_ok=True)
-            write_overview(folder / "reports", self._units, **read_aggregates(self.run, folder))
+            write_overview(
+                folder / "reports", self._units, self._unused_tables, **read_aggregates(self.run, folder)
+            )
             write_worklists(self.run, self._units, folder)
         staged = self.checked.staged if self.checked else {}
         return {

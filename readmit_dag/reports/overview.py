@@ -54,9 +54,13 @@ def _sheets(results: dict[str, pl.DataFrame]) -> dict[str, list[Row]]:
 
 
 def write_overview(
-    folder: Path, units: dict[str, Row], results: dict[str, pl.DataFrame], quality: dict[str, pl.DataFrame]
+    folder: Path,
+    units: dict[str, Row],
+    unused: list[str],
+    results: dict[str, pl.DataFrame],
+    quality: dict[str, pl.DataFrame],
 ) -> None:
-    """`results` and `quality` are the warehouse's tables of aggregates."""
+    """`results` and `quality` are the warehouse's tables of aggregates. `unused` tables were not read."""
     studies = {
         name: unit["headline"] and hiding.study_counts(unit["headline"]) for name, unit in units.items()
     }
@@ -64,7 +68,7 @@ def write_overview(
     marks = {name: any(study[name] for study in headlines) for name in ("is_simulated", "is_validation")}
     of_quality = _quality(quality)
     for page in ("index.html", "data-quality.html"):
-        text = render(page, units=units, studies=studies, **marks, **of_quality)
+        text = render(page, units=units, studies=studies, unused=unused, **marks, **of_quality)
         (folder / page).write_text(text, encoding="utf-8")
     sheets = _sheets(results) | {f"quality_{name}": rows for name, rows in of_quality.items()}
     write_workbook(folder / WORKBOOK_FILE, sheets, marks["is_simulated"])

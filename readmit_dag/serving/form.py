@@ -27,15 +27,15 @@ def _as_text(factor: Factor, value: Any) -> str:
     return "; ".join(value) if factor.kind == "list" else str(value).removesuffix(".0")
 
 
-def _page(scorer: Scorer, values: dict[str, str], **shown: Any) -> HTMLResponse:
-    context: dict[str, Any] = {"problems": {}, "result": None, "encounter_id": ""} | shown
-    others = [factor for factor in scorer.factors if factor not in scorer.asked]
-    page = render("form.html", scorer=scorer, others=others, values=values, prefix=_PREFIX, **context)
-    return HTMLResponse(page, 422 if context["problems"] else 200)
-
-
 def form(published: Published) -> APIRouter:
     router = APIRouter(include_in_schema=False)
+
+    def _page(scorer: Scorer, values: dict[str, str], **shown: Any) -> HTMLResponse:
+        context: dict[str, Any] = {"problems": {}, "result": None, "encounter_id": ""} | shown
+        context["cautions"] = published.studies()[scorer.study]["cautions"]
+        others = [factor for factor in scorer.factors if factor not in scorer.asked]
+        page = render("form.html", scorer=scorer, others=others, values=values, prefix=_PREFIX, **context)
+        return HTMLResponse(page, 422 if context["problems"] else 200)
 
     @router.get("/form/{study}")
     def empty(study: str) -> HTMLResponse:

@@ -70,7 +70,7 @@ class ProjectSettings(_Notifying):
     stale_after_hours: PositiveInt = 48
     keep_releases: PositiveInt = 7
     # None: as many as there are cores.
-    workers: PositiveInt | None = None
+    workers: Annotated[PositiveInt, Field(strict=True)] | None = None
     # None: 3 GB, or less on a small machine.
     memory_limit: Annotated[int, BeforeValidator(_as_bytes)] | None = None
     scheduler: str | None = None
@@ -156,11 +156,21 @@ def notify_command(folder: Path) -> tuple[str, ...]:
     return validate(_Notifying, {"notify": stated.get("notify", ())}, SETTINGS_FILE).notify
 
 
+def _refuse_misplaced_keys(stated: dict[str, Any]) -> None:
+    """In TOML, a line added at the end of the file belongs to its last section."""
+    for section, values in stated.items():
+        for key in values if isinstance(values, dict) else ():
+            if key in ProjectSettings.model_fields:
+                raise SettingsError(f"{SETTINGS_FILE}: move {key} to the top of the file, above [{section}].")
+
+
 def load_project(folder: Path, **overrides: Any) -> Project:
     folder = folder.resolve()
     if not (folder / SETTINGS_FILE).is_file():
         raise SettingsError(f"There is no {SETTINGS_FILE} in {folder}. `readmit init` writes one.")
-    settings = validate(ProjectSettings, read_toml(folder / SETTINGS_FILE) | overrides, SETTINGS_FILE)
+    stated = read_toml(folder / SETTINGS_FILE)
+    _refuse_misplaced_keys(stated)
+    settings = validate(ProjectSettings, stated | overrides, SETTINGS_FILE)
     own = own_studies(folder)
     known = built_in_studies() | own
     names = settings.studies if settings.studies is not None else list(known if settings.source else own)

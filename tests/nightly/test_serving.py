@@ -156,6 +156,14 @@ def test_the_api_says_which_factors_it_assumed_and_takes_a_value_in_words(client
     assert client.post("/api/studies/rare/predict", json={}).status_code == 404
 
 
+def test_the_reports_cautions_reach_those_who_act_on_the_model(client, project):
+    caution = "Rests on too few events"
+    for page in ("reports/stays.html", "worklist/index.html"):
+        assert caution in (project / "output/current" / page).read_text()
+    assert caution in client.get("/form/stays").text
+    assert caution.lower() in readmit("run", project)
+
+
 def test_a_file_that_lacks_a_factor_is_refused(finished_project, tmp_path):
     write_files(tmp_path, {"rows.csv": "age\n70\n"})
     assert "lace: there is no such column" in readmit(

@@ -43,6 +43,11 @@ def test_a_limit_that_is_no_size_or_too_small_is_refused(tmp_path, value):
         load_project(write_project(tmp_path, f"memory_limit = {value}"))
 
 
+def test_a_setting_added_at_the_end_of_the_file_is_told_its_place(tmp_path):
+    with pytest.raises(SettingsError, match=r"move memory_limit to the top of the file, above \[source\]"):
+        load_project(write_project(tmp_path, source='memory_limit = "8GB"'))
+
+
 def test_what_does_not_fit_spills_to_a_private_folder_that_goes_with_the_step(tmp_path):
     run = run_with(tmp_path, 'memory_limit = "250MB"')
     with project_lock(run.project), connect(run) as database:
