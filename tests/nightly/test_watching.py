@@ -150,8 +150,8 @@ def test_clean_up_removes_old_releases_and_outputs_but_nothing_recent_or_in_the_
         return len(list(project.glob(f"output/{pattern}")))
 
     add_settings(project, "keep_releases = 1")
-    with (project / "extract/census.csv").open("a") as census:
-        census.write((project / "extract/census.csv").read_text().splitlines()[1] + "\n")
+    with (project / "extract/procedures.csv").open("a") as procedures:
+        procedures.write((project / "extract/procedures.csv").read_text().splitlines()[1] + "\n")
     readmit("run", project)
     assert (count("releases/*/warehouse.duckdb"), count("store/cohort/stays/*")) == (2, 2)
 

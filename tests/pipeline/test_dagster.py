@@ -30,7 +30,7 @@ def test_the_definitions_hold_the_lineage_blocking_checks_and_the_schedule(finis
     assert all(assets.get(key).description for key in upstream)
     checks = Counter((key.name, assets.get_check_spec(key).blocking) for key in assets.asset_check_keys)
     assert checks == {
-        ("expectations", True): 8 + 2 * 2,
+        ("expectations", True): 6 + 2 * 2,
         ("fresh", False): 1,
         ("drift", False): 2,
         ("performance", False): 2,
@@ -42,7 +42,7 @@ def test_the_definitions_hold_the_lineage_blocking_checks_and_the_schedule(finis
 def test_all_assets_or_a_single_report_can_be_materialized(project):
     everything = materialize(project)
     assert everything.success
-    assert [check.passed for check in everything.get_asset_check_evaluations()] == [True] * 17
+    assert [check.passed for check in everything.get_asset_check_evaluations()] == [True] * 15
     single = materialize(project, "report/stays")
     assert [event.asset_key.path for event in single.get_asset_materialization_events()] == [
         ["report", "stays"]
@@ -60,10 +60,11 @@ def test_a_single_model_after_the_extract_changed_fails_by_name(project):
 
 
 def test_no_selection_gets_around_a_failed_check(project):
-    write_files(project, {"extract/census.csv": "site,counted_at\nnorth,2024-01-01 10:00\n"})
+    one_row = "patient_id,code,performed_at\nP0000001,73502,2024-01-01 10:00\n"
+    write_files(project, {"extract/procedures.csv": one_row})
     checks = materialize(project).get_asset_check_evaluations()
-    assert [check.asset_key.path for check in checks if not check.passed] == [["staged", "census"]]
-    assert "census.csv failed the check" in failure(materialize(project, "checked"))
+    assert [check.asset_key.path for check in checks if not check.passed] == [["staged", "procedures"]]
+    assert "procedures.csv failed the check" in failure(materialize(project, "checked"))
     for name in ("cohort/stays", "release"):
         assert not materialize(project, name).success
 
