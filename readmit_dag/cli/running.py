@@ -14,6 +14,7 @@ from readmit_dag.dag.graph import Graph
 from readmit_dag.dag.launch import dagster_home, launch
 from readmit_dag.dag.notify import notify
 from readmit_dag.errors import ReadmitError, safe_message
+from readmit_dag.publishing.release import Release
 from readmit_dag.publishing.units import Stage
 from readmit_dag.publishing.worklists import WORKLIST_PAGE
 from readmit_dag.settings.project import Project, load_project
@@ -27,6 +28,16 @@ _SECONDS_WORTH_A_LINE = 1.0
 def _log_long_step(step: Step, seconds: float) -> None:
     if seconds >= _SECONDS_WORTH_A_LINE:
         log(f"{step.name} ({seconds:.0f} s)")
+
+
+def _what_went_out(graph: Graph, release: Release) -> str:
+    """The last line of a run that had problems."""
+    if not release.is_out:
+        return "Nothing was published."
+    if not graph.has_only_study_problems:
+        return "The release itself was published."
+    kept = "" if release.is_preview else "A study that fails keeps its last model and results. "
+    return f"{kept}Any other studies were published."
 
 
 def _execute(
@@ -61,10 +72,7 @@ def _execute(
         if release.copies and release.name not in graph.problems:
             say(f"Copied to: {release.copies}")
     if graph.problems:
-        went_out = "Any other studies were" if graph.has_only_study_problems else "The release itself was"
-        closing = f"{went_out} published." if is_published else "Nothing was published."
-        if is_published and graph.has_only_study_problems and not until:
-            closing = f"A study that fails keeps its last model and results. {closing}"
+        closing = _what_went_out(graph, release)
         raise ReadmitError("\n".join([*graph.explain_problems(graph.steps), closing]))
 
 

@@ -110,6 +110,7 @@ def _whole_frame() -> Any:
 
 def _validate(suite: dict[str, Any], frame: "pd.DataFrame", parameters: dict[str, object]) -> list[Any]:
     batch = _whole_frame().get_batch({"dataframe": frame})
+    # Only now, since the first import must follow what `_whole_frame` sets up.
     import great_expectations as gx
 
     return batch.validate(
