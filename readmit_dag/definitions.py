@@ -5,11 +5,11 @@ from pathlib import Path
 
 from readmit_dag.cli.demo import DEMO_FOLDER, ensure_demo
 from readmit_dag.dag.build import build_definitions
-from readmit_dag.dag.graph import Graph
-from readmit_dag.dag.notify import notify
 from readmit_dag.errors import ReadmitError
+from readmit_dag.pipeline.graph import Graph
+from readmit_dag.pipeline.notify import notify
+from readmit_dag.pipeline.step import Run
 from readmit_dag.settings.project import load_project
-from readmit_dag.store.step import Run
 
 _folder = Path(os.environ.get("READMIT_PROJECT") or ensure_demo(DEMO_FOLDER)).resolve()
 

@@ -15,9 +15,9 @@ import pytest
 from typer.testing import CliRunner
 
 from readmit_dag.cli.main import app
-from readmit_dag.dag.graph import Graph
+from readmit_dag.pipeline.graph import Graph
+from readmit_dag.pipeline.step import Run
 from readmit_dag.settings.project import load_project
-from readmit_dag.store.step import Run
 
 ROOT = Path(__file__).parent.parent
 NEW_YORK = 'timezone = "America/New_York"\nas_of = 2024-12-31\n'
@@ -53,10 +53,16 @@ def graph_of(folder, **run_options):
 
 def build(step):
     """Build a step and all that it reads, without Dagster."""
-    for parent in step.parents:
-        if not parent.__dict__.get("summary"):
-            build(parent)
-    step.materialize()
+    built = set()
+
+    def visit(step):
+        for parent in step.parents:
+            if parent not in built:
+                visit(parent)
+        step.materialize()
+        built.add(step)
+
+    visit(step)
     return step
 
 

@@ -26,12 +26,12 @@ from benchmarks.measure import call
 from benchmarks.table import Row
 from readmit_dag.settings.effort import EFFORTS
 from readmit_dag.settings.study_files import load_study
-from readmit_dag.studies.catalogue import STEPS
-from readmit_dag.studies.competition import Competition
-from readmit_dag.studies.lineup import Lineup
-from readmit_dag.studies.parallel import one_thread_per_fit
-from readmit_dag.studies.rows import Rows
-from readmit_dag.studies.search import search, weightings
+from readmit_dag.training.candidates import CandidateSet
+from readmit_dag.training.catalogue import STEPS
+from readmit_dag.training.parallel import one_thread_per_fit
+from readmit_dag.training.rows import Rows
+from readmit_dag.training.search import search, weightings
+from readmit_dag.training.selection import ModelSelection
 
 # Training rows (four fifths of the paper's), measured columns, flags, and the log-odds of an average row.
 SIZES = {"abdominal": (20_000, 30, 587, -3.15), "heart_failure": (13_440, 12, 37, -1.7)}
@@ -69,13 +69,13 @@ def set_up(recipe, effort, size):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "timed.toml")
         path.write_text(STUDY.format(recipe=recipe))
-        return rows, Lineup(load_study("timed", {"timed": path}), effort, rows.inputs.columns)
+        return rows, CandidateSet(load_study("timed", {"timed": path}), effort, rows.inputs.columns)
 
 
 def ours(recipe, effort, size):
-    rows, lineup = set_up(recipe, effort, size)
+    rows, candidates = set_up(recipe, effort, size)
     with one_thread_per_fit():
-        entries = Competition(lineup, rows, lambda doing: None).run()
+        entries = ModelSelection(candidates, rows, lambda doing: None).run()
     return {name: roc_auc_score(rows.labels, entry.scores) for name, entry in entries.items()}
 
 
@@ -91,19 +91,19 @@ def plain_step(name, context):
 
 
 def plain(recipe, effort, size):
-    rows, lineup = set_up(recipe, effort, size)
+    rows, candidates = set_up(recipe, effort, size)
     table, folds = rows.inputs.to_pandas(), PredefinedSplit(rows.folds(effort.folds, 0))
 
     def best_scores(name, candidate):
-        columns, *names = lineup.preparation(name)
+        columns, *names = candidates.preparation(name)
         tried = []
 
         def objective(trials):
             for trial in trials:
-                model = [lineup.model(name, trial)]
+                model = [candidates.model(name, trial)]
                 if candidate.model == "svm":
                     model = [RBFSampler(gamma="scale", n_components=512, random_state=0), LinearSVC()]
-                pipeline = make_pipeline(*(plain_step(step, lineup.context) for step in names), *model)
+                pipeline = make_pipeline(*(plain_step(step, candidates.context) for step in names), *model)
                 method = "decision_function" if candidate.model == "svm" else "predict_proba"
                 scores = cross_val_predict(
                     pipeline, table[list(columns)], rows.labels, cv=folds, method=method, n_jobs=-1
@@ -112,13 +112,13 @@ def plain(recipe, effort, size):
                 tried.append((roc_auc_score(rows.labels, scores), scores))
             return [auroc for auroc, _ in tried[-len(trials) :]]
 
-        search(candidate.search, lineup.space(name), effort.trials, 0, objective)
+        search(candidate.search, candidates.space(name), effort.trials, 0, objective)
         return max(tried, key=lambda trial: trial[0])
 
     with one_thread_per_fit(), parallel_config("threading"):
-        best = {name: best_scores(name, each) for name, each in lineup.candidates.items() if each.model}
+        best = {name: best_scores(name, each) for name, each in candidates.by_name.items() if each.model}
     aurocs = {name: auroc for name, (auroc, _) in best.items()}
-    for name, candidate in lineup.candidates.items():
+    for name, candidate in candidates.by_name.items():
         if candidate.vote:
             scores = [best[member][1] for member in candidate.vote]
             votes = (np.average(scores, axis=0, weights=weights) for weights in weightings(len(scores), 0))

@@ -18,12 +18,12 @@ from benchmarks.measure import call, counted
 from benchmarks.steps import build, graph_of
 from benchmarks.table import Row
 from readmit_dag.cli.demo import simulate_project
+from readmit_dag.papers.post_discharge.landmarks import is_in_gap
+from readmit_dag.registry.training_sets import ROWS_FILE
 from readmit_dag.settings.effort import EFFORTS
-from readmit_dag.studies.analyses.landmarks import is_in_gap
-from readmit_dag.studies.folds import Fold
-from readmit_dag.studies.lineup import Lineup
-from readmit_dag.studies.rows import Rows, read_frame
-from readmit_dag.studies.training_set import ROWS_FILE
+from readmit_dag.training.candidates import CandidateSet
+from readmit_dag.training.folds import Fold
+from readmit_dag.training.rows import Rows, read_frame
 
 MATRICES, FOLDS, TIMED = 8 * 100, 5, [(3, 14), (7, 30), (30, 180)]
 
@@ -46,7 +46,7 @@ def features(folder):
 def ours(folder):
     steps = study_in(folder)
     build(steps.evaluation)
-    return steps.training.folder, steps.model.folder
+    return steps.training.output.folder, steps.model.output.folder
 
 
 def plain(folder, training_set):
@@ -56,9 +56,9 @@ def plain(folder, training_set):
     for checkpoint, window in TIMED:
         rows = Rows(frame.filter(checkpoint_days=checkpoint, window_days=window))
         rows = Rows(rows.frame.filter(~is_in_gap(rows)))
-        lineup = Lineup(study, EFFORTS["paper"], rows.inputs.columns)
-        everyone = Fold(rows, np.ones(len(rows.labels), bool), lineup.context, rows.inputs)
-        matrix = everyone.prepared(lineup.preparation("bdam")).training
+        candidates = CandidateSet(study, EFFORTS["paper"], rows.inputs.columns)
+        everyone = Fold(rows, np.ones(len(rows.labels), bool), candidates.context, rows.inputs)
+        matrix = everyone.prepared(candidates.preparation("bdam")).training
         forest = RandomForestClassifier(500, max_depth=15, min_samples_split=15, random_state=0)
         with counted():
             start = time.process_time()

@@ -4,11 +4,10 @@ from contextlib import suppress
 
 from readmit_dag.cli.console import say, show_table
 from readmit_dag.errors import ReadmitError
-from readmit_dag.etl.checked import Checked
-from readmit_dag.etl.support import Support
+from readmit_dag.pipeline.intake import CheckedExtractStep, FeasibilityStep
 
 
-def show_readiness(checked: Checked, has_passed: bool) -> None:
+def show_readiness(checked: CheckedExtractStep, has_passed: bool) -> None:
     recognised = []
     for name, table in checked.staged.items():
         with suppress(ReadmitError, OSError):
@@ -19,6 +18,6 @@ def show_readiness(checked: Checked, has_passed: bool) -> None:
         if unread := list(map(str, checked.extract.unread_files())):
             more = f" and {len(unread) - 20} more" if len(unread) > 20 else ""
             say(f"Not read: {', '.join(unread[:20])}{more}.")
-    if has_passed and (missing := Support(checked).missing()):
+    if has_passed and (missing := FeasibilityStep(checked).materialized()):
         rows = [[study, "no" if lack else "yes", lack or ""] for study, lack in missing.items()]
         show_table(["Study", "Supported", "What the extract lacks"], rows)

@@ -40,7 +40,7 @@ def simulate_project(
 
 def ensure_demo(folder: Path, on_progress: Callable[[str], None] = lambda doing: None) -> Path:
     """Simulate the demo hospital in a folder, unless it is there already."""
-    from readmit_dag.etl.formats import SIMULATED_MARK
+    from readmit_dag.sources.extract import SIMULATED_MARK
 
     if not ((folder / "readmit.toml").exists() and (folder / "extract" / SIMULATED_MARK).exists()):
         simulate_project(folder, on_progress=on_progress)

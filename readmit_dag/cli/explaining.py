@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import duckdb
-
+from readmit_dag.database import Database, identifier, open_warehouse, sql
 from readmit_dag.errors import ReadmitError
-from readmit_dag.etl.database import Database, identifier, literal, sql
 from readmit_dag.settings.project import load_project
-from readmit_dag.store.releases import WAREHOUSE_FILE, current_link, preview_link
+from readmit_dag.storage.releases import WAREHOUSE_FILE, latest_release
 
 
 def _label(row: dict[str, Any]) -> str:
@@ -67,14 +65,7 @@ def _of_encounter(database: Database, studies: list[str]) -> str:
 
 def explain_encounter(encounter: str, folder: Path) -> list[str]:
     project = load_project(folder)
-    link = next(
-        (link for link in (current_link(project.output), preview_link(project.output)) if link.exists()), None
-    )
-    if link is None:
-        raise ReadmitError("Nothing is published yet. Run `readmit run` first.")
-    with duckdb.connect(link / WAREHOUSE_FILE, read_only=True) as connection:
-        database = Database(connection, link)
-        database.execute(f"SET TimeZone = {literal(project.settings.timezone)}")
+    with open_warehouse(project, latest_release(project.output) / WAREHOUSE_FILE) as database:
         database.set(asked=encounter)
         listed = database.rows(
             "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'cohorts' ORDER BY ALL"

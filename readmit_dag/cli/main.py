@@ -4,6 +4,7 @@ import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -27,8 +28,18 @@ ProjectFolder = Annotated[
 ]
 
 
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"readmit-dag {metadata.version('readmit-dag')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _spare_the_collector() -> None:
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
     # Imports make millions of objects that live to the end, and Python would keep searching them.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)

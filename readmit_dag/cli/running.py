@@ -10,17 +10,16 @@ from pathlib import Path
 from readmit_dag.cli import summaries
 from readmit_dag.cli.checking import show_readiness
 from readmit_dag.cli.console import log, progress, say
-from readmit_dag.dag.graph import Graph
 from readmit_dag.dag.launch import dagster_home, launch
-from readmit_dag.dag.notify import notify
 from readmit_dag.errors import ReadmitError, safe_message
-from readmit_dag.publishing.release import Release
-from readmit_dag.publishing.units import Stage
-from readmit_dag.publishing.worklists import WORKLIST_PAGE
+from readmit_dag.pipeline.graph import Graph
+from readmit_dag.pipeline.notify import notify
+from readmit_dag.pipeline.release import ReleaseStep
+from readmit_dag.pipeline.step import Run, Step
+from readmit_dag.pipeline.study_outputs import Stage
 from readmit_dag.settings.project import Project, load_project
-from readmit_dag.store.lock import project_lock
-from readmit_dag.store.releases import REPORT_INDEX, WAREHOUSE_FILE
-from readmit_dag.store.step import Run, Step
+from readmit_dag.storage.lock import project_lock
+from readmit_dag.storage.releases import REPORT_INDEX, WAREHOUSE_FILE, WORKLIST_PAGE
 
 _SECONDS_WORTH_A_LINE = 1.0
 
@@ -30,7 +29,7 @@ def _log_long_step(step: Step, seconds: float) -> None:
         log(f"{step.name} ({seconds:.0f} s)")
 
 
-def _what_went_out(graph: Graph, release: Release) -> str:
+def _what_went_out(graph: Graph, release: ReleaseStep) -> str:
     """The last line of a run that had problems."""
     if not release.is_out:
         return "Nothing was published."
@@ -49,7 +48,7 @@ def _execute(
 ) -> None:
     project.limit_polars()
     with project_lock(project), progress() as show:
-        graph = Graph(Run(project, retrain, show), _log_long_step, reads_all)
+        graph = Graph(Run(project, set(studies if retrain else ()), show), _log_long_step, reads_all)
         steps = graph.needed_for(studies, until or "reports")
         launch(graph, steps if until else [*steps, graph.release])
         release = graph.preview(studies, until) if until else graph.release

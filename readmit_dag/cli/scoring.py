@@ -9,8 +9,8 @@ from pathlib import Path
 from readmit_dag.cli.console import log, say
 from readmit_dag.errors import ReadmitError
 from readmit_dag.scoring import load_model
-from readmit_dag.scoring.csv_files import write_csv
 from readmit_dag.settings.project import load_project
+from readmit_dag.storage.csv_files import write_csv
 
 
 def score_file(file: Path, folder: Path, study: str) -> None:

@@ -8,10 +8,9 @@ from pathlib import Path
 
 from readmit_dag.cli.console import say
 from readmit_dag.errors import SettingsError
-from readmit_dag.etl.proposing import Proposal, Proposer
 from readmit_dag.settings.project import SETTINGS_FILE, Project, ProjectSettings
 from readmit_dag.settings.source import Format, Source
-from readmit_dag.store.step import Run
+from readmit_dag.sources.proposing import Proposal, Proposer
 
 _OPENING = """\
 # Written by `readmit init`. Paths are relative to this file. Look over each proposal and each TO DO.
@@ -61,7 +60,7 @@ def _look_at(
 
         def proposer(format: Format) -> Proposer:
             settings = ProjectSettings(source=Source(format=format, path=str(source)))
-            return Proposer(Run(Project(Path(scratch), settings, {})))
+            return Proposer(Project(Path(scratch), settings, {}))
 
         format = format or proposer("native").recognise()
         return (format, {}, []) if format == "sql" else (format, *proposer(format).propose())

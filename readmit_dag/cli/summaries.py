@@ -1,13 +1,13 @@
 """The closing summary of a run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from readmit_dag.cli.console import say, show_table
-from readmit_dag.dag.graph import Graph
 from readmit_dag.errors import ReadmitError
-from readmit_dag.publishing.release import Release
-from readmit_dag.publishing.units import Unit
-from readmit_dag.store.step import Summary
+from readmit_dag.pipeline.graph import Graph
+from readmit_dag.pipeline.release import ReleaseStep
+from readmit_dag.pipeline.study_outputs import StudyOutputs, StudySteps
+from readmit_dag.storage.summaries import Summary
 
 _WARNINGS_SHOWN = 3
 
@@ -50,7 +50,26 @@ def _cautioned(study: str, cautions: list[str]) -> str:
     return f"{study}: {'; '.join(cautions).lower()}."
 
 
-def show_studies(graph: Graph, release: Release, studies: Sequence[str]) -> None:
+def _on_model(name: str, steps: StudySteps, built: Sequence[str]) -> Iterator[str]:
+    if leaks := steps.evaluation.summary["likely_leaks"]:
+        yield f"{name} has a likely leak. Alone, this nearly tells the outcome: {leaks}."
+    registry, plan = steps.scores.registry, steps.training.plan
+    service, is_first = registry.service(), len(registry.models()) == 1
+    if service is None or service.is_withdrawn:
+        return
+    if cautions := steps.report.summary["cautions"]:
+        yield _cautioned(name, cautions)
+    if steps.model.name in built and not is_first:
+        yield f"{name} has a new model, {steps.model.key}, because {plan.because}."
+    if service.model != service.considered:
+        yield f"{name} keeps the model {service.model} in service, because {service.why}."
+    elif steps.in_service.name in built and not is_first:
+        yield f"{name}: {service.model} is in service, because {service.why}."
+    if plan.is_overdue:
+        yield f"{name} is due for retraining, but has too few events for it, so its model stays."
+
+
+def show_studies(graph: Graph, release: ReleaseStep, studies: Sequence[str]) -> None:
     headers = [
         "Study",
         "Rows",
@@ -67,27 +86,12 @@ def show_studies(graph: Graph, release: Release, studies: Sequence[str]) -> None
         cohort = steps.cohort.summary
         model = [] if release.is_preview else _model_cells(steps.evaluation.summary)
         rows.append([name, cohort["episodes"], cohort["events"], *model])
-        if cohort["is_simulated"]:
+        if steps.cohort.origin.is_simulated:
             remarks.insert(0, "These figures are from simulated data.")
         if window := steps.cohort.study.headline_window:
             remarks.append(f"Studies with several windows are shown at {window} days.")
-        if model and (leaks := steps.evaluation.summary["likely_leaks"]):
-            remarks.append(f"{name} has a likely leak. Alone, this nearly tells the outcome: {leaks}.")
-        if model and steps.evaluation.record and (cautions := steps.report.summary["cautions"]):
-            remarks.append(_cautioned(name, cautions))
-        if steps.model.name in graph.built and steps.training.last_model and steps.training.has_enough_events:
-            remarks.append(
-                f"{name} has a new model, {steps.model.key}, because {steps.model.summary['because']}."
-            )
-        service = None if release.is_preview else steps.in_service.service
-        if service and service.model != service.considered:
-            remarks.append(f"{name} keeps the model {service.model} in service, because {service.why}.")
-        elif service and steps.in_service.name in graph.built and steps.training.last_model:
-            remarks.append(f"{name}: {service.model} is in service, because {service.why}.")
-        if service and steps.training.is_overdue:
-            remarks.append(
-                f"{name} is due for retraining, but has too few events for it, so its model stays."
-            )
+        if model:
+            remarks += _on_model(name, steps, graph.built)
     if rows:
         show_table(headers, rows)
     for remark in dict.fromkeys(remarks):
@@ -101,8 +105,8 @@ def show_warnings(graph: Graph) -> None:
             say(f"Warning from {step}: {'; '.join(found[:_WARNINGS_SHOWN])}{more}.")
 
 
-def show_validation(units: Mapping[str, Unit]) -> None:
-    found = {name: unit.report.summary for name, unit in units.items()}
+def show_validation(studies: Mapping[str, StudyOutputs]) -> None:
+    found = {name: steps.report.summary for name, steps in studies.items()}
     show_table(
         ["Study", "Rows", "Events", "Model", "AUROC here", "Trained"],
         [[name, each["labelled"], each["events"], *_model_cells(each)] for name, each in found.items()],

@@ -6,27 +6,24 @@ from pathlib import Path
 
 from readmit_dag.cli import summaries
 from readmit_dag.cli.console import progress, say
-from readmit_dag.dag.graph import Graph
 from readmit_dag.errors import ReadmitError, SettingsError
-from readmit_dag.publishing.release import Release
-from readmit_dag.publishing.units import ValidationSteps
+from readmit_dag.pipeline.graph import Graph
+from readmit_dag.pipeline.release import ReleaseStep
+from readmit_dag.pipeline.step import Run
+from readmit_dag.pipeline.study_outputs import ValidationSteps
+from readmit_dag.registry.records import SavedModel
+from readmit_dag.registry.state import Registry
 from readmit_dag.settings.project import Project, load_project
 from readmit_dag.settings.study import Study
 from readmit_dag.settings.toml_files import suggest
-from readmit_dag.store.lock import project_lock
-from readmit_dag.store.releases import REPORT_INDEX, validation_link
-from readmit_dag.store.state import StudyState
-from readmit_dag.store.step import Run, read_summary
+from readmit_dag.storage.lock import project_lock
+from readmit_dag.storage.releases import REPORT_INDEX, validation_link
 
 
-def _saved_models(home: Project, names: Sequence[str]) -> dict[str, tuple[Path, Path]]:
-    """Each study's model in service, and its training set."""
-    saved = {}
-    for name in home.studies if (home.output / "state").is_dir() else ():
-        state = StudyState(home.output, name)
-        if service := state.service():
-            model = state.models / service.model
-            saved[name] = model, state.training_sets / read_summary(model)["training_set"]
+def _saved_models(home: Project, names: Sequence[str]) -> dict[str, SavedModel]:
+    """Each study's model in service."""
+    serving = {name: Registry(home.output, name).in_service() for name in home.studies}
+    saved = {name: model for name, model in serving.items() if model}
     if not saved:
         raise SettingsError(f"{home.folder} has no saved model. `readmit run` there would train them.")
     for name in names:
@@ -55,13 +52,15 @@ def validate_models(models_folder: Path, folder: Path, names: Sequence[str]) -> 
     project = replace(project, studies={name: _on_own_data(home.studies[name], project) for name in saved})
     with project_lock(project), progress() as show:
         graph = Graph(Run(project, on_progress=show))
-        units = {name: ValidationSteps.after(graph.studies[name].features, *saved[name]) for name in saved}
+        validations = {
+            name: ValidationSteps.after(graph.studies[name].features, saved[name]) for name in saved
+        }
         steps = graph.needed_for(saved, "features")
-        steps += [step for unit in units.values() for step in (unit.evaluation, unit.report)]
+        steps += [step for each in validations.values() for step in (each.evaluation, each.report)]
         list(graph.materialize(steps))
         if graph.problems:
             raise ReadmitError("\n".join([*graph.explain_problems(steps), "Nothing was published."]))
-        release = Release(graph.run, graph.checked, units, (), link=validation_link(project.output))
+        release = ReleaseStep(graph.run, graph.checked, validations, (), link=validation_link(project.output))
         release.materialize()
-    summaries.show_validation(units)
+    summaries.show_validation(validations)
     say(f"Report: {release.link / REPORT_INDEX}")

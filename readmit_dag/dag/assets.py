@@ -6,10 +6,9 @@ from typing import Any
 
 import dagster as dg
 
-from readmit_dag.dag.graph import Graph
-from readmit_dag.etl.quality import Check
-from readmit_dag.reports.report import Report
-from readmit_dag.store.step import Step
+from readmit_dag.pipeline.graph import Graph
+from readmit_dag.pipeline.reporting import ReportStep
+from readmit_dag.pipeline.step import CachedStep, Step
 
 CHECK_NAME = "expectations"
 
@@ -19,14 +18,16 @@ def asset_key(step: Step) -> dg.AssetKey:
 
 
 def metadata(step: Step, is_new: bool) -> dict[str, Any]:
-    shown: dict[str, Any] = {"reused": not is_new, "folder": dg.MetadataValue.path(step.folder)}
+    shown: dict[str, Any] = {"reused": not is_new}
+    if isinstance(step, CachedStep):
+        shown["folder"] = dg.MetadataValue.path(step.folder)
     for name, value in step.summary.items():
         if name == "columns":
             columns = [dg.TableColumn(column, column_type) for column, column_type in value.items()]
             shown["dagster/column_schema"] = dg.TableSchema(columns)
         elif not name.startswith("_") and value is not None:
             shown["dagster/row_count" if name == "rows" else name] = value
-    if isinstance(step, Report):
+    if isinstance(step, ReportStep):
         shown["report"] = dg.MetadataValue.url((step.folder / step.page).as_uri())
     return shown
 
@@ -74,7 +75,7 @@ def _assets(
             CHECK_NAME, asset=asset_key(step), description=step.check.description, blocking=True
         )
         for step in groups
-        if isinstance(step.check, Check)
+        if step.check
     ]
     checks += [
         dg.AssetCheckSpec(watch, asset=asset_key(step), description=description)

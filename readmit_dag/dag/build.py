@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 import dagster as dg
 
 from readmit_dag.dag.assets import asset_key, build_assets, metadata
-from readmit_dag.dag.graph import Graph
-from readmit_dag.dag.notify import notify
 from readmit_dag.errors import ReadmitError
-from readmit_dag.store.lock import project_lock
+from readmit_dag.pipeline.graph import Graph
+from readmit_dag.pipeline.notify import notify
+from readmit_dag.storage.lock import project_lock
 
 JOB_NAME = "refresh"
 

@@ -4,13 +4,13 @@ import os
 import shutil
 from pathlib import Path
 
-from readmit_dag.dag.graph import Graph
 from readmit_dag.errors import DISK_FULL, ReadmitError
+from readmit_dag.pipeline.graph import Graph
+from readmit_dag.pipeline.step import Step
 from readmit_dag.resources import resource
 from readmit_dag.settings.project import Project
-from readmit_dag.store.files import write_text_atomically
-from readmit_dag.store.lock import make_private
-from readmit_dag.store.step import Step
+from readmit_dag.storage.files import write_text_atomically
+from readmit_dag.storage.lock import make_private
 
 _LEAST_FREE_BYTES = 5_000_000
 

@@ -1,140 +1,93 @@
-"""The `worklist` and `scores` steps: whom to call, and the record of every score given."""
+"""Whom to call. From an extract, it needs only the episodes and a scorer, and reads only recent patients."""
 
-from functools import cached_property
+from datetime import datetime
 from pathlib import Path
 
-from readmit_dag.etl.cohorts import RESULTS_FOLDER, ExtractCohort
-from readmit_dag.etl.database import Database, connect, parquet, sql
-from readmit_dag.etl.features import build_family, build_features
-from readmit_dag.etl.reading import plain_name
-from readmit_dag.scoring.bundle import DEPARTMENTS_FILE, Bundle
-from readmit_dag.store.hashing import digest
-from readmit_dag.store.step import Step, Summary
+from readmit_dag.cohorts.episodes import Episodes
+from readmit_dag.cohorts.outcomes import outcome_of
+from readmit_dag.cohorts.selection import find_conditions, label_episodes
+from readmit_dag.database import Database, connect, parquet, sql
+from readmit_dag.features.families import build_family
+from readmit_dag.features.table import FeatureTable, write_features
+from readmit_dag.scoring.scorer import Scorer
+from readmit_dag.settings.study import Study
+from readmit_dag.sources.reading import plain_name
+from readmit_dag.storage.releases import DEPARTMENTS_FILE, LISTED_FEATURES_FILE, WORKLIST_FILE
+from readmit_dag.storage.summaries import Summary
 
-WORKLIST_FILE = f"{RESULTS_FOLDER}/worklist.parquet"
-# The listed patients' features as they were scored, which the form can start from.
-FEATURES_FILE = "worklist_features.parquet"
 
-
-class Worklist(Step):
-    code, libraries = ("nightly", "sql/nightly"), ("duckdb",)
-
-    def __init__(self, bundle: Bundle) -> None:
-        self.bundle, self.model, self.study = bundle, bundle.model, bundle.study
-        self.features = self.model.training.features
-        self.cohort = self.features.cohort
-        super().__init__(bundle.run, f"worklist/{self.study.name}", [bundle, self.features])
-        self.description = f"{self.study.title}: the patients whose window is open, ranked by risk."
-
-    def inputs(self) -> object:
-        return self.project.settings.worklist
-
-    @property
-    def _why_none(self) -> str | None:
-        if not self.model.training.has_enough_events:
-            return "There are too few events for a model."
-        if self.study.cohort and self.study.cohort.predicted_at == "triage":
-            return "Triage is scored through the form."
-        if self.study.cohort and not self.cohort.summary["extract_ends_at"]:
-            return "Dates are shifted, so no window is known to be open."
-        return None
-
-    def build(self, folder: Path) -> Summary:
-        if isinstance(self.cohort, ExtractCohort) and "department" in self.study.features.families:
-            self._write_departments(self.cohort, folder)
-        if self._why_none:
-            return {"why_none": self._why_none}
-        from readmit_dag.scoring.scorer import Scorer
-
-        scored_at = self.cohort.summary["extract_ends_at"] or self.run.now.isoformat(timespec="seconds")
-        cohort = self.cohort
-        with cohort.connect() as database:
-            database.set(study=self.study.name, scored_at=scored_at)
-            query = (
-                self._from_extract(database, cohort)
-                if isinstance(cohort, ExtractCohort)
-                else self._from_table(database)
-            )
-            database.write(query, folder / FEATURES_FILE)
-            features = database.frame(f"FROM {parquet(folder / FEATURES_FILE)}")
-            scored = Scorer(self.project, self.bundle.folder).score_features(features)
-            database.connection.register("scored", scored.with_columns(features["encounter_id"]))
-            (folder / RESULTS_FOLDER).mkdir()
-            written = database.write(sql("nightly/worklist"), folder / WORKLIST_FILE)
-            left_out = database.rows(
-                "SELECT left_out, count(*) AS count FROM open_windows GROUP BY ALL ORDER BY ALL"
-            )
-        return written | {
-            "why_none": None,
-            "scored_at": scored_at,
-            "model_id": self.model.key,
-            "left_out": {found["left_out"]: found["count"] for found in left_out if found["left_out"]},
-        }
-
-    def _from_extract(self, database: Database, cohort: ExtractCohort) -> str:
-        """Create `open_windows`, and return a query for the features of those to be listed."""
-        outcome, window = cohort.outcome, self.study.headline_window
-        days = window or (outcome.days if isinstance(outcome.days, int) else 0)
-        contact_columns = self.project.settings.worklist.contact_columns
+def write_extract_worklist(episodes: Episodes, study: Study, scorer: Scorer, folder: Path) -> Summary:
+    """The patients whose window is open as the extract ends. Without a list, the summary says why."""
+    outcome, scored_at = outcome_of(study), episodes.extract.ends_at
+    if "department" in study.features.families:
+        _write_departments(episodes, study, folder)
+    if outcome.cohort.predicted_at == "triage":
+        return {"why_none": "Triage is scored through the form."}
+    if outcome.window_hours is None:
+        return {"why_none": "The outcome has no window after leaving."}
+    if scored_at is None:
+        return {"why_none": "Dates are shifted, so no window is known to be open."}
+    with episodes.connect() as database:
         database.set(
-            longest_hours=outcome.hours or 24 * (days + 1),
-            headline_window=window,
-            contact_columns=contact_columns,
+            scored_at=scored_at, longest_hours=outcome.window_hours, headline_window=study.headline_window
         )
-        cohort.select(database, provisionally=True)
-        database.table(
-            "open_windows", sql("nightly/open_windows", contact_columns=map(plain_name, contact_columns))
-        )
-        database.view("listed", "SELECT encounter_id FROM open_windows WHERE left_out IS NULL")
-        database.execute("DELETE FROM index_episodes WHERE encounter_id NOT IN (FROM listed)")
-        # Before noon, the day before is the one that is known. A study without windows stays at day 0.
-        day = database.value("SELECT hours_after($scored_at::TIMESTAMPTZ, -12)::DATE")
-        database.set(day=day, longest_window=window or 1)
-        database.view("cohort", "SELECT encounter_id, NULL::TIMESTAMPTZ AS outcome_at FROM listed")
-        database.table("checkpoints", sql("cohorts/checkpoints", on_day=True, is_listed=True))
-        return build_features(database, self.study)
-
-    def _write_departments(self, cohort: ExtractCohort, folder: Path) -> None:
-        """Each department's state now, which the form fills in. A patient's own waits are no part of it."""
-        with cohort.checked.connect() as database:
-            database.set(scored_at=cohort.summary["extract_ends_at"])
-            database.table("arrivals", sql("nightly/arriving_now"))
-            build_family(database, self.study, "department", built={"arrivals"})
-            states = "COLUMNS(lambda name: name NOT LIKE 'door_to_%' AND name NOT LIKE 'bed_to_%')"
-            database.write(f"SELECT {states} FROM department_family", folder / DEPARTMENTS_FILE)
-
-    def _from_table(self, database: Database) -> str:
-        database.table("open_windows", sql("nightly/open_rows", cohort=parquet(self.cohort.file)))
-        return f"FROM {parquet(self.features.file)} SEMI JOIN open_windows USING (encounter_id)"
+        _find_open_windows(database, episodes, study)
+        points = database.scratch / "points.parquet"
+        database.write(sql("points/listed"), points)
+        write_features(episodes, study, points, folder / LISTED_FEATURES_FILE)
+        return _ranked(database, scorer, scored_at, folder)
 
 
-class Scores(Step):
-    """Kept in the state folder: once for each model and extract."""
+def write_prepared_worklist(features: FeatureTable, scorer: Scorer, now: datetime, folder: Path) -> Summary:
+    """A prepared table's rows without a label."""
+    with connect(scorer.project) as database:
+        database.table("open_windows", sql("nightly/open_rows", cohort=parquet(features.cohort.file)))
+        listed = f"FROM {parquet(features.file)} SEMI JOIN open_windows USING (encounter_id)"
+        database.write(listed, folder / LISTED_FEATURES_FILE)
+        return _ranked(database, scorer, now.isoformat(timespec="seconds"), folder)
 
-    def __init__(self, worklist: Worklist) -> None:
-        super().__init__(worklist.run, f"scores/{worklist.study.name}", [worklist])
-        self.worklist, self.training = worklist, worklist.model.training
-        self.description = f"{worklist.study.title}: every score given, with its date, model and extract."
 
-    @cached_property
-    def key(self) -> str:
-        listed, cohort = self.worklist.summary, self.worklist.cohort.summary
-        if not listed.get("rows"):
-            return super().key
-        return digest(listed["model_id"], cohort["extract"])
+def _find_open_windows(database: Database, episodes: Episodes, study: Study) -> None:
+    """The study's own rules select from recent patients, without waiting for their codes."""
+    rules, contact_columns = (
+        outcome_of(study).cohort,
+        episodes.extract.project.settings.worklist.contact_columns,
+    )
+    database.set(kind=rules.kind, contact_columns=contact_columns)
+    database.table("recent_patients", sql("nightly/recent_patients"))
+    episodes.show_in(database, "recent_patients")
+    find_conditions(database, rules)
+    database.table("uncoded", sql("nightly/uncoded"))
+    database.table("provisional", sql("nightly/provisional"))
+    database.execute("INSERT INTO episode_conditions SELECT encounter_id, true, false FROM provisional")
+    label_episodes(database, study)
+    database.table(
+        "open_windows", sql("nightly/open_windows", contact_columns=map(plain_name, contact_columns))
+    )
 
-    @property
-    def folder(self) -> Path:
-        return self.training.state.scores / self.key if self.worklist.summary.get("rows") else super().folder
 
-    def build(self, folder: Path) -> Summary:
-        if not self.worklist.summary.get("rows"):
-            return {"rows": 0}
-        variables = {
-            "extract": self.worklist.cohort.summary["extract"],
-            "trained_through": self.training.summary["extract_ends_at"],
-            "run_at": self.run.now,
-        }
-        with connect(self.run, variables) as database:
-            scores = sql("nightly/scores", worklist=parquet(self.worklist.folder / WORKLIST_FILE))
-            return database.write(scores, folder / "scores.parquet")
+def _ranked(database: Database, scorer: Scorer, scored_at: str, folder: Path) -> Summary:
+    features = database.frame(f"FROM {parquet(folder / LISTED_FEATURES_FILE)}")
+    database.connection.register(
+        "scored", scorer.score_features(features).with_columns(features["encounter_id"])
+    )
+    database.set(study=scorer.study, scored_at=scored_at)
+    (folder / WORKLIST_FILE).parent.mkdir()
+    written = database.write(sql("nightly/worklist"), folder / WORKLIST_FILE)
+    left_out = database.rows("SELECT left_out, count(*) AS count FROM open_windows GROUP BY ALL ORDER BY ALL")
+    return written | {
+        "why_none": None,
+        "scored_at": scored_at,
+        "model_id": scorer.model_id,
+        "left_out": {found["left_out"]: found["count"] for found in left_out if found["left_out"]},
+    }
+
+
+def _write_departments(episodes: Episodes, study: Study, folder: Path) -> None:
+    """Each department's state now, which the form fills in. A patient's own waits are no part of it."""
+    with episodes.connect() as database:
+        database.set(scored_at=episodes.extract.ends_at)
+        database.table("arrivals", sql("nightly/arriving_now"))
+        build_family(database, study, "department", built={"arrivals"})
+        states = "COLUMNS(lambda name: name NOT LIKE 'door_to_%' AND name NOT LIKE 'bed_to_%')"
+        database.write(f"SELECT {states} FROM department_family", folder / DEPARTMENTS_FILE)

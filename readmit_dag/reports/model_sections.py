@@ -5,15 +5,14 @@ from markupsafe import Markup
 
 from readmit_dag.reports import charts
 from readmit_dag.reports.flagging import slider_steps, usual_step
-from readmit_dag.reports.papers import paper_sections
 from readmit_dag.reports.results import Results, Row
 
-_YARDSTICKS = ["rule", "logistic", "xgboost"]
+_BASELINES = ["rule", "logistic", "xgboost"]
 _BEST_UNFOLDED = 6
 
 
 def _candidates(results: Results) -> dict[str, list[Row]]:
-    """The chosen one, the yardsticks and the best in cross-validation are in view."""
+    """The chosen one, the baselines and the best in cross-validation are in view."""
     window = results.study["window_days"]
     rows: list[Row] = [
         row | {split: results.metrics(row["model"], split, window) for split in ("cv", "test")}
@@ -22,7 +21,7 @@ def _candidates(results: Results) -> dict[str, list[Row]]:
     ranked = sorted((row for row in rows if row["test"]), key=lambda row: -row["deciding_auroc"])
     parts: dict[str, list[Row]] = {"main": [], "rest": []}
     for place, row in enumerate(ranked):
-        is_main = place < _BEST_UNFOLDED or row["is_chosen"] or row["model"] in _YARDSTICKS
+        is_main = place < _BEST_UNFOLDED or row["is_chosen"] or row["model"] in _BASELINES
         parts["main" if is_main or len(ranked) <= 2 * _BEST_UNFOLDED else "rest"].append(row)
     return parts
 
@@ -31,7 +30,7 @@ def _charts(results: Results) -> dict[str, Markup]:
     if not results.has_curves:
         return {}
     study = results.study
-    titles = {row["model"]: row["title"] for row in results.rows("candidates") if row["model"] in _YARDSTICKS}
+    titles = {row["model"]: row["title"] for row in results.rows("candidates") if row["model"] in _BASELINES}
     titles = {study["model"]: ""} | titles | {study["model"]: "The model"}
     points = results.at_discharge("curves", study["window_days"]).filter(pl.col("model").is_in(list(titles)))
     points = points.with_columns(title=pl.col("model").replace(titles)).sort(
@@ -63,5 +62,4 @@ def model_sections(results: Results) -> dict[str, object]:
         "usual_step": usual_step(steps),
         "subgroups": [row | results.of_chosen(subgroup=row["subgroup"]) for row in results.rows("subgroups")],
         **{name: results.rows(name) for name in ("drivers", "over_time", "hosmer_lemeshow", "sample_size")},
-        "paper_sections": paper_sections(results),
     }

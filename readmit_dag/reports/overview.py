@@ -5,12 +5,12 @@ from pathlib import Path
 
 import polars as pl
 
+from readmit_dag.features.vocabulary import finding_in_words
 from readmit_dag.reports import hiding
 from readmit_dag.reports.flow import flow_boxes
 from readmit_dag.reports.pages import render
 from readmit_dag.reports.results import Row
 from readmit_dag.reports.workbook import write_workbook
-from readmit_dag.studies.vocabulary import finding_in_words
 
 WORKBOOK_FILE = "results.xlsx"
 

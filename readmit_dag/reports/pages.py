@@ -9,13 +9,13 @@ from markupsafe import Markup
 
 from readmit_dag.evaluation.disclosure import can_show_part, is_small
 from readmit_dag.reports import formats
-from readmit_dag.resources import resource
+from readmit_dag.resources import PACKAGE, resource
 
 
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(resource("reports/templates")),
+        loader=jinja2.FileSystemLoader([resource("reports/templates"), PACKAGE]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

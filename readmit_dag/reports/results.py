@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from readmit_dag.studies.rows import at_discharge, read_frame
+from readmit_dag.training.rows import at_discharge, read_frame
 
 Row = dict[str, Any]
 

@@ -44,11 +44,12 @@ def _completeness(results: Results) -> dict[str, object]:
     }
 
 
-def study_page(results: Results) -> str:
+def study_page(results: Results, paper_sections: list[Markup]) -> str:
     study, periods = results.study, results.tables.get("monthly_rates", pl.DataFrame())
     context = {
         "study": study_counts(study),
         "verdict": verdict(results),
+        "paper_sections": paper_sections,
         "flow": flow_boxes(results.tables["attrition"], study),
         "trend": charts.monthly_rates(periods) if periods.height else None,
         "table_one": _table_one(results),

@@ -5,18 +5,11 @@ from typing import Any, Literal
 
 import polars as pl
 
-from readmit_dag.etl.database import code_table
+from readmit_dag.database import code_table
 from readmit_dag.evaluation.disclosure import SMALLEST_COUNT
+from readmit_dag.features.vocabulary import Vocabulary
+from readmit_dag.settings.families import families
 from readmit_dag.settings.study import Study
-from readmit_dag.studies.vocabulary import Vocabulary
-
-_LIMITS = {
-    "age": (0, 120),
-    "acuity": (1, 5),
-    "arrival_hour": (0, 23),
-    "lace": (0, 19),
-    "charlson_index": (0, 29),
-}
 
 
 @dataclass(frozen=True)
@@ -52,7 +45,8 @@ def _limits(study: Study, column: pl.Series) -> tuple[float | None, float | None
     if study.table or column.name in study.features.encounter_columns:
         return None, None
     measures = {row["measure"]: (float(row["min"]), float(row["max"])) for row in code_table("measures")}
-    return _LIMITS.get(column.name) or measures.get(column.name.rpartition("_")[0], (0, None))
+    declared = {name: limits for each in families().values() for name, limits in each.limits.items()}
+    return declared.get(column.name) or measures.get(column.name.rpartition("_")[0], (0, None))
 
 
 def _levels(rows: pl.DataFrame, name: str) -> list[str | None]:

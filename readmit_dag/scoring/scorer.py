@@ -8,23 +8,22 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from readmit_dag.database import Database, connect, sql
 from readmit_dag.errors import ReadmitError, SettingsError
-from readmit_dag.etl.database import Database, connect, sql
-from readmit_dag.etl.queries import users_sql
-from readmit_dag.etl.reading import Reader, plain_name
-from readmit_dag.etl.spellings import Respeller
-from readmit_dag.scoring.bundle import DEPARTMENTS_FILE, DESCRIPTION_FILE, SCORER_FOLDER
+from readmit_dag.scoring.any_day import risks_on_any_day
 from readmit_dag.scoring.factors import Factor
 from readmit_dag.scoring.reasons import reasons
 from readmit_dag.settings.project import Project
 from readmit_dag.settings.source import Spelling
 from readmit_dag.settings.toml_files import suggest
-from readmit_dag.store.step import Run
-from readmit_dag.studies.any_day import risks_on_any_day
-from readmit_dag.studies.probes import gives_the_same_risks
-from readmit_dag.studies.risk_model import RiskModel
-from readmit_dag.studies.rows import read_frame
+from readmit_dag.sources.queries import users_sql
+from readmit_dag.sources.reading import Reader, plain_name
+from readmit_dag.sources.spellings import Respeller
+from readmit_dag.storage.releases import DEPARTMENTS_FILE, DESCRIPTION_FILE, SCORER_FOLDER
 from readmit_dag.studies.small_rule import SmallRule
+from readmit_dag.training.reference_predictions import gives_the_same_risks
+from readmit_dag.training.risk_model import RiskModel
+from readmit_dag.training.rows import read_frame
 
 DAY = "checkpoint_days"
 _FACTORS_ASKED = 9
@@ -77,16 +76,16 @@ class Scorer:
             self.looked_up = set()  # nothing says whose state it would be
 
     @classmethod
-    def of_unit(cls, project: Project, unit: Path) -> "Scorer":
+    def published(cls, project: Project, study: Path) -> "Scorer":
         """From a study's folder in a release."""
-        folder = unit.resolve() / SCORER_FOLDER
+        folder = study.resolve() / SCORER_FOLDER
         if not (folder / DESCRIPTION_FILE).exists():
             raise ReadmitError(
-                f"{unit.name} has no published model. `readmit run` makes one, given enough events."
+                f"{study.name} has no published model. `readmit run` makes one, given enough events."
             )
         if not gives_the_same_risks(folder):
             raise ReadmitError(
-                f"An upgrade has changed the risks of {unit.name}'s model. `readmit run` refits it."
+                f"An upgrade has changed the risks of {study.name}'s model. `readmit run` refits it."
             )
         return cls(project, folder)
 
@@ -101,7 +100,7 @@ class Scorer:
 
         An empty cell is a value that was not recorded. Gives each row's `risk`, `is_flagged` and `reasons`.
         """
-        with connect(Run(self.project), {"missing": self.about["missing"]}) as database:
+        with connect(self.project, {"missing": self.about["missing"]}) as database:
             if isinstance(rows, str | Path):
                 self._show_file(database, Path(rows))
             else:
@@ -161,6 +160,10 @@ class Scorer:
 
     def risks(self, features: pl.DataFrame) -> np.ndarray:
         return self._judged(features)["risk"].to_numpy()
+
+    def risks_by_window(self, features: pl.DataFrame) -> pl.DataFrame:
+        """In a study with windows: `risk`, `threshold` and `is_flagged` for each row and open window."""
+        return risks_on_any_day(self._model, features)
 
     def score_features(self, features: pl.DataFrame) -> pl.DataFrame:
         """Score rows that are already as the study's feature table has them."""

@@ -6,10 +6,9 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from readmit_dag.etl.database import connect
-from readmit_dag.publishing.worklists import listed_patients
+from readmit_dag.database import connect
+from readmit_dag.pipeline.worklists import listed_patients
 from readmit_dag.serving.published import Published, recorded_values
-from readmit_dag.store.step import Run
 
 
 class Question(BaseModel):
@@ -63,7 +62,7 @@ def api(published: Published) -> APIRouter:
     @router.get("/studies/{study}/worklist")
     def worklist(study: str) -> list[dict[str, Any]]:
         """The patients whose window is open, highest risk first."""
-        with connect(Run(published.project)) as database:
+        with connect(published.project) as database:
             return listed_patients(database, published.release, published.scorer(study).study)
 
     return router

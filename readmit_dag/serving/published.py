@@ -8,18 +8,23 @@ import polars as pl
 from fastapi import HTTPException
 
 from readmit_dag.errors import ReadmitError
-from readmit_dag.nightly.worklist import FEATURES_FILE
-from readmit_dag.scoring.bundle import DESCRIPTION_FILE, SCORER_FOLDER
 from readmit_dag.scoring.scorer import InputError, Scorer
 from readmit_dag.settings.project import Project
-from readmit_dag.store.releases import current_link
-from readmit_dag.store.step import Summary, read_summary
+from readmit_dag.storage.releases import (
+    DESCRIPTION_FILE,
+    FEATURES_FILE,
+    LISTED_FEATURES_FILE,
+    SCORER_FOLDER,
+    current_link,
+    study_folder,
+)
+from readmit_dag.storage.summaries import Summary, read_summary
 
 
 class Published:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._scorer_in = lru_cache(maxsize=32)(lambda unit: Scorer.of_unit(project, unit))
+        self._scorer_in = lru_cache(maxsize=32)(lambda study: Scorer.published(project, study))
 
     @property
     def release(self) -> Path:
@@ -31,21 +36,23 @@ class Published:
     def studies(self) -> dict[str, Summary]:
         """The headline of each study that has a model."""
         release = self.release
-        units = read_summary(release)["_units"]
+        entries = read_summary(release)["_units"]
         described = (
-            name for name in units if (release / "studies" / name / SCORER_FOLDER / DESCRIPTION_FILE).exists()
+            name
+            for name in entries
+            if (study_folder(release, name) / SCORER_FOLDER / DESCRIPTION_FILE).exists()
         )
-        return {name: units[name]["headline"] for name in described}
+        return {name: entries[name]["headline"] for name in described}
 
     def scorer(self, study: str) -> Scorer:
         if study not in self.studies():
             raise HTTPException(404, "No study of that name has a published model.")
-        return self._scorer_in(self.release / "studies" / study)
+        return self._scorer_in(study_folder(self.release, study))
 
 
 def recorded_values(scorer: Scorer, encounter_id: str) -> dict[str, Any]:
     """An episode's factors as the worklist scored them, or else as they were at its prediction."""
-    for file in (scorer.folder / FEATURES_FILE, scorer.folder.parent / "features.parquet"):
+    for file in (scorer.folder / LISTED_FEATURES_FILE, scorer.folder.parent / FEATURES_FILE):
         if file.exists():
             rows = pl.scan_parquet(file, glob=False, hive_partitioning=False).filter(
                 encounter_id=encounter_id.strip()

@@ -49,6 +49,10 @@ class Cohort(Settings):
         return bool(self.complaints or self.diagnoses.ranges())
 
 
+# An outcome sets exactly one of these keys, which picks its class in `cohorts/outcomes.py`.
+OUTCOME_RULES = ("hours", "days", "admitted")
+
+
 class Outcome(Settings):
     """A return within `hours` or `days`, or the episode's own admission."""
 
@@ -60,13 +64,24 @@ class Outcome(Settings):
 
     @model_validator(mode="after")
     def _has_one_rule(self) -> Self:
-        if [self.hours is not None, self.days is not None, self.admitted].count(True) != 1:
-            raise ValueError("set exactly one of hours, days and admitted")
-        if not (self.admitted or self.kinds or self.death):
+        if sum(bool(getattr(self, key)) for key in OUTCOME_RULES) != 1:
+            raise ValueError(f"set exactly one of {', '.join(OUTCOME_RULES[:-1])} and {OUTCOME_RULES[-1]}")
+        if (self.hours or self.days) and not (self.kinds or self.death):
             raise ValueError('set kinds, the kinds of encounter that count as a return, as in ["inpatient"]')
         return self
+
+    @property
+    def rule(self) -> str:
+        return next(key for key in OUTCOME_RULES if getattr(self, key))
 
     @property
     def windows(self) -> tuple[int, ...]:
         """The windows of a study that has a row for each; empty for any other."""
         return tuple(sorted(set(self.days))) if isinstance(self.days, tuple) else ()
+
+    @property
+    def headline_days(self) -> int:
+        """Of several windows, the nearest to 30 days. It is 0 for an outcome that counts no days."""
+        if isinstance(self.days, int):
+            return self.days
+        return min(self.windows, key=lambda days: abs(days - 30), default=0)

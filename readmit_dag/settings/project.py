@@ -45,7 +45,7 @@ def _as_bytes(size: object) -> int:
     raise ValueError(f'expected a size of at least {_LEAST_MEMORY // 10**6} MB, like "4GB".')
 
 
-class Checks(Settings):
+class CheckLimits(Settings):
     max_rejected_share: Fraction = 0.02
     max_rejected_rows: NonNegativeInt = 10
     max_shrink: Fraction = 0.2
@@ -78,7 +78,7 @@ class ProjectSettings(_Notifying):
     publish_reports_to: Annotated[str, Field(min_length=1)] | None = None
     group: str | None = None
     source: Source | None = None
-    checks: Checks = Checks()
+    checks: CheckLimits = CheckLimits()
 
     @field_validator("timezone")
     @classmethod

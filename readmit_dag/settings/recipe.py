@@ -24,16 +24,6 @@ ModelName = Literal[
     "patient_forest",
     "network",
 ]
-Analysis = Literal[
-    "ablations",
-    "effects",
-    "landmarks",
-    "learning_curve",
-    "paper_metrics",
-    "subgroups",
-    "swarm",
-    "top_features",
-]
 
 _CLEANERS = ("tomek", "one_sided")
 

@@ -1,12 +1,13 @@
 """Where the extract is, and how its files map to the staged tables."""
 
 import codecs
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, field_validator, model_validator
+from pydantic import BeforeValidator, create_model, field_validator, model_validator
 
 from readmit_dag.settings.formats import Format
 from readmit_dag.settings.toml_files import Settings
+from readmit_dag.tables import TABLES
 
 # A code may be written as a number, and a single one without its list.
 Codes = Annotated[
@@ -40,19 +41,26 @@ class TableMapping(Spelling):
     values: dict[str, dict[str, Codes]] = {}
 
 
-class Source(Spelling):
+class EncountersMapping(TableMapping):
+    # Whose numbers the dispositions are, where the files don't show it.
+    disposition_codes: Literal["ub04"] | None = None
+
+
+def _section(table: str) -> Any:
+    mapping = EncountersMapping if table == "encounters" else TableMapping
+    return mapping, mapping()
+
+
+_Sections: Any = create_model("Sections", __base__=Spelling, **{name: _section(name) for name in TABLES})
+
+
+class Source(_Sections):
+    """It also has a section for each staged table, under the table's name."""
+
     format: Format = "native"
     path: str
     dates: Literal["real", "shifted"] | None = None
     sql: str | None = None
-    patients: TableMapping = TableMapping()
-    encounters: TableMapping = TableMapping()
-    diagnoses: TableMapping = TableMapping()
-    procedures: TableMapping = TableMapping()
-    measurements: TableMapping = TableMapping()
-    medications: TableMapping = TableMapping()
-    contacts: TableMapping = TableMapping()
-    census: TableMapping = TableMapping()
 
     @model_validator(mode="after")
     def _settings_go_with_their_format(self) -> Self:

@@ -6,26 +6,14 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from readmit_dag.settings.cohort import Cohort, Outcome
 from readmit_dag.settings.damip import Damip
-from readmit_dag.settings.recipe import Analysis, Candidate, Grid, Threshold
+from readmit_dag.settings.families import FamilyName, families
+from readmit_dag.settings.papers import AnalysisName
+from readmit_dag.settings.recipe import Candidate, Grid, Threshold
 from readmit_dag.settings.source import Spelling
 from readmit_dag.settings.subgroups import Subgroup
 from readmit_dag.settings.toml_files import Settings, suggest
 
 Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
-Family = Literal[
-    "demographics",
-    "visit",
-    "earlier_use",
-    "diagnoses",
-    "measurements",
-    "medications",
-    "procedures",
-    "lace",
-    "before_stay",
-    "during_stay",
-    "after_stay",
-    "department",
-]
 
 
 class FurtherColumn(Settings):
@@ -36,12 +24,21 @@ class FurtherColumn(Settings):
 
 
 class Features(Settings):
-    families: Annotated[tuple[Family, ...], Field(min_length=1)] = ("demographics", "visit", "earlier_use")
+    families: Annotated[tuple[FamilyName, ...], Field(min_length=1)] = (
+        "demographics",
+        "visit",
+        "earlier_use",
+    )
     patient_columns: tuple[Literal["marital_status", "race", "ethnicity"], ...] = ()
     encounter_columns: dict[Name, FurtherColumn] = {}
     keep: tuple[str, ...] = ()
     continuous: tuple[str, ...] = ()
     checkpoints: tuple[PositiveInt, ...] = ()
+
+    @property
+    def tables(self) -> set[str]:
+        """The staged tables that the families read, beyond those of every cohort."""
+        return {table for name in self.families for table in families()[name].tables}
 
 
 class PreparedTable(Spelling):
@@ -91,7 +88,7 @@ class Study(Settings):
     feature_sets: dict[Name, tuple[str, ...]] = {}
     candidates: dict[Name, Candidate]
     grids: dict[Name, Grid] = {}
-    analyses: tuple[Analysis, ...] = ()
+    analyses: tuple[AnalysisName, ...] = ()
     max_folds: Annotated[int, Field(ge=2)] | None = None
     subgroups: dict[Name, Subgroup] = {}
     threshold: Threshold = Threshold()
@@ -112,9 +109,7 @@ class Study(Settings):
         if self.cohort.predicted_at == "triage":
             columns = self.features.encounter_columns
             late = [name for name, column in columns.items() if column.known == "end"]
-            late += [
-                family for family in self.features.families if family in ("lace", "during_stay", "after_stay")
-            ]
+            late += [name for name in self.features.families if not families()[name].is_known_at_triage]
             if late:
                 raise ValueError(f"features: {', '.join(late)} is not known yet at triage")
         return self
@@ -161,5 +156,5 @@ class Study(Settings):
 
     @property
     def headline_window(self) -> int | None:
-        """The window that summaries speak of: the nearest to 30 days."""
-        return min(self.windows, key=lambda days: abs(days - 30), default=None)
+        """The window that summaries speak of, in a study that has several."""
+        return self.outcome.headline_days if self.outcome and self.windows else None

@@ -6,6 +6,7 @@ from typing import Any
 
 from readmit_dag.errors import SettingsError
 from readmit_dag.resources import resource
+from readmit_dag.settings.cohort import OUTCOME_RULES
 from readmit_dag.settings.study import Study
 from readmit_dag.settings.toml_files import read_toml, suggest, validate
 
@@ -14,7 +15,7 @@ Values = dict[str, Any]
 # Keys that state one thing together: a study that sets one of them inherits none of the others.
 _STATED_TOGETHER = {
     "cohort": [{"diagnoses", "complaints"}],
-    "outcome": [{"hours", "days", "admitted"}],
+    "outcome": [set(OUTCOME_RULES)],
     "table": [{"features", "ignore"}],
     "threshold": [{"sensitivity", "share"}],
 }

@@ -3,11 +3,11 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from readmit_dag.errors import SettingsError
@@ -18,6 +18,17 @@ def suggest(name: str, known: Iterable[str]) -> str:
     known = list(known)
     nearest = difflib.get_close_matches(name, known, n=1)
     return f'Did you mean "{nearest[0]}"?' if nearest else f"Expected one of: {', '.join(known)}."
+
+
+def one_of(what: str, known: Callable[[], Collection[str]]) -> AfterValidator:
+    """For a name that a file declares, and so no `Literal` can list."""
+
+    def checked(name: str) -> str:
+        if name not in known():
+            raise ValueError(f'no {what} "{name}". {suggest(name, known())}')
+        return name
+
+    return AfterValidator(checked)
 
 
 class Settings(BaseModel):

@@ -1,1 +1,1 @@
-"""The built-in studies, and the protocol that trains and judges their models."""
+"""The built-in studies and recipes, as TOML, and the small rule that one of them saves."""

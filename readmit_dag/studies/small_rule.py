@@ -16,7 +16,7 @@ RULE_FILE = "rule.json"
 RESERVED = "reserved"
 
 
-class Factor(BaseModel, frozen=True):
+class Term(BaseModel, frozen=True):
     """One term of the score: `weight` times a number that comes from one feature."""
 
     name: str
@@ -50,7 +50,7 @@ class SmallRule(BaseModel, frozen=True):
     """A score over `upper` is the event, one under `lower` is none, and any other is reserved."""
 
     event: str
-    factors: list[Factor]
+    factors: list[Term]
     intercept: float
     lower: float
     upper: float
@@ -63,7 +63,7 @@ class SmallRule(BaseModel, frozen=True):
         lower, upper = model.thresholds()
         return cls(
             event=event,
-            factors=list(_factors(pipeline, weights)),
+            factors=list(_terms(pipeline, weights)),
             intercept=model.intercept_[1] - model.intercept_[0] - weights @ scaler.mean_[kept],
             lower=lower,
             upper=upper,
@@ -99,20 +99,20 @@ class SmallRule(BaseModel, frozen=True):
         return cls.model_validate_json(path.read_bytes()) if path.exists() else None
 
 
-def _factors(pipeline: Pipeline, weights: np.ndarray) -> Iterator[Factor]:
+def _terms(pipeline: Pipeline, weights: np.ndarray) -> Iterator[Term]:
     imputer, encoder = pipeline["median"], pipeline["rank"]
     features = dict(zip(imputer.get_feature_names_out(), imputer.sources_, strict=True))
     for column, weight in zip(pipeline["swarm"].get_support(indices=True), weights, strict=True):
         source, suffix = encoder.sources_[column], encoder.suffixes_[column]
         common = {"name": source + suffix, "feature": features[source], "weight": weight}
         if source != features[source]:
-            yield Factor(**common, kind="is_missing")
+            yield Term(**common, kind="is_missing")
         elif encoder.kinds_[source] == NUMBER:
-            yield Factor(**common, kind="number", default=imputer.medians_[source])
+            yield Term(**common, kind="number", default=imputer.medians_[source])
         elif encoder.kinds_[source] == LIST:
-            yield Factor(**common, kind="item", item=suffix.removeprefix("="))
+            yield Term(**common, kind="item", item=suffix.removeprefix("="))
         else:
             # Where no column varies, the encoder passes on one that it has not ranked.
             default, *ranks = encoder.logits_.get(source, [0.0])
             ranked = dict(zip(encoder.levels_[source], ranks, strict=False))
-            yield Factor(**common, kind="category", default=default, ranks=ranked)
+            yield Term(**common, kind="category", default=default, ranks=ranked)

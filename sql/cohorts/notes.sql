@@ -1,13 +1,4 @@
--- What a report must say about how its labels were made.
+-- What a report must say about any cohort of this extract.
 SELECT
-    strftime(make_timestamptz(epoch_us(ends_at) - ($as_of IS NOT NULL)::INTEGER), '%Y-%m-%d') AS follow_up_ends,
-    has_times,
     EXISTS (FROM diagnoses) AS has_diagnoses,
-    EXISTS (FROM staged_encounters WHERE disposition IS NOT NULL) AS has_dispositions,
-    (
-        SELECT count(*)
-        FROM labelled
-        JOIN index_episodes USING (encounter_id)
-        WHERE label = 0 AND death_at::DATE <= ended_at::DATE + $outcome_days[1]::INTEGER AND len($outcome_days) = 1
-    ) AS deaths_without_return
-FROM follow_up
+    EXISTS (FROM staged_encounters WHERE disposition IS NOT NULL) AS has_dispositions

@@ -1,4 +1,4 @@
--- One row per index episode and checkpoint, all in one pass: what became known since discharge.
+-- One row per prediction point, all in one pass: what became known since discharge.
 -- The `recent_` columns are not the paper's. They tell the last two weeks from months ago.
 WITH usual AS (
     SELECT encounter_id, count(DISTINCT (visit, name)) / count(DISTINCT visit) AS chapters_per_visit
@@ -8,9 +8,9 @@ WITH usual AS (
 ),
 
 since_discharge AS (
-    SELECT checkpoints.encounter_id, checkpoint_days, fact, name, value, visit, hours_between(known, known_by) < 14 * 24 AS is_recent
+    SELECT point.encounter_id, checkpoint_days, fact, name, value, visit, hours_between(known, known_by) < 14 * 24 AS is_recent
     FROM (FROM timeline WHERE period = 'after') AS later
-    JOIN checkpoints ON later.encounter_id = checkpoints.encounter_id AND known <= known_by
+    JOIN prediction_points AS point ON later.encounter_id = point.encounter_id AND known <= known_by
 )
 
 SELECT
@@ -28,6 +28,6 @@ SELECT
     count(*) FILTER (fact = '{{ fact }}' AND is_recent)::INTEGER AS recent_{{ fact }}s,
     {% endfor %}
 FROM since_discharge
-RIGHT JOIN checkpoints USING (encounter_id, checkpoint_days)
+RIGHT JOIN prediction_points USING (encounter_id, checkpoint_days)
 LEFT JOIN usual USING (encounter_id)
 GROUP BY encounter_id, checkpoint_days

@@ -3,9 +3,9 @@
 import polars as pl
 import pytest
 
-from tests.acceptance import yardsticks
-from tests.studies.tables import predictions, trained, visits
+from tests.acceptance import baselines
 from tests.support import example, readmit, warehouse
+from tests.training.tables import predictions, trained, visits
 
 pytestmark = pytest.mark.acceptance
 
@@ -14,9 +14,9 @@ def test_the_heart_failure_grid_matches_a_plain_xgboost(tmp_path):
     project, study = example("diabetes-130", tmp_path), "diabetes_heart_failure"
     print(readmit("run", project, "--study", study))
     assert warehouse(project, f"SELECT count(*) FROM cohorts.{study}") == [(16_912,)]
-    rows = yardsticks.training_rows(project, study)
-    ours = yardsticks.product_auroc(project, study, rows)
-    plain = yardsticks.plain_xgboost(rows, yardsticks.diabetes_inputs(project))
+    rows = baselines.training_rows(project, study)
+    ours = baselines.product_auroc(project, study, rows)
+    plain = baselines.plain_xgboost(rows, baselines.diabetes_inputs(project))
     print(f"{study}: cross-validated AUROC {ours:.4f}, plain XGBoost {plain:.4f}")
     assert ours >= plain - 0.005
 

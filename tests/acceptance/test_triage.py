@@ -7,7 +7,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from tests.acceptance import yardsticks
+from tests.acceptance import baselines
 from tests.support import example, readmit, warehouse
 
 pytestmark = pytest.mark.acceptance
@@ -27,12 +27,12 @@ def test_the_network_matches_scikit_learns_and_the_chosen_model_beats_it(tmp_pat
     project = example("nhamcs", tmp_path)
     print(readmit("run", project, "--study", STUDY))
     assert warehouse(project, f"SELECT count_if(died_in_hospital) FROM cohorts.{STUDY}") == [(22,)]
-    rows, inputs = yardsticks.training_rows(project, STUDY), ten_inputs(project)
-    network, chosen = (yardsticks.product_auroc(project, STUDY, rows, name) for name in ("network", None))
+    rows, inputs = baselines.training_rows(project, STUDY), ten_inputs(project)
+    network, chosen = (baselines.product_auroc(project, STUDY, rows, name) for name in ("network", None))
     np.random.seed(0)
     theirs = [
-        yardsticks.cross_validated(
-            make_pipeline(yardsticks.plain_encoder(inputs), StandardScaler(), model), rows, inputs
+        baselines.cross_validated(
+            make_pipeline(baselines.plain_encoder(inputs), StandardScaler(), model), rows, inputs
         )
         for model in (
             MLPClassifier((100, 12), early_stopping=True, random_state=0),

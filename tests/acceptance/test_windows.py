@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from readmit_dag.studies.any_day import risks_on_any_day
-from readmit_dag.studies.risk_model import RiskModel
-from readmit_dag.studies.rows import STRATUM
+from readmit_dag.scoring.any_day import risks_on_any_day
+from readmit_dag.training.risk_model import RiskModel
+from readmit_dag.training.rows import STRATUM
 from tests.support import build, graph_of, readmit, write_files
 
 pytestmark = pytest.mark.acceptance
@@ -16,7 +16,7 @@ OTHER_DAYS = f'extends = "{STUDY}"\nfeatures.checkpoints = [1, 5, 10, 21, 27, 45
 
 
 def gains_on_day_7_of_30(graph):
-    table = pl.read_parquet(build(graph.studies[STUDY].model).folder / "results/landmarks.parquet")
+    table = pl.read_parquet(build(graph.studies[STUDY].model).output.folder / "results/landmarks.parquet")
     gains = table.filter(model="bdam_minus_adm", window_days=30, checkpoint_days=7, has_gap=False)
     return {row["split"]: row for row in gains.to_dicts()}
 
@@ -46,11 +46,11 @@ def test_without_signal_it_gains_nothing(tmp_path):
 
 
 def test_risks_between_checkpoints_are_calibrated(large_hospital):
-    model = RiskModel.load(build(large_hospital.studies[STUDY].model).folder)
+    model = RiskModel.load(build(large_hospital.studies[STUDY].model).output.folder)
     folder = write_files(large_hospital.run.project.folder, {"studies/other_days.toml": OTHER_DAYS})
     steps = graph_of(folder).studies["other_days"]
-    features = pl.read_parquet(build(steps.features).file)
-    held_out = pl.read_parquet(steps.cohort.file).filter(split="test").drop_nulls("label")
+    features = pl.read_parquet(build(steps.features).output.file)
+    held_out = pl.read_parquet(steps.cohort.output.file).filter(split="test").drop_nulls("label")
     risks = risks_on_any_day(model, features.join(held_out, "encounter_id", "semi"))
     totals = (
         risks.join(held_out, ["encounter_id", "window_days"]).group_by(STRATUM).agg(pl.sum("label", "risk"))

@@ -20,11 +20,11 @@ BUILT_IN = (
 
 
 def cohort_of(graph, study):
-    return pl.read_parquet(build(graph.studies[study].cohort).file)
+    return pl.read_parquet(build(graph.studies[study].cohort).output.file)
 
 
 def features_of(graph, study):
-    rows = pl.read_parquet(build(graph.studies[study].features).file)
+    rows = pl.read_parquet(build(graph.studies[study].features).output.file)
     return {row["encounter_id"]: row for row in rows.to_dicts()}
 
 

@@ -5,8 +5,9 @@ from datetime import date
 import polars as pl
 import pytest
 
+from readmit_dag.database import connect
 from readmit_dag.errors import ReadmitError
-from readmit_dag.etl.database import connect
+from readmit_dag.nightly.on_day import features_on_day
 from tests.cohorts.reading import extract_of
 from tests.support import as_csv, build, graph_of, write_project
 
@@ -67,7 +68,7 @@ def steps(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def features(steps):
-    return pl.read_parquet(steps.features.file)
+    return pl.read_parquet(steps.features.output.file)
 
 
 def test_a_checkpoint_has_those_without_an_event_by_its_end_whom_follow_up_has_reached(features):
@@ -82,8 +83,8 @@ def test_a_checkpoint_has_those_without_an_event_by_its_end_whom_follow_up_has_r
 
 
 def test_a_label_is_an_event_after_the_checkpoint_and_within_the_window(steps):
-    with connect(steps.training.run) as database:
-        rows = database.connection.sql(steps.training.current_rows()).pl()
+    with connect(steps.training.project) as database:
+        rows = database.connection.sql(steps.features.output.model_rows()).pl()
 
     def labels(episode, checkpoint):
         found = rows.filter(
@@ -136,15 +137,15 @@ def test_after_holds_what_became_known_by_the_end_of_the_day(features):
 
 def test_any_day_that_is_a_checkpoint_gives_the_checkpoints_rows(steps, features):
     at_checkpoint = features.filter(pl.col("encounter_id").is_in(["well2", "early1"]), checkpoint_days=7)
-    assert steps.features.on_day(date(2023, 3, 17)).to_dicts() == at_checkpoint.to_dicts()
+    assert features_on_day(steps.cohort.output, date(2023, 3, 17)).to_dicts() == at_checkpoint.to_dicts()
 
 
 def test_any_day_for_given_episodes(steps):
-    rows = steps.features.on_day(date(2023, 3, 14), ["well2", "dead1", "recent1"])
+    rows = features_on_day(steps.cohort.output, date(2023, 3, 14), ["well2", "dead1", "recent1"])
     assert rows.select("encounter_id", "checkpoint_days", "after_messages").rows() == [("well2", 4, 3)]
 
 
 def test_a_day_after_the_extract_is_refused(steps):
-    assert steps.features.on_day(date(2024, 12, 31))["encounter_id"].to_list() == ["recent1"]
+    assert features_on_day(steps.cohort.output, date(2024, 12, 31))["encounter_id"].to_list() == ["recent1"]
     with pytest.raises(ReadmitError, match="2025-01-01 is after as_of"):
-        steps.features.on_day(date(2025, 1, 1))
+        features_on_day(steps.cohort.output, date(2025, 1, 1))

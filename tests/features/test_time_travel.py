@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import polars as pl
 import pytest
 
-from readmit_dag.dag.graph import Graph
-from readmit_dag.etl.features import KEY_COLUMNS
+from readmit_dag.features.families import KEY_COLUMNS
+from readmit_dag.pipeline.graph import Graph
 from readmit_dag.simulation import AS_OF, TIMEZONE, simulate
 from tests.cohorts import histories
 from tests.cohorts.histories import DAY, HOUR, MINUTE, ZONE, as_text, midnight
@@ -95,7 +95,7 @@ class Journey:
     rows: dict[str, pl.DataFrame]
 
     def original(self, study):
-        return pl.read_parquet(build(self.whole.studies[study].features).file)
+        return pl.read_parquet(build(self.whole.studies[study].features).output.file)
 
 
 @pytest.fixture(
@@ -133,7 +133,7 @@ def test_features_are_the_same_without_the_future(journey, study):
         rebuilt = features_for(journey.cut, study, as_then_known(rows, at_triage=True))
         assert rebuilt.height == rows.height
     else:
-        rebuilt = pl.read_parquet(build(journey.cut.studies[study].features).file)
+        rebuilt = pl.read_parquet(build(journey.cut.studies[study].features).output.file)
         rebuilt = rebuilt.join(rows, on=[name for name in KEY_COLUMNS if name in rebuilt], how="semi")
         # A row leaves the cohort if the diagnosis that qualified it was recorded later.
         left = rows.join(rebuilt, on="encounter_id", how="anti")

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from readmit_dag.etl.features import KEY_COLUMNS, build_features
+from readmit_dag.features.families import KEY_COLUMNS, build_features
 from tests.cohorts.histories import ZONE, midnight
 from tests.support import build
 
@@ -93,7 +93,7 @@ def index_rows(graph, study):
     rows = pl.read_parquet(build(steps.cohort).folder / "index_episodes.parquet")
     if not steps.cohort.study.windows:
         return rows.with_columns(checkpoint_days=pl.lit(0), known_by="predicted_at")
-    rows = rows.join(pl.read_parquet(build(steps.features).file, columns=KEY_COLUMNS), "encounter_id")
+    rows = rows.join(pl.read_parquet(build(steps.features).output.file, columns=KEY_COLUMNS), "encounter_id")
     moments = [
         midnight(at, days + 1) - timedelta(microseconds=1) if days else at.astimezone(UTC)
         for at, days in rows.select("predicted_at", "checkpoint_days").rows()
@@ -114,12 +114,10 @@ def features_for(graph, study, rows):
     """The features of given index rows, which need not be in the cohort of this graph's extract."""
     step = graph.studies[study].cohort
     build(step.episodes)
-    with step.checked.connect() as database:
-        step.episodes.show_in(database)
+    with step.episodes.output.connect() as database:
         given, written = database.scratch / "index.parquet", database.scratch / "features.parquet"
         rows.write_parquet(given)
-        database.table("index_episodes", f"SELECT * EXCLUDE (checkpoint_days, known_by) FROM '{given}'")
-        database.table("checkpoints", f"SELECT encounter_id, checkpoint_days, known_by FROM '{given}'")
+        database.table("prediction_points", f"FROM '{given}'")
         database.write(build_features(database, step.study), written)
         return pl.read_parquet(written)
 

@@ -12,7 +12,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from readmit_dag.dag.build import JOB_NAME, build_definitions
-from readmit_dag.etl.database import connect, sql
+from readmit_dag.database import connect, sql
 from readmit_dag.evaluation.drift import shift_in_mean, shift_in_share
 from readmit_dag.nightly.performance import performance
 from tests.support import as_csv, build, graph_of, readmit, warehouse, write_files, write_project

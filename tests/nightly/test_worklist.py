@@ -78,7 +78,7 @@ def test_a_provisional_stay_is_in_no_cohort(project):
 
 def test_those_who_cannot_be_called_are_counted(project, finished_project):
     def left_out(folder):
-        from readmit_dag.store.releases import release_summary
+        from readmit_dag.storage.releases import release_summary
 
         return release_summary(folder / "output/current")["_units"]["stays"]["worklist"]["left_out"]
 

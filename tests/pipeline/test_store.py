@@ -1,21 +1,17 @@
 """What a step's hash covers, and what a failure leaves behind."""
 
-import shutil
-
 import pytest
 
 from readmit_dag.errors import NotBuiltError, safe_message
-from readmit_dag.resources import resource
-from readmit_dag.store.files import point_link
-from readmit_dag.store.hashing import resource_digest
-from readmit_dag.store.step import Step
+from readmit_dag.pipeline.step import CachedStep
+from readmit_dag.storage.files import point_link
 from tests.support import graph_of, write_files, write_project
 
 
-class Note(Step):
-    def __init__(self, run, text, parents=(), code=()):
+class Note(CachedStep):
+    def __init__(self, run, text, parents=()):
         super().__init__(run, f"note_{len(parents)}", parents)
-        self.text, self.code = text, code
+        self.text = text
 
     def inputs(self):
         return self.text
@@ -37,14 +33,6 @@ def test_an_output_is_reused_until_its_inputs_or_a_parent_change(run):
         False,
         True,
     ]
-
-
-def test_an_output_is_rebuilt_when_its_sql_changes(run, tmp_path):
-    folder = shutil.copytree(resource("sql/cohorts"), tmp_path / "sql")
-    assert Note(run, "1", code=[str(folder)]).materialize()
-    (folder / "returns.sql").write_text((folder / "returns.sql").read_text().replace("<=", "<"))
-    resource_digest.cache_clear()
-    assert Note(run, "1", code=[str(folder)]).materialize()
 
 
 def test_a_parent_that_is_not_built_is_named(run):

@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 import polars as pl
 import pytest
 
-from readmit_dag.etl.formats import SIMULATED_MARK
-from tests.studies.tables import TABLE, visits
+from readmit_dag.sources.extract import SIMULATED_MARK
 from tests.support import readmit, write_files
+from tests.training.tables import TABLE, visits
 
 WARDS = {"east": '<img src="x.png"><script>alert(1)</script>', "north": "=1+1", "south": "{=SUM(1,1)}"}
 STUDY = f'recipe = "yardsticks"\n{TABLE}time = "seen"\n[feature_sets]\nrule = ["visits"]\n'

@@ -5,7 +5,7 @@ import stat
 import pytest
 
 from readmit_dag.errors import ReadmitError
-from readmit_dag.publishing.copies import copy_reports
+from readmit_dag.pipeline.copies import copy_reports
 from tests.support import readmit, write_files
 
 

@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from readmit_dag.reports.results import Results
 from readmit_dag.reports.verdict import verdict
-from readmit_dag.studies.judging import curve_tables, metric_table
+from readmit_dag.results.metric_tables import curve_tables, metric_table
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import time
 import polars as pl
 from threadpoolctl import threadpool_info
 
-from tests.studies.tables import TABLE, visits
 from tests.support import build, graph_of, write_files
+from tests.training.tables import TABLE, visits
 
 # Two searches, cleaned rows, a network and its learning curve, and a swarm that restarts five times.
 STUDY = """
@@ -32,7 +32,7 @@ def own_study(folder, settings, study=STUDY, **run_options):
 
 def results_of(steps):
     """Out-of-fold scores, predictions and the analyses' tables."""
-    folder = build(steps.model).folder
+    folder = build(steps.model).output.folder
     return {path.stem: pl.read_parquet(path).rows() for path in folder.rglob("*.parquet")}
 
 

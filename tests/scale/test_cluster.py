@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from readmit_dag.errors import ReadmitError
-from readmit_dag.studies.parallel import fitting_on, on_cluster_or_here
+from readmit_dag.training.parallel import fitting_on, on_cluster_or_here
 from tests.scale import tasks
 from tests.scale.clusters import cluster_of
 from tests.scale.tasks import own_study, results_of
@@ -38,7 +38,7 @@ def of_one_worker(tmp_path_factory):
 @pytest.fixture
 def impatient(monkeypatch):
     for name in ("SECONDS_TO_CONNECT", "SECONDS_OF_PATIENCE", "SECONDS_BETWEEN_CHECKS"):
-        monkeypatch.setattr(f"readmit_dag.studies.cluster.{name}", 1)
+        monkeypatch.setattr(f"readmit_dag.training.cluster.{name}", 1)
 
 
 def run_on(cluster, work, *arguments):
@@ -67,7 +67,7 @@ def test_workers_get_no_ids_names_or_categories(tmp_path, cluster):
     with cluster.client() as client:
         settings = f'effort = "quick"\nscheduler = "{cluster.address}"'
         results_of(own_study(tmp_path, settings, 'recipe = "yardsticks"', on_progress=look))
-    assert sum("Prepared" in data for data in held) == 3
+    assert sum("TransformedFold" in data for data in held) == 3
     assert not any(text in data for data in held for text in ("v1234", "north", "pulse", "polars"))
 
 

@@ -6,11 +6,11 @@ import stat
 import pytest
 from polars.testing import assert_frame_equal
 
+from readmit_dag.database import connect
 from readmit_dag.errors import ReadmitError, SettingsError
-from readmit_dag.etl.database import connect
 from readmit_dag.settings.project import load_project
-from readmit_dag.store.lock import project_lock
-from readmit_dag.studies.rows import read_frame
+from readmit_dag.storage.lock import project_lock
+from readmit_dag.training.rows import read_frame
 from tests.support import build, graph_of, write_project
 
 LIMITS = """
@@ -84,9 +84,9 @@ def test_an_evaluation_is_the_same_in_small_batches(project, monkeypatch):
         return found
 
     whole = tables()
-    monkeypatch.setattr("readmit_dag.studies.model_tables._ROWS_AT_ONCE", 7)
-    monkeypatch.setattr("readmit_dag.studies.risk_model._ROWS_AT_ONCE", 3)
-    monkeypatch.setattr("readmit_dag.studies.cohort_tables._CELLS_AT_ONCE", 20_000)
+    monkeypatch.setattr("readmit_dag.results.model_tables._ROWS_AT_ONCE", 7)
+    monkeypatch.setattr("readmit_dag.training.risk_model._ROWS_AT_ONCE", 3)
+    monkeypatch.setattr("readmit_dag.results.cohort_tables._CELLS_AT_ONCE", 20_000)
     assert whole["predictions"].filter(split="scored").height > 7
     for name, table in tables().items():
         assert_frame_equal(table, whole[name], check_row_order=name != "predictions")

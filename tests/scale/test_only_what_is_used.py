@@ -2,11 +2,10 @@
 
 import subprocess
 import sys
-from typing import get_args
 
 import pytest
 
-from readmit_dag.settings.study import Family
+from readmit_dag.settings.families import families
 from tests.support import NEW_YORK, build, graph_of, readmit, warehouse, write_project
 
 TABLES = {
@@ -17,12 +16,12 @@ TABLES = {
 BROKEN_CONTACTS = "patient_id,kind\np,message\n"
 
 
-@pytest.mark.parametrize("family", get_args(Family))
+@pytest.mark.parametrize("family", families())
 def test_each_family_gets_the_tables_that_it_reads(tmp_path, family):
     study = f'extends = "hip_fracture_windows"\nfeatures.families = ["{family}"]\n'
     study += 'recipe = "yardsticks"\nfeature_sets.rule = []'
     write_project(tmp_path, f'{NEW_YORK}studies = ["own"]', studies={"own": study}, **TABLES)
-    assert build(graph_of(tmp_path).studies["own"].features).names
+    assert build(graph_of(tmp_path).studies["own"].features).output.names
 
 
 def test_a_table_that_no_chosen_study_uses_is_named_and_not_read(tmp_path):
@@ -54,5 +53,4 @@ def test_a_run_that_trains_nothing_imports_no_modelling_library(tmp_path):
         "pyomo",
         "optuna",
         "distributed",
-        "scipy.stats._stats_py",
     }

@@ -16,11 +16,11 @@ from threadpoolctl import threadpool_info
 
 from readmit_dag.errors import ReadmitError, SettingsError
 from readmit_dag.settings.project import load_project
-from readmit_dag.studies.catalogue import STEPS
-from readmit_dag.studies.folds import Fold
-from readmit_dag.studies.lineup import Lineup
-from readmit_dag.studies.parallel import fitting_on, in_parallel, on_cluster_or_here, swarm_workers
-from readmit_dag.studies.rows import Rows
+from readmit_dag.training.candidates import CandidateSet
+from readmit_dag.training.catalogue import STEPS
+from readmit_dag.training.folds import Fold
+from readmit_dag.training.parallel import fitting_on, in_parallel, on_cluster_or_here, swarm_workers
+from readmit_dag.training.rows import Rows
 from tests.scale.tasks import most_threads, own_study
 from tests.support import ROOT, build, free_port, graph_of, readmit, warehouse, write_project
 
@@ -65,7 +65,7 @@ def test_forests_in_threads_leave_the_warning_filters_alone():
 def test_every_model_gets_a_float32_matrix(tmp_path):
     training = build(own_study(tmp_path, 'effort = "quick"').training)
     rows = Rows.read(training.folder, "train")
-    context = Lineup(training.study, training.project.effort, rows.inputs.columns).context
+    context = CandidateSet(training.study, training.project.effort, rows.inputs.columns).context
     fold, columns = Fold(rows, rows.folds(2, 0) == 0, context), tuple(rows.inputs.columns)
     encoded = [("fence", "median", "chi_square", "encode"), ("kmodes", "rank"), ("compact",)]
     later = STEPS.keys() - {"standardise"}.union(*encoded)
@@ -118,7 +118,7 @@ def test_without_the_extra_the_error_says_how_to_install_it(monkeypatch):
 
 
 def test_a_port_that_listens_and_never_answers_is_not_waited_for(monkeypatch):
-    monkeypatch.setattr("readmit_dag.studies.cluster.SECONDS_TO_CONNECT", 0.2)
+    monkeypatch.setattr("readmit_dag.training.cluster.SECONDS_TO_CONNECT", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(ReadmitError, match="cannot be reached"), fitting_on(1, address):
@@ -128,7 +128,7 @@ def test_a_port_that_listens_and_never_answers_is_not_waited_for(monkeypatch):
 @pytest.mark.slow
 def test_a_scheduler_that_is_down_matters_only_when_there_is_something_to_fit(project, monkeypatch):
     monkeypatch.setenv("POLARS_MAX_THREADS", "1")  # so that the run's own is undone
-    monkeypatch.setattr("readmit_dag.studies.cluster.SECONDS_TO_CONNECT", 0.5)
+    monkeypatch.setattr("readmit_dag.training.cluster.SECONDS_TO_CONNECT", 0.5)
     address, settings = f"tcp://127.0.0.1:{free_port()}", project / "readmit.toml"
     keys = [step.key for step in graph_of(project).studies["stays"].until("reports")]
     settings.write_text(f'workers = 1\nscheduler = "{address}"\n{settings.read_text()}')

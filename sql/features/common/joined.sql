@@ -1,4 +1,4 @@
--- One row per index episode and checkpoint: its families, and the further columns of `encounters` that the study names.
+-- One row per prediction point: its families, and the further columns of `encounters` that the study names.
 SELECT
     encounter_id,
     {% if has_windows %}
@@ -10,7 +10,7 @@ SELECT
     {% for name, column in features.encounter_columns.items() %}
     {{ "read_number" if column.type == "number" else "lower" }}(encounters.{{ name | identifier }}::VARCHAR) AS {{ name | identifier }},
     {% endfor %}
-FROM (SELECT encounter_id, checkpoint_days FROM checkpoints)
+FROM (SELECT encounter_id, checkpoint_days FROM prediction_points)
 {% if features.encounter_columns %}
 JOIN encounters USING (encounter_id)
 {% endif %}

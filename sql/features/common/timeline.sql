@@ -56,6 +56,6 @@ SELECT
 FROM timed
 JOIN (
     FROM index_episodes
-    JOIN (SELECT encounter_id, max(known_by) AS last_known_by FROM checkpoints GROUP BY encounter_id) USING (encounter_id)
+    JOIN (SELECT encounter_id, max(known_by) AS last_known_by FROM prediction_points GROUP BY encounter_id) USING (encounter_id)
 ) AS episode ON timed.patient_id = episode.patient_id AND known <= last_known_by
 WHERE hours_between(known, started_at) <= 365 * 24

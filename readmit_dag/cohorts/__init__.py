@@ -1,0 +1,1 @@
+"""Episodes, who is in a study, their labels, and the points in time at which risk is predicted."""

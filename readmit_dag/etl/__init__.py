@@ -1,1 +1,0 @@
-"""Reading, staging, quality, cohorts and features: runs `sql/` and `expectations/`."""

@@ -1,0 +1,61 @@
+"""Runs a study's families. Each sees only what was known at the rows of `prediction_points`."""
+
+from readmit_dag.database import Database, sql
+from readmit_dag.errors import ReadmitError
+from readmit_dag.resources import resource
+from readmit_dag.settings.study import Study
+from readmit_dag.sources.queries import tables_read_by
+
+KEY_COLUMNS = ("encounter_id", "checkpoint_days")
+
+
+def _context(database: Database, study: Study) -> dict[str, object]:
+    assert study.cohort is not None
+    census = database.columns("FROM census") if "census" in study.features.tables else {}
+    return {
+        "features": study.features,
+        "at_triage": study.cohort.predicted_at == "triage",
+        "census_columns": sorted(census.keys() - {"site", "counted_at"}),
+    }
+
+
+def build_family(database: Database, study: Study, family: str, built: set[str]) -> None:
+    """Create `<family>_family`, after the common tables that it reads and that aren't `built` yet."""
+    context = _context(database, study)
+    database.join_as_written()
+
+    def build(name: str, file: str) -> None:
+        query = sql(file, **context)
+        for needed in tables_read_by(query, file):
+            if needed not in built and resource(f"sql/features/common/{needed}.sql").exists():
+                build(needed, f"features/common/{needed}")
+        database.table(name, query)
+        built.add(name)
+
+    build(f"{family}_family", f"features/{family}")
+
+
+def build_features(database: Database, study: Study) -> str:
+    """Compute each family, in a database of episodes that has `prediction_points`. Return their join."""
+    built: set[str] = set()
+    keys = {}
+    for family in dict.fromkeys(study.features.families):
+        build_family(database, study, family, built)
+        columns = database.columns(f"FROM {family}_family")
+        keys[family] = ", ".join(name for name in KEY_COLUMNS if name in columns)
+    taken = {*KEY_COLUMNS, *family_of_each_column(database, study)}
+    for name in study.features.encounter_columns:
+        if name in taken:
+            raise ReadmitError(f"{study.name}.toml: features.encounter_columns: {name} is a feature already.")
+    context = _context(database, study)
+    return sql("features/common/joined", families=list(keys), keys=keys, has_windows=study.windows, **context)
+
+
+def family_of_each_column(database: Database, study: Study) -> dict[str, str]:
+    """Once the families are built."""
+    return {
+        column: family
+        for family in study.features.families
+        for column in database.columns(f"FROM {family}_family")
+        if column not in KEY_COLUMNS
+    }

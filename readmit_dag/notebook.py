@@ -1,0 +1,90 @@
+"""The Python API: `readmit_dag.open_project(path)`. Its frames hold patient data."""
+
+from datetime import date, datetime
+from pathlib import Path
+
+import polars as pl
+
+from readmit_dag.database import open_warehouse
+from readmit_dag.errors import ReadmitError
+from readmit_dag.nightly.on_day import features_on_day
+from readmit_dag.pipeline.graph import Graph
+from readmit_dag.pipeline.step import Run
+from readmit_dag.scoring import load_model
+from readmit_dag.scoring.scorer import Scorer
+from readmit_dag.settings.project import load_project
+from readmit_dag.storage.lock import project_lock
+from readmit_dag.storage.releases import (
+    COHORT_FILE,
+    FEATURES_FILE,
+    WAREHOUSE_FILE,
+    latest_release,
+    study_folder,
+)
+from readmit_dag.storage.summaries import RESULTS_FOLDER
+from readmit_dag.training.rows import read_frame
+
+
+class OpenProject:
+    """Each call reads the release that is current then. Times are in the project's zone."""
+
+    def __init__(self, folder: Path) -> None:
+        self._project = load_project(folder)
+
+    def __repr__(self) -> str:
+        return f"open_project({str(self._project.folder)!r})"
+
+    @property
+    def studies(self) -> list[str]:
+        return list(self._project.studies)
+
+    def cohort(self, study: str) -> pl.DataFrame:
+        """As `cohorts.<study>` in the warehouse."""
+        return self._published(study, COHORT_FILE, "cohort")
+
+    def features(self, study: str) -> pl.DataFrame:
+        """As `features.<study>` in the warehouse."""
+        return self._published(study, FEATURES_FILE, "features")
+
+    def predictions(self, study: str) -> pl.DataFrame:
+        """The study's rows of `results.predictions`. `is_chosen` marks those of the model in service."""
+        return self._published(study, f"{RESULTS_FOLDER}/predictions.parquet", "predictions")
+
+    def worklist(self) -> pl.DataFrame:
+        """As `results.worklist`: every study's list, highest risk first."""
+        with open_warehouse(self._project, latest_release(self._project.output) / WAREHOUSE_FILE) as database:
+            return database.frame("FROM results.worklist ORDER BY study, rank")
+
+    def model(self, study: str) -> Scorer:
+        """The model in service, as `load_model` gives it."""
+        return load_model(self._project.folder, study)
+
+    def risks_on(self, study: str, day: date | str) -> pl.DataFrame:
+        """The risk at the end of a day, in each open window of each episode that has had no event by then."""
+        scorer = self.model(study)
+        day = (
+            date.fromisoformat(day)
+            if isinstance(day, str)
+            else day.date()
+            if isinstance(day, datetime)
+            else day
+        )
+        graph = Graph(Run(self._project))
+        steps = graph.studies[study]
+        if not steps.is_ready("cohorts"):
+            with project_lock(self._project):
+                needed = graph.needed_for([study], "cohorts")
+                list(graph.materialize(needed))
+            if graph.problems:
+                raise ReadmitError("\n".join(graph.explain_problems(needed)))
+        return scorer.risks_by_window(features_on_day(steps.cohort.output, day))
+
+    def _published(self, study: str, file: str, what: str) -> pl.DataFrame:
+        (name,) = self._project.chosen_studies([study])
+        path = study_folder(latest_release(self._project.output), name) / file
+        if not path.exists():
+            raise ReadmitError(
+                f"{name} has no published {what}. `readmit run` makes them, given enough events."
+            )
+        in_zone = pl.selectors.datetime(time_zone="*").dt.convert_time_zone(self._project.settings.timezone)
+        return read_frame(path).with_columns(in_zone)

@@ -1,0 +1,1 @@
+"""Returns within 72 hours of an emergency visit for abdominal pain."""

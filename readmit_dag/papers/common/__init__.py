@@ -1,0 +1,1 @@
+"""What the abdominal-pain and heart-failure papers both report."""

@@ -1,0 +1,1 @@
+"""Readmission within 30 days of a stay for heart failure."""

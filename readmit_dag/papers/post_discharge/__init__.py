@@ -1,0 +1,1 @@
+"""Risk that is updated after discharge, in several windows."""

@@ -1,0 +1,70 @@
+"""Which features a forest leans on, and how its risk moves with each."""
+
+import numpy as np
+import polars as pl
+
+from readmit_dag.evaluation.disclosure import SMALLEST_COUNT
+from readmit_dag.training.fitted import Fitted
+from readmit_dag.training.risk_model import RiskModel
+from readmit_dag.training.rows import STRATUM
+
+_CURVES, _ROWS_AVERAGED, _NEAREST_CHECKPOINT = 6, 200, 7
+_CURVE_SCHEMA = dict.fromkeys(STRATUM, pl.Int32) | {
+    "feature": pl.String,
+    "value": pl.Float64,
+    "risk": pl.Float64,
+}
+
+
+def _importances(model: RiskModel) -> pl.DataFrame:
+    """Shares of the decrease in impurity. A category's columns are added up."""
+    (pipeline,) = model.pipelines
+    shares = {
+        "feature": pipeline[:-1].get_feature_names_out().tolist(),
+        "importance": pipeline[-1].feature_importances_,
+    }
+    return (
+        pl.DataFrame(shares)
+        .group_by(pl.col("feature").str.split("=").list.first(), maintain_order=True)
+        .agg(pl.col("importance").sum())
+        .sort("importance", "feature", descending=[True, False])
+    )
+
+
+def _grid(values: pl.Series) -> list[float]:
+    """Rounded quantiles, at least 11 patients apart and from either end."""
+    ordered = values.drop_nulls().sort().to_numpy()
+    step = max(SMALLEST_COUNT, len(ordered) // 20)
+    return sorted({float(f"{value:.3g}") for value in ordered[step - 1 : len(ordered) - step + 1 : step]})
+
+
+def _partial_dependence(model: RiskModel, rows: pl.DataFrame, ranked: list[str]) -> pl.DataFrame:
+    numbers = [name for name in ranked if name in rows and rows.schema[name].is_numeric()]
+    grids = [(name, grid) for name in numbers if len(grid := _grid(rows[name])) > 1]
+    # The paper's question is what happens after discharge, so half the curves are kept for that.
+    later = [each for each in grids if each[0].startswith("after_")][: _CURVES // 2]
+    others = [each for each in grids if each not in later][: _CURVES - len(later)]
+    sample = rows.sample(min(_ROWS_AVERAGED, rows.height), seed=0)
+    found = []
+    for name, grid in [*others, *later]:
+        varied = pl.DataFrame({name: grid}).join(sample.drop(name), how="cross", maintain_order="left_right")
+        risks = model.risks(varied.with_columns(encounter_id=pl.int_range(pl.len())))
+        means = np.mean(risks.reshape(len(grid), -1), axis=1)
+        found += [(*rows.select(STRATUM).row(0), name, *point) for point in zip(grid, means, strict=True)]
+    return pl.DataFrame(found, schema=_CURVE_SCHEMA, orient="row")
+
+
+def drivers(fitted: Fitted, name: str) -> dict[str, pl.DataFrame]:
+    """Partial dependence is taken in the headline window, about a week after discharge."""
+    model, rows = fitted.models[name], fitted.rows["cv"].frame
+    if not hasattr(model.pipelines[0][-1], "feature_importances_"):
+        return {}
+    window = fitted.candidates.study.headline_window
+    checkpoints = rows["checkpoint_days"].filter(rows["window_days"] == window).unique().sort()
+    checkpoint = min(checkpoints, key=lambda days: abs(days - _NEAREST_CHECKPOINT))
+    importances = _importances(model)
+    stratum = rows.filter(window_days=window, checkpoint_days=checkpoint)
+    return {
+        "period_importances": importances,
+        "period_dependence": _partial_dependence(model, stratum, importances["feature"].to_list()),
+    }

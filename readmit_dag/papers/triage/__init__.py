@@ -1,0 +1,1 @@
+"""Admission, predicted at triage by a small network."""

@@ -1,0 +1,108 @@
+"""A project's steps for one run, and what became of them."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+
+from readmit_dag.errors import safe_message
+from readmit_dag.pipeline.cohorts import EpisodesStep, ExtractCohortStep, FeaturesStep, PreparedCohortStep
+from readmit_dag.pipeline.intake import CheckedExtractStep, FreshnessStep
+from readmit_dag.pipeline.release import ReleaseStep
+from readmit_dag.pipeline.step import Run, Step
+from readmit_dag.pipeline.study_outputs import Stage, StudySteps
+from readmit_dag.settings.study import Study
+
+
+class Graph:
+    def __init__(
+        self,
+        run: Run,
+        on_built: Callable[[Step, float], None] = lambda step, seconds: None,
+        reads_all: bool = False,
+    ) -> None:
+        self.run, self._on_built = run, on_built
+        self.checked = CheckedExtractStep(run, reads_all) if run.project.settings.source else None
+        self.freshness = [FreshnessStep(self.checked)] if self.checked else []
+        self._episodes: dict[str, EpisodesStep] = {}
+        self.studies = {name: self._study_steps(study) for name, study in run.project.studies.items()}
+        # By step: why it was not built, or what its check found.
+        self.problems: dict[str, str] = {}
+        self.warnings: dict[str, list[str]] = {}
+        self.built: list[str] = []
+        self._failed_studies: set[str] = set()
+        self.release = ReleaseStep(run, self.checked, self.studies, self._failed_studies)
+
+    def _study_steps(self, study: Study) -> StudySteps:
+        if study.cohort is None or self.checked is None:
+            return StudySteps.after(FeaturesStep(PreparedCohortStep(self.run, study)))
+        transfers = study.cohort.transfers
+        episodes = self._episodes.setdefault(transfers, EpisodesStep(self.checked, transfers))
+        return StudySteps.after(FeaturesStep(ExtractCohortStep(self.run, study, episodes)))
+
+    @property
+    def intake(self) -> list[Step]:
+        """From the extract to `checked`."""
+        if self.checked is None:
+            return []
+        staged = list(self.checked.staged.values())
+        return [*(table.extract for table in staged), *staged, self.checked, *self.freshness]
+
+    @property
+    def episodes(self) -> list[Step]:
+        return list(self._episodes.values())
+
+    @property
+    def steps(self) -> list[Step]:
+        of_studies = [step for study in self.studies.values() for step in study.until("reports")]
+        return [*self.intake, *self.episodes, *of_studies, self.release]
+
+    def needed_for(self, studies: Iterable[str], stage: Stage) -> list[Step]:
+        chosen = [step for name in studies for step in self.studies[name].until(stage)]
+        episodes = [step for step in self.episodes if any(step in other.parents for other in chosen)]
+        return [*self.intake, *episodes, *chosen]
+
+    def preview(self, studies: Iterable[str], stage: Stage) -> ReleaseStep:
+        chosen = {name: self.studies[name] for name in studies}
+        return ReleaseStep(self.run, self.checked, chosen, self._failed_studies, until=stage)
+
+    @property
+    def has_only_study_problems(self) -> bool:
+        return bool(self.problems) and all(self._study_of(name) for name in self.problems)
+
+    def _study_of(self, step_name: str) -> str | None:
+        layer, _, name = step_name.partition("/")
+        return name if name in self.studies and layer not in ("extract", "staged") else None
+
+    def materialize(self, steps: Iterable[Step]) -> Iterator[tuple[Step, bool]]:
+        """Yield each step that has an output, and whether it is new. A failure stops only what reads it."""
+        unbuilt: set[Step] = set()
+        for step in steps:
+            if unbuilt.intersection(step.parents):
+                unbuilt.add(step)
+                continue
+            started = time.monotonic()
+            try:
+                is_new = step.materialize()
+                problem = "\n".join(step.failures())
+                self.warnings[step.name] = [each for found in step.warnings().values() for each in found]
+            except Exception as error:
+                unbuilt.add(step)
+                problem = safe_message(error)
+            if problem:
+                self.problems[step.name] = problem
+                self._failed_studies.update(filter(None, [self._study_of(step.name)]))
+            if step not in unbuilt:
+                if is_new:
+                    self.built.append(step.name)
+                    self._on_built(step, time.monotonic() - started)
+                yield step, is_new
+
+    def explain_problems(self, steps: Iterable[Step]) -> list[str]:
+        """Each problem once, though several steps may have met it."""
+        lines: dict[str, str] = {}
+        for step in steps:
+            for line in self.problems.get(step.name, "").splitlines():
+                is_named = step.name in line or not (
+                    self._study_of(step.name) or line.startswith("Unexpected")
+                )
+                lines.setdefault(line, line if is_named else f"{step.name}: {line}")
+        return list(lines.values())

@@ -1,0 +1,95 @@
+"""The steps that take the extract as a whole: `checked`, its freshness, and which studies it can support."""
+
+from pathlib import Path
+
+from readmit_dag.cohorts.feasibility import missing_for
+from readmit_dag.cohorts.selection import COHORT_TABLES
+from readmit_dag.nightly.freshness import staleness
+from readmit_dag.pipeline.staging import ExtractStep, StagedStep
+from readmit_dag.pipeline.step import CachedStep, Run
+from readmit_dag.settings.project import Project
+from readmit_dag.sources.extract import Extract
+from readmit_dag.staging.checked import CheckedExtract, write_checked_extract
+from readmit_dag.staging.project_tables import project_tables
+from readmit_dag.staging.staged import StagedTable
+from readmit_dag.storage.summaries import Summary
+from readmit_dag.tables import TABLES
+
+
+def _tables_in_use(project: Project) -> set[str]:
+    of_features = (study.features.tables for study in project.studies.values() if study.cohort)
+    return set(COHORT_TABLES).union(*of_features)
+
+
+class CheckedExtractStep(CachedStep):
+    description = (
+        "The staged tables as they stood at `as_of`. It exists only for data that passed every check."
+    )
+
+    def __init__(self, run: Run, reads_all: bool = False) -> None:
+        """Unless it `reads_all`, it has only the tables that the project's studies use."""
+        self.extract = Extract(run.project)
+        self.staged: dict[str, StagedStep] = {}
+        wanted = set(TABLES) if reads_all else _tables_in_use(run.project)
+        for name, table in project_tables(run.project).items():
+            if name in wanted:
+                referenced = [other for other in self.staged.values() if other.table.key in table.names]
+                self.staged[name] = StagedStep(ExtractStep(run, self.extract, table), referenced)
+        super().__init__(run, "checked", list(self.staged.values()))
+
+    @property
+    def output(self) -> CheckedExtract:
+        return CheckedExtract(
+            self.project, self._tables(), self.folder, self.summary, self.extract.is_simulated
+        )
+
+    def _tables(self) -> dict[str, StagedTable]:
+        return {name: step.output for name, step in self.staged.items()}
+
+    def inputs(self) -> object:
+        return self.project.as_of, self.project.source.is_shifted, self.extract.is_simulated
+
+    def unused_tables(self) -> list[str]:
+        """Those that the extract has, and that were not read."""
+        return [name for name in TABLES if name not in self.staged and self.extract.paths(TABLES[name])]
+
+    def require(self) -> None:
+        # The checks also compare with the last release, which may be newer than this output.
+        self.require_parents()
+        super().require()
+
+    def build(self, folder: Path) -> Summary:
+        return write_checked_extract(self.project, self._tables(), folder)
+
+
+class FreshnessStep(CachedStep):
+    description = "When the extract's latest encounter was."
+    watches = {
+        "fresh": "The latest encounter is within `stale_after_hours` of now, or of `as_of` if that is set."
+    }
+
+    def __init__(self, checked: CheckedExtractStep) -> None:
+        super().__init__(checked.run, "freshness", [checked])
+        self.checked = checked
+
+    def build(self, folder: Path) -> Summary:
+        return {"latest_at": self.checked.summary["latest_at"]}
+
+    def warnings(self) -> dict[str, list[str]]:
+        """Worked out in each run, since an extract goes stale by staying the same."""
+        return {"fresh": staleness(self.project, self.summary["latest_at"], self.run.now)}
+
+
+class FeasibilityStep(CachedStep):
+    """Its summary says, by study, what the extract lacks."""
+
+    def __init__(self, checked: CheckedExtractStep) -> None:
+        super().__init__(checked.run, "feasibility", [checked])
+        self.checked = checked
+        self.studies = [study for study in self.project.studies.values() if study.cohort]
+
+    def inputs(self) -> object:
+        return [(study.name, study.cohort, study.outcome) for study in self.studies]
+
+    def build(self, folder: Path) -> Summary:
+        return missing_for(self.checked.output, self.studies)

@@ -1,0 +1,133 @@
+"""The `scorer`, `worklist`, `scores` and `monitoring` steps."""
+
+from pathlib import Path
+
+from readmit_dag.pipeline.cohorts import FeaturesStep
+from readmit_dag.pipeline.step import CachedStep, Step
+from readmit_dag.pipeline.training import NO_MODEL, InServiceStep
+from readmit_dag.registry.scores import has_unrecorded_scores, record_scores
+from readmit_dag.registry.state import Registry
+from readmit_dag.storage.releases import WORKLIST_FILE
+from readmit_dag.storage.summaries import Summary
+
+
+class ScorerStep(CachedStep):
+    def __init__(self, in_service: InServiceStep) -> None:
+        super().__init__(in_service.run, f"scorer/{in_service.study.name}", [in_service])
+        self.in_service, self.study = in_service, in_service.study
+        self.description = (
+            f"{self.study.title}: the model in service, ready for the worklist, the form and the API."
+        )
+
+    def inputs(self) -> object:
+        return self.study
+
+    def build(self, folder: Path) -> Summary:
+        model = self.in_service.output
+        if model is None:
+            return {"status": NO_MODEL}
+        from readmit_dag.scoring.bundle import write_bundle
+
+        return write_bundle(self.study, model.folder, model.training_set.folder, folder)
+
+
+class WorklistStep(CachedStep):
+    def __init__(self, scorer: ScorerStep, features: FeaturesStep) -> None:
+        """Only a prepared table's worklist reads the study's features."""
+        self.scorer, self.features, self.study = scorer, features, scorer.study
+        self.in_service, self.episodes = scorer.in_service, features.cohort.episodes
+        super().__init__(scorer.run, f"worklist/{self.study.name}", [scorer, self.episodes or features])
+        self.description = f"{self.study.title}: the patients whose window is open, ranked by risk."
+
+    def inputs(self) -> object:
+        return self.project.settings.worklist
+
+    def require_parents(self) -> None:
+        # The scorer's key doesn't change when its model stops being fit for the settings.
+        self.in_service.require()
+        super().require_parents()
+
+    def build(self, folder: Path) -> Summary:
+        if self.in_service.output is None:
+            return {"why_none": "There are too few events for a model."}
+        from readmit_dag.nightly.worklist import write_extract_worklist, write_prepared_worklist
+        from readmit_dag.scoring.scorer import Scorer
+
+        scorer = Scorer(self.project, self.scorer.folder)
+        if self.episodes:
+            return write_extract_worklist(self.episodes.output, self.study, scorer, folder)
+        return write_prepared_worklist(self.features.output, scorer, self.run.now, folder)
+
+
+class ScoresStep(Step):
+    def __init__(self, worklist: WorklistStep) -> None:
+        super().__init__(worklist.run, f"scores/{worklist.study.name}", [worklist])
+        self.worklist, self._cohort = worklist, worklist.features.cohort
+        self.description = f"{worklist.study.title}: every score given, with its date, model and extract."
+
+    @property
+    def registry(self) -> Registry:
+        return Registry(self.project.output, self.worklist.study.name)
+
+    @property
+    def key(self) -> str:
+        return self.worklist.key
+
+    @property
+    def summary(self) -> Summary:
+        return {"rows": self.worklist.summary.get("rows", 0)}
+
+    def is_up_to_date(self) -> bool:
+        if not self.summary["rows"] or self.registry.scores_folder(self.key).exists():
+            return True
+        listed = self.worklist.folder / WORKLIST_FILE
+        return not has_unrecorded_scores(self.project, self.registry, listed, self._cohort.origin)
+
+    def update(self) -> bool:
+        model = self.worklist.in_service.output
+        if model is None or self.is_up_to_date():
+            return False
+        listed = self.worklist.folder / WORKLIST_FILE
+        record_scores(self.project, self.registry, listed, self._cohort.origin, model, self.run.now, self.key)
+        return True
+
+
+class MonitoringStep(CachedStep):
+    watches = {
+        "performance": "The scores of the last 90 days rank and are calibrated about as well as in training.",
+        "drift": "The last 30 days' inputs and risks are like those that the model was trained on.",
+    }
+
+    def __init__(self, scores: ScoresStep) -> None:
+        self.scores, self.worklist, self.study = scores, scores.worklist, scores.worklist.study
+        parents = [scores, self.worklist, self.worklist.features]
+        super().__init__(scores.run, f"monitoring/{self.study.name}", parents)
+        self.page = f"{self.study.name}-monitoring.html"
+        self.description = (
+            f"{self.study.title}: how its scores have turned out, and whether its inputs drift."
+        )
+
+    def inputs(self) -> object:
+        return [file.parent.name for file in self.scores.registry.score_files()]
+
+    def build(self, folder: Path) -> Summary:
+        model, features = self.worklist.in_service.output, self.worklist.features.output
+        if model is None:
+            return {"_warnings": {name: [] for name in self.watches}}
+        from readmit_dag.nightly.monitoring import monitor
+        from readmit_dag.reports.monitoring_page import monitoring_page
+        from readmit_dag.scoring.scorer import Scorer
+
+        scorer = Scorer(self.project, self.worklist.scorer.folder)
+        found = monitor(features, model, scorer, self.scores.registry.score_files(), folder)
+        about = {
+            "title": self.study.title,
+            "study": self.study.name,
+            "model_id": model.id,
+            "auroc": model.record["out_of_fold_auroc"],
+            "is_simulated": features.cohort.origin.is_simulated,
+            "why_no_worklist": self.worklist.summary["why_none"],
+        }
+        page = monitoring_page(about, found.warnings, found.performance, found.drift)
+        (folder / self.page).write_text(page, encoding="utf-8")
+        return {"drifted": len(found.warnings["drift"]), "_warnings": found.warnings}

@@ -1,0 +1,151 @@
+"""The one step that publishes: it builds a whole release, then swaps a link to it."""
+
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from readmit_dag.pipeline.cleanup import clean_up
+from readmit_dag.pipeline.copies import copy_reports
+from readmit_dag.pipeline.intake import CheckedExtractStep, FeasibilityStep
+from readmit_dag.pipeline.step import CachedStep, Run, Step
+from readmit_dag.pipeline.study_outputs import Stage, StudyOutputs
+from readmit_dag.pipeline.warehouse import read_aggregates, write_warehouse
+from readmit_dag.storage.files import hard_link, point_link
+from readmit_dag.storage.hashing import digest
+from readmit_dag.storage.releases import current_link, preview_link, release_summary, study_folder
+from readmit_dag.storage.summaries import Summary
+
+FORMAT_VERSION = 1
+
+
+class ReleaseContents(CachedStep):
+    """With `until`, a preview of the work up to that stage. `last` is the release that it follows."""
+
+    def __init__(
+        self,
+        run: Run,
+        checked: CheckedExtractStep | None,
+        studies: Mapping[str, StudyOutputs],
+        failed: Collection[str],
+        until: Stage | None,
+        last: Path,
+    ) -> None:
+        super().__init__(run, "release", [checked] if checked else [])
+        self.checked, self.studies, self.failed, self.last = checked, studies, failed, last
+        self.stage: Stage = until or "reports"
+        self.is_preview = until is not None
+
+    @cached_property
+    def _entries(self) -> dict[str, Summary]:
+        return {name: self._entry(name, steps) for name, steps in self.studies.items()}
+
+    def _entry(self, name: str, steps: StudyOutputs) -> Summary:
+        """A study that failed or was not run keeps its last entry, and its last files."""
+        if name not in self.failed and steps.is_ready(self.stage):
+            key = digest([step.key for step in steps.until(self.stage)])
+            return {"key": key} | (
+                {"headline": None, "status": "preview"} if self.is_preview else steps.facts()
+            )
+        last = {} if self.is_preview else release_summary(self.last).get("_units", {}).get(name, {})
+        status = "failed" if name in self.failed else "kept" if last.get("key") else "not_run"
+        return {"key": None, "headline": None} | last | {"status": status}
+
+    @property
+    def _unused_tables(self) -> list[str]:
+        return self.checked.unused_tables() if self.checked else []
+
+    def inputs(self) -> object:
+        feasibility = self.checked and FeasibilityStep(self.checked).key
+        # Views of big tables hold the folder's path.
+        return self._entries, self.is_preview, self.project.output, feasibility, self._unused_tables
+
+    @property
+    def versions(self) -> Path:
+        return self.project.output / "releases"
+
+    def _files(self, name: str) -> dict[str, Path]:
+        if self._entries[name]["status"] not in ("failed", "kept", "not_run"):
+            return self.studies[name].files(self.stage)
+        last = study_folder(self.last, name)
+        return {
+            str(path.relative_to(last)): path
+            for path in last.rglob("*")
+            if path.is_file() and not self.is_preview
+        }
+
+    def build(self, folder: Path) -> Summary:
+        for name in self._entries:
+            for relative, path in self._files(name).items():
+                hard_link(path, study_folder(folder, name) / relative)
+                if path.suffix == ".html":
+                    hard_link(path, folder / "reports" / relative)
+        write_warehouse(self.project, self.checked, self._entries, folder)
+        if not self.is_preview:
+            from readmit_dag.pipeline.worklists import write_worklists
+            from readmit_dag.reports.overview import write_overview
+
+            (folder / "reports").mkdir(exist_ok=True)
+            write_overview(
+                folder / "reports",
+                self._entries,
+                self._unused_tables,
+                **read_aggregates(self.project, folder),
+            )
+            write_worklists(self.project, self._entries, folder)
+        staged = self.checked.staged if self.checked else {}
+        return {
+            "format_version": FORMAT_VERSION,
+            "studies": {name: entry["status"] for name, entry in self._entries.items()},
+            "staged_rows": {name: table.summary["rows"] for name, table in staged.items()},
+            "_staged_keys": [table.key for table in staged.values()],
+            "_units": self._entries,
+        }
+
+
+class ReleaseStep(Step):
+    """A preview, or a release with a `link` of its own, never replaces the current one."""
+
+    description = "The warehouse and the reports, published in one step as `output/current`."
+
+    def __init__(
+        self,
+        run: Run,
+        checked: CheckedExtractStep | None,
+        studies: Mapping[str, StudyOutputs],
+        failed: Collection[str],
+        until: Stage | None = None,
+        link: Path | None = None,
+    ) -> None:
+        super().__init__(run, "release", [checked] if checked else [])
+        self.is_preview = until is not None
+        self.link = link or (preview_link if self.is_preview else current_link)(self.project.output)
+        self.contents = ReleaseContents(run, checked, studies, failed, until, self.link)
+        self.is_out = False
+
+    @property
+    def copies(self) -> Path | None:
+        """Where the reports are copied to, which only those of the current release are."""
+        target = self.project.settings.publish_reports_to
+        return (
+            self.project.path(target) if target and self.link == current_link(self.project.output) else None
+        )
+
+    @property
+    def key(self) -> str:
+        return self.contents.key
+
+    @property
+    def summary(self) -> Summary:
+        return self.contents.summary
+
+    def is_up_to_date(self) -> bool:
+        return self.link.resolve() == self.contents.folder.resolve()
+
+    def update(self) -> bool:
+        was_built = self.contents.update()
+        point_link(self.link, self.contents.folder)
+        self.is_out = True
+        if self.copies:
+            copy_reports(self.contents.folder / "reports", self.copies)
+        clean_up(self.run)
+        return was_built

@@ -1,0 +1,89 @@
+"""Holds a study's stored models against the study as it is now. It changes nothing in the registry."""
+
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+
+from readmit_dag.pipeline.cohorts import FeaturesStep
+from readmit_dag.pipeline.step import CachedStep
+from readmit_dag.registry.definition import Definition, definition_of
+from readmit_dag.registry.records import SavedModel, TrainingSet
+from readmit_dag.registry.retraining import Review
+from readmit_dag.registry.state import Registry
+from readmit_dag.registry.training_sets import Changes, changes_since
+from readmit_dag.storage.summaries import Summary
+from readmit_dag.training.software import model_software
+
+
+class _ChangesStep(CachedStep):
+    def __init__(self, features: FeaturesStep, training_set: TrainingSet) -> None:
+        super().__init__(features.run, f"changes/{features.study.name}", [features])
+        self.features, self.training_set = features, training_set
+
+    def inputs(self) -> object:
+        return self.training_set.id, self.project.effort
+
+    def build(self, folder: Path) -> Summary:
+        return asdict(changes_since(self.training_set, self.features.output))
+
+
+class _LoadStep(CachedStep):
+    """What only loading a model can tell."""
+
+    def __init__(self, features: FeaturesStep, model: SavedModel) -> None:
+        super().__init__(features.run, f"loaded/{features.study.name}")
+        self.model = model
+
+    def inputs(self) -> object:
+        return self.model.id
+
+    def build(self, folder: Path) -> Summary:
+        from readmit_dag.scoring.drivers import features_read_by
+        from readmit_dag.training.reference_predictions import gives_the_same_risks
+        from readmit_dag.training.risk_model import RiskModel
+
+        columns = list(self.model.training_set.record["columns"])
+        if not gives_the_same_risks(self.model.folder):
+            return {"gives_the_same_risks": False, "inputs": columns}
+        return {
+            "gives_the_same_risks": True,
+            "inputs": features_read_by(RiskModel.load(self.model.folder), columns),
+        }
+
+
+class Reviewer:
+    def __init__(self, features: FeaturesStep) -> None:
+        self._features = features
+
+    @cached_property
+    def registry(self) -> Registry:
+        return Registry(self._features.project.output, self._features.study.name)
+
+    @cached_property
+    def definition(self) -> Definition:
+        return definition_of(self._features.project, self._features.study)
+
+    def review(self, model: SavedModel) -> Review:
+        frozen = model.training_set
+        changes = Changes(**_ChangesStep(self._features, frozen).materialized())
+        return Review(
+            frozen, self.registry.definitions(frozen), self.definition, self._features.output, changes
+        )
+
+    def is_unchanged_by_upgrades(self, model: SavedModel) -> bool:
+        is_same_software = model.record["software"] == model_software()
+        return is_same_software or _LoadStep(self._features, model).materialized()["gives_the_same_risks"]
+
+    def why_meaning_changed(self, model: SavedModel) -> str | None:
+        return self.review(model).why_unusable(
+            lambda: _LoadStep(self._features, model).materialized()["inputs"]
+        )
+
+    def why_unusable(self, model: SavedModel) -> str | None:
+        return self.why_meaning_changed(model) or (
+            None if self.is_unchanged_by_upgrades(model) else "an upgrade has changed its risks"
+        )
+
+    def meaning_now(self, model: SavedModel) -> Definition:
+        """What the registry accepts for the model's rows, once they are found to mean the same."""
+        return self.registry.definitions(model.training_set)[0].with_meaning_of(self.definition)

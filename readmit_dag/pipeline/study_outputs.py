@@ -1,0 +1,100 @@
+"""A study's steps, and the files that it publishes together."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from readmit_dag.errors import ReadmitError
+from readmit_dag.pipeline.cohorts import CohortStep, FeaturesStep
+from readmit_dag.pipeline.nightly import MonitoringStep, ScorerStep, ScoresStep, WorklistStep
+from readmit_dag.pipeline.reporting import EvaluationStep, ReportStep, ValidationStep
+from readmit_dag.pipeline.step import CachedStep, Step
+from readmit_dag.pipeline.training import CandidatesStep, InServiceStep, ModelStep, TrainingSetStep
+from readmit_dag.registry.records import SavedModel
+from readmit_dag.storage.releases import COHORT_FILE, FEATURES_FILE, SCORER_FOLDER
+from readmit_dag.storage.summaries import RESULTS_FOLDER, Summary
+
+Stage = Literal["cohorts", "features", "reports"]
+
+
+class StudyOutputs:
+    """Subclasses are dataclasses of steps, in their order."""
+
+    cohort: CohortStep
+    features: FeaturesStep
+    report: ReportStep
+
+    def until(self, stage: Stage) -> list[Step]:
+        steps: list[Step] = list(vars(self).values())
+        return steps[: {"cohorts": 1, "features": 2, "reports": len(steps)}[stage]]
+
+    def is_ready(self, stage: Stage) -> bool:
+        """Whether the stage is built for the current extract and settings, and passed its checks."""
+        try:
+            for step in self.until(stage):
+                step.require()
+        except ReadmitError:
+            return False
+        return True
+
+    def files(self, stage: Stage) -> dict[str, Path]:
+        """By path in the study's folder of a release. Each Parquet file goes into the warehouse."""
+        files = {COHORT_FILE: self.cohort.output.file}
+        for step in (step for step in self.until(stage) if isinstance(step, CachedStep)):
+            tables = step.folder.glob(f"{RESULTS_FOLDER}/*")
+            files |= {f"{RESULTS_FOLDER}/{path.name}": path for path in tables}
+            files |= {path.name: path for path in step.folder.glob("*.html")}
+        return files if stage == "cohorts" else files | {FEATURES_FILE: self.features.output.file}
+
+    def facts(self) -> Summary:
+        """What a release's own pages say of the study."""
+        return {"headline": self.report.summary, "status": self.report.summary["status"]}
+
+
+@dataclass(frozen=True)
+class StudySteps(StudyOutputs):
+    cohort: CohortStep
+    features: FeaturesStep
+    training: TrainingSetStep
+    candidates: CandidatesStep
+    model: ModelStep
+    in_service: InServiceStep
+    evaluation: EvaluationStep
+    report: ReportStep
+    scorer: ScorerStep
+    worklist: WorklistStep
+    scores: ScoresStep
+    monitoring: MonitoringStep
+
+    @classmethod
+    def after(cls, features: FeaturesStep) -> "StudySteps":
+        model = ModelStep(CandidatesStep(TrainingSetStep(features)))
+        in_service = InServiceStep(model)
+        evaluation = EvaluationStep(in_service, features)
+        scores = ScoresStep(WorklistStep(ScorerStep(in_service), features))
+        trained = model.training, model.candidates, model, in_service
+        nightly = scores.worklist.scorer, scores.worklist, scores, MonitoringStep(scores)
+        return cls(features.cohort, features, *trained, evaluation, ReportStep(evaluation), *nightly)
+
+    def files(self, stage: Stage) -> dict[str, Path]:
+        if stage != "reports":
+            return super().files(stage)
+        scoring = [*self.scorer.folder.iterdir(), *self.worklist.folder.glob("*.parquet")]
+        return super().files(stage) | {f"{SCORER_FOLDER}/{path.name}": path for path in scoring}
+
+    def facts(self) -> Summary:
+        has_warnings = any(self.monitoring.warnings().values())
+        return super().facts() | {"worklist": self.worklist.summary, "has_warnings": has_warnings}
+
+
+@dataclass(frozen=True)
+class ValidationSteps(StudyOutputs):
+    cohort: CohortStep
+    features: FeaturesStep
+    evaluation: ValidationStep
+    report: ReportStep
+
+    @classmethod
+    def after(cls, features: FeaturesStep, model: SavedModel) -> "ValidationSteps":
+        validation = ValidationStep(model, features)
+        return cls(features.cohort, features, validation, ReportStep(validation))

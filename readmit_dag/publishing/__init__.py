@@ -1,1 +1,0 @@
-"""Puts studies and staged tables out as a release: a warehouse and its reports."""

@@ -1,0 +1,1 @@
+"""The state folder: training sets, models, which is in service and why, and every score."""

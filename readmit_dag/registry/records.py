@@ -1,0 +1,93 @@
+"""What the state folder keeps of a training set, a model, and a decision on which model serves."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypedDict
+
+from readmit_dag.settings.effort import EffortName
+from readmit_dag.storage.summaries import read_summary
+from readmit_dag.training.files import ROWS_FILE
+
+
+class TrainingSetRecord(TypedDict):
+    rows: int
+    columns: dict[str, str]
+    # Labelled rows that the effort's cap left out.
+    sampled_out: int
+    frozen_at: str
+    because: str
+    extract: str
+    extract_ends_at: str | None
+    is_simulated: bool
+    # The hash of the feature table that it was taken from.
+    _features: str
+
+
+class ModelRecord(TypedDict):
+    model_id: str
+    training_set: str
+    trained_at: str
+    because: str
+    effort: EffortName
+    software: dict[str, str]
+    chosen: str
+    out_of_fold_auroc: float
+    candidates: dict[str, dict[str, Any]]
+    folds: int
+    is_sampled: bool
+    encodings: list[str]
+    rule_columns: list[str]
+    threshold_aim: dict[str, float | None]
+    thresholds: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    folder: Path
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def file(self) -> Path:
+        return self.folder / ROWS_FILE
+
+    @cached_property
+    def record(self) -> TrainingSetRecord:
+        return read_summary(self.folder)
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    folder: Path
+    # The folder of its study's training sets.
+    training_sets: Path
+
+    @property
+    def id(self) -> str:
+        """It starts with the model's number, so ids sort by age."""
+        return self.folder.name
+
+    @cached_property
+    def record(self) -> ModelRecord:
+        return read_summary(self.folder)
+
+    @cached_property
+    def training_set(self) -> TrainingSet:
+        return TrainingSet(self.training_sets / self.record["training_set"])
+
+
+@dataclass(frozen=True)
+class Service:
+    """An entry in a study's log of which model is in service."""
+
+    model: str
+    is_pinned: bool
+    # The newest model when this was decided. None asks the next run to decide again.
+    considered: str | None
+    why: str
+    at: str
+    # The model can't be used as the study now is, and there are too few events for another.
+    is_withdrawn: bool = False

@@ -1,0 +1,45 @@
+"""The record of every score given. A score that is already there is not added again."""
+
+from datetime import datetime
+from pathlib import Path
+
+from readmit_dag.cohorts.table import Origin
+from readmit_dag.database import connect, parquet, sql
+from readmit_dag.registry.records import SavedModel
+from readmit_dag.registry.state import SCORES_FILE, Registry
+from readmit_dag.settings.project import Project
+from readmit_dag.storage.files import folder_written_atomically
+from readmit_dag.storage.summaries import write_summary
+
+
+def _unrecorded(registry: Registry, worklist: Path) -> str:
+    history = registry.score_files()
+    return sql("registry/unrecorded", worklist=parquet(worklist), history=history and parquet(*history))
+
+
+def has_unrecorded_scores(project: Project, registry: Registry, worklist: Path, origin: Origin) -> bool:
+    with connect(project, {"is_dated": bool(origin.extract_ends_at)}) as database:
+        return database.value(f"SELECT EXISTS ({_unrecorded(registry, worklist)})")
+
+
+def record_scores(
+    project: Project,
+    registry: Registry,
+    worklist: Path,
+    origin: Origin,
+    model: SavedModel,
+    now: datetime,
+    name: str,
+) -> None:
+    variables = {
+        "is_dated": bool(origin.extract_ends_at),
+        "extract": origin.extract,
+        "trained_through": model.training_set.record["extract_ends_at"],
+        "run_at": now,
+    }
+    with (
+        connect(project, variables) as database,
+        folder_written_atomically(registry.scores_folder(name)) as folder,
+    ):
+        database.view("unrecorded", _unrecorded(registry, worklist))
+        write_summary(folder, database.write(sql("registry/scores"), folder / SCORES_FILE))

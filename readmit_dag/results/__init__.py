@@ -1,0 +1,1 @@
+"""The tables that describe a cohort and judge a model."""

@@ -1,0 +1,168 @@
+"""Finds the parts that each staged table is read from, in any source format."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from readmit_dag.errors import ReadmitError
+from readmit_dag.resources import resource
+from readmit_dag.settings.project import Project
+from readmit_dag.settings.source import FormatFile
+from readmit_dag.settings.toml_files import read_toml, suggest, validate
+from readmit_dag.sources.listing import has_name, list_files, matching, named, resembling
+from readmit_dag.sources.queries import names_read_by, tables_read_by
+from readmit_dag.sources.reading import plain_name, resource_type
+from readmit_dag.tables import TABLES, Table
+
+SIMULATED_MARK = "SIMULATED.txt"
+_MACROS = "macros.sql"
+
+
+@dataclass(frozen=True)
+class SourceFileGroup:
+    """What is read and cached as a unit: one native file, or one SELECT with all that it reads."""
+
+    name: str
+    query: str
+    # The files behind each view, and the columns to show as empty where they have none.
+    views: dict[str, list[Path]] = field(default_factory=dict)
+    optional: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # The folder's own views that it reads, each after those that it needs, and the folder's macros and codes.
+    shared: dict[str, str] = field(default_factory=dict)
+    macros: str = ""
+    values: dict[str, dict[str, tuple[str, ...]]] = field(default_factory=dict)
+    # The column names in its SQL, by which a file's header is found.
+    names: list[str] = field(default_factory=list)
+
+    @property
+    def paths(self) -> list[Path]:
+        return [path for paths in self.views.values() for path in paths]
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig").strip().removesuffix(";") + "\n"
+
+
+class Extract:
+    """The source folder, as it is listed once in a run."""
+
+    def __init__(self, project: Project) -> None:
+        self.project, self.source = project, project.source
+        self.root = project.path(self.source.path).resolve()
+
+    @property
+    def is_simulated(self) -> bool:
+        return (self.root / SIMULATED_MARK).exists()
+
+    @cached_property
+    def files(self) -> list[Path]:
+        if not self.root.is_dir():
+            raise ReadmitError(f"There is no folder {self.root}. Set path under [source] in readmit.toml.")
+        return list_files(self.root, self.project.output)
+
+    @cached_property
+    def resource_types(self) -> dict[Path, str]:
+        """The files that hold FHIR resources."""
+        return {path: found.lower() for path in self.files if (found := resource_type(self.root / path))}
+
+    def parts(self, table: Table) -> list[SourceFileGroup]:
+        parts = self._native_parts(table) if self.source.format == "native" else self._sql_parts(table)
+        return parts or [SourceFileGroup("no file", "SELECT NULL AS nothing WHERE false")]
+
+    def paths(self, table: Table) -> list[Path]:
+        """The files that a table is read from, or none while that is in doubt."""
+        with suppress(ReadmitError):
+            return [path for part in self.parts(table) for path in part.paths]
+        return []
+
+    def unread_files(self) -> list[Path]:
+        read = {self.root / SIMULATED_MARK}.union(*map(self.paths, TABLES.values()))
+        return [path for path in self.files if self.root / path not in read]
+
+    def _native_parts(self, table: Table) -> list[SourceFileGroup]:
+        pattern = self.source.mapping(table.name).file
+        paths = matching(self.files, pattern) if pattern else self._named_after(table)
+        if not paths and (table.is_required or pattern):
+            raise ReadmitError(
+                f"{self.root} has no file {pattern or table.name + '.csv'}. "
+                f"Add it, or name it with file under [source.{table.name}] in readmit.toml."
+            )
+        return [SourceFileGroup(str(path), "FROM file", {"file": [self.root / path]}) for path in paths]
+
+    def _named_after(self, table: Table) -> list[Path]:
+        patterns = filter(None, (self.source.mapping(name).file for name in TABLES))
+        taken = {path for pattern in patterns for path in matching(self.files, pattern)}
+        others = [name for name in TABLES if name != table.name]
+        files = [
+            path for path in self.files if path not in taken and not any(has_name(path, n) for n in others)
+        ]
+        way_out = f"Move what is not meant, or name what is with file under [source.{table.name}]."
+        paths = named(files, table.name, way_out)
+        if doubtful := [path for path in resembling(files, table.name) if path not in paths]:
+            raise ReadmitError(f"{doubtful[0]} may or may not be part of {table.name}. {way_out}")
+        return paths
+
+    @cached_property
+    def _sql_folder(self) -> Path:
+        if not self.source.sql:
+            return resource(f"sql/sources/{self.source.format}")
+        folder = self.project.path(self.source.sql)
+        for path in folder.glob("[!.]*.sql"):
+            if (name := path.name.partition(".")[0]) not in TABLES and path.name != _MACROS:
+                raise ReadmitError(
+                    f"{path} is named after no staged table. {suggest(name, TABLES)} Views go in views/."
+                )
+        return folder
+
+    @property
+    def mapping_files(self) -> list[Path]:
+        """All that makes up the format."""
+        patterns = () if self.source.format == "native" else ("*.sql", "views/*.sql", "format.toml")
+        return sorted(path for pattern in patterns for path in self._sql_folder.glob(pattern))
+
+    @cached_property
+    def _format(self) -> FormatFile:
+        path = self._sql_folder / "format.toml"
+        return validate(FormatFile, read_toml(path) if path.exists() else {}, path.name)
+
+    def _sql_parts(self, table: Table) -> list[SourceFileGroup]:
+        folder = self._sql_folder
+        selects = sorted(folder.glob(f"{table.name}.*sql"))
+        if not selects and table.is_required:
+            raise ReadmitError(f"{folder} has no {table.name}.sql. Write its SELECT there.")
+        macros = _text(folder / _MACROS) if (folder / _MACROS).exists() else ""
+        values = self._format.values.get(table.name, {})
+        parts = [
+            SourceFileGroup(select.name, _text(select), macros=macros, values=values) for select in selects
+        ]
+        for part in parts:
+            self._add_what_is_read(part, part.query, (part.name,))
+        return [part for part in parts if part.paths]
+
+    def _add_what_is_read(self, part: SourceFileGroup, query: str, readers: tuple[str, ...]) -> None:
+        part.names.extend(names_read_by(query, readers[-1]))
+        for view in tables_read_by(query, readers[-1]):
+            shared = f"views/{view}.sql"
+            if shared in readers:
+                raise ReadmitError(f"{shared} reads itself. Give it a name that no source file has.")
+            if (self._sql_folder / shared).exists():
+                text = _text(self._sql_folder / shared)
+                self._add_what_is_read(part, text, (*readers, shared))
+                part.shared[view] = text
+                continue
+            part.views[view] = [self.root / path for path in self._files_of(view)]
+            optional = self._format.optional_columns if part.views[view] else self._format.optional_files
+            if view in optional:
+                part.optional[view] = optional[view]
+            elif not part.views[view]:
+                wanted = (
+                    f"NDJSON file of {view} resources" if self.source.format == "fhir" else f"file {view}.csv"
+                )
+                raise ReadmitError(f"{self.root} has no {wanted}, which {readers[-1]} reads. Add it.")
+
+    def _files_of(self, view: str) -> list[Path]:
+        """FHIR files are known by what they hold, and others by their name."""
+        others = [path for path in self.files if path not in self.resource_types]
+        by_name = named(others, plain_name(view), "Move the one that is not meant.")
+        return by_name + [path for path, found in self.resource_types.items() if found == view]

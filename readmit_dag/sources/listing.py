@@ -1,0 +1,63 @@
+"""Which files of the source folder belong to a table. One that only resembles it is never guessed at."""
+
+import re
+from fnmatch import fnmatch
+from pathlib import Path
+
+from readmit_dag.errors import ReadmitError
+from readmit_dag.sources.reading import SUFFIXES, plain_name
+
+# What may follow a table's name: a date or a part's number.
+_NUMBERING = r"(_?(part_?)?\d[\dt_]*z?)?"
+_NOT_DATA = (".md5", ".sha256", ".crc", ".md", ".pdf", ".docx", ".log", ".sql", ".toml")
+
+
+def stem(path: Path) -> str:
+    return plain_name(re.sub(r"\.\w+(\.gz)?$", "", path.name, flags=re.IGNORECASE))
+
+
+def is_readable(path: Path) -> bool:
+    return path.name.lower().endswith(SUFFIXES)
+
+
+def list_files(root: Path, output: Path) -> list[Path]:
+    """Relative to the root, in order of name, and without hidden files, notes and checksums."""
+    found = (path for path in root.rglob("*") if not path.is_relative_to(output) and path.is_file())
+    relative = (path.relative_to(root) for path in found if path.suffix.lower() not in _NOT_DATA)
+    visible = (path for path in relative if not any(part[0] in ".~_" for part in path.parts))
+    return sorted(visible, key=lambda path: (path.name, path))
+
+
+def matching(files: list[Path], pattern: str) -> list[Path]:
+    return _readable([path for path in files if fnmatch(f"/{path}".lower(), f"*/{pattern}".lower())])
+
+
+def has_name(path: Path, name: str) -> bool:
+    return bool(re.fullmatch(re.escape(name) + _NUMBERING, stem(path)))
+
+
+def named(files: list[Path], name: str, way_out: str) -> list[Path]:
+    """Files called `name`, perhaps numbered or dated; or else the files in a folder called `name`."""
+    found = [path for path in files if has_name(path, name) or name in map(plain_name, path.parent.parts)]
+    # Nightly folders differ only in their digits. A folder such as `old` may or may not be meant.
+    places = {re.sub(r"\d+", "", str(path.parent)): path for path in found}
+    if len(places) > 1:
+        first, second = list(places.values())[:2]
+        raise ReadmitError(f"{first} and {second} could both be {name}, from different folders. {way_out}")
+    return _readable(found)
+
+
+def resembling(files: list[Path], name: str) -> list[Path]:
+    """Files and folders with further words in their name, such as `encounters_old` or `ed encounters`."""
+    return [
+        path
+        for path in files
+        if any(name in words.split("_") for words in [stem(path), *map(plain_name, path.parent.parts)])
+    ]
+
+
+def _readable(paths: list[Path]) -> list[Path]:
+    for path in paths:
+        if not is_readable(path):
+            raise ReadmitError(f"{path} can't be read. Save it as one of {', '.join(SUFFIXES)}.")
+    return paths

@@ -1,0 +1,185 @@
+"""Shows source files as tables of text. DuckDB's sniffer guesses in silence, so it decides nothing."""
+
+import gzip
+import json
+import re
+import tempfile
+import zipfile
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import accumulate
+from pathlib import Path
+
+import duckdb
+from isal.igzip_lib import IsalError
+
+from readmit_dag.database import Database, identifier, literal, parquet, sql
+from readmit_dag.errors import ReadmitError
+from readmit_dag.sources.text_files import MAX_COLUMNS, MAX_LINE_MB, examine, open_bytes, squashed
+from readmit_dag.sources.workbooks import sheets_as_csv
+
+_JSON = (".ndjson", ".jsonl", ".ndjson.gz", ".jsonl.gz")
+SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz", ".parquet", ".xlsx", *_JSON)
+# A FHIR resource may carry a narrative or an attachment.
+MAX_JSON_LINE_MB = 16
+MAX_JSON_DEPTH = 1_000
+
+
+def plain_name(name: str) -> str:
+    """A header or file name, without regard to case or spacing."""
+    return re.sub(r"[\W_]+", "_", name.lower()).strip("_")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Word the ways in which a file cannot be read at all. The libraries' own messages quote rows."""
+    try:
+        yield
+    except UnicodeError:
+        raise ReadmitError(f"{path.name} is not text in one encoding. Set its encoding.") from None
+    # isal's stubs declare its error as an instance.
+    except (EOFError, gzip.BadGzipFile, IsalError, zipfile.BadZipFile, duckdb.InvalidInputException):  # type: ignore[misc]
+        raise ReadmitError(
+            f"{path.name} is cut off, damaged, or not what its name says. Export or copy it again."
+        ) from None
+
+
+def resource_type(path: Path) -> str | None:
+    """The type of FHIR resource in a file. Bulk export keeps to one a file, but leaves names free."""
+    if not path.name.lower().endswith(_JSON):
+        return None
+    with reading(path), open_bytes(path) as file:
+        start = file.read(65_536) + file.readline(MAX_JSON_LINE_MB * 1_000_000)
+    for line in start.splitlines():
+        try:
+            return str(json.loads(line)["resourceType"])
+        except (ValueError, LookupError, TypeError, RecursionError):
+            continue
+    return None
+
+
+class Reader:
+    """Creates views of files, and keeps the lines of them that could not be split into columns."""
+
+    def __init__(
+        self, database: Database, expected: Collection[str], encoding: str | None = None, renames: bool = True
+    ) -> None:
+        self.database, self.expected, self.encoding, self.renames = database, expected, encoding, renames
+        database.table("broken_json", "SELECT '' AS file, 0::BIGINT AS line, '' AS text LIMIT 0")
+
+    def show(self, view: str, paths: Sequence[Path], optional: Sequence[str] = ()) -> list[str]:
+        """Create a view of the files' rows, with any optional column that they lack, and tell its columns."""
+        selects = []
+        for path in paths:
+            with reading(path):
+                selects.append(self._as_text(path))
+        if optional:
+            empty = ", ".join(f"NULL::VARCHAR AS {identifier(name)}" for name in optional)
+            selects.append(f"SELECT {empty} WHERE false")
+        self.database.view(view, "\nUNION ALL BY NAME\n".join(selects))
+        return list(self.database.columns(f"FROM {identifier(view)}"))
+
+    def _as_text(self, path: Path) -> str:
+        name = path.name.lower()
+        if name.endswith(".parquet"):
+            headers = list(self.database.columns(f"FROM {parquet(path)}"))
+            cells = [f"{identifier(header)}::VARCHAR" for header in headers]
+            return _select(cells, self._names(path, headers), parquet(path))
+        folder = Path(tempfile.mkdtemp(dir=self.database.scratch))
+        return self._json(path, folder) if name.endswith(_JSON) else self._delimited(path, folder)
+
+    def _names(self, path: Path, headers: list[str]) -> list[str]:
+        """A header that differs from an expected name only in spacing takes that name."""
+        if len(headers) > MAX_COLUMNS:
+            raise ReadmitError(f"{path.name} has more columns than the limit of {MAX_COLUMNS:,}.")
+        expected, seen = {squashed(name): name for name in self.expected}, Counter[str]()
+        exact, names = {name.lower() for name in self.expected}, []
+        for position, header in enumerate(headers, 1):
+            name = (
+                header
+                if header.lower() in exact or not self.renames
+                else expected.get(squashed(header), header)
+            )
+            seen[name.lower()] += 1
+            if seen[name.lower()] > 1 and name.lower() in exact:
+                raise ReadmitError(f'{path.name}: two columns are called "{name}". Rename one.')
+            names.append(name if name and seen[name.lower()] == 1 else f"{name or 'column'}_{position}")
+        return names
+
+    def _delimited(self, path: Path, folder: Path) -> str:
+        if path.suffix.lower() == ".xlsx":
+            files = [examine(sheet, folder, "utf-8") for sheet in sheets_as_csv(path, folder)]
+        else:
+            files = [examine(path, folder, self.encoding)]
+        found = [(header, file) for file in files if (header := file.header(self.expected))]
+        if not found:
+            some = ", ".join(list(self.expected)[:5])
+            raise ReadmitError(
+                f"{path.name} has no header with any column expected ({some}). "
+                "Check that it has one and was copied whole, or set columns or encoding."
+            )
+        header, file = max(found, key=lambda each: each[0].fit)
+        if sum(other.fit[0] == header.fit[0] for other, _ in found) > 1:
+            raise ReadmitError(f"{path.name}: several sheets have the columns. Save each as its own file.")
+        names = self._names(path, header.names)
+        tidied = file.tidied(folder, header)
+        layout = {"names": names, "header": header, "max_line": MAX_LINE_MB * 1_000_000}
+        return sql("staging/read_csv", path=tidied, **layout)
+
+    def _json(self, path: Path, folder: Path) -> str:
+        """FHIR resources are shown whole, as `resource`. Other objects have a column for each key."""
+        tidied = examine(path, folder, self.encoding, MAX_JSON_LINE_MB).tidied(folder)
+        options = {"path": tidied, "max_line": MAX_JSON_LINE_MB * 1_000_000}
+        lines, kind = sql("staging/read_lines", **options), resource_type(path)
+        is_sound = sql("staging/is_json_object", resource_type=kind)
+        may_be_deep = sql("staging/may_be_deep", limit=MAX_JSON_DEPTH)
+        counts = self.database.row(
+            f"SELECT count_if(NOT ({is_sound})) AS broken, count_if({may_be_deep}) AS deep FROM ({lines})"
+        )
+        if counts["deep"]:
+            self._refuse_deep_lines(path, f"SELECT text FROM ({lines}) WHERE {may_be_deep}")
+        if counts["broken"]:
+            numbered = f"SELECT {literal(path.name)}, row_number() OVER (), text FROM ({lines})"
+            self.database.execute(f"INSERT INTO broken_json FROM ({numbered}) WHERE NOT ({is_sound})")
+            lines = f"FROM ({lines}) WHERE {is_sound}"
+        objects = f"(FROM ({lines}) WHERE text >= '{{' OR contains(text, '{{'))"
+        if kind:
+            return f"SELECT text AS resource FROM {objects}"
+        found = f"SELECT DISTINCT unnest(json_keys(text)) AS key FROM {objects} ORDER BY key"
+        keys = [row["key"] for row in self.database.rows(f"{found} LIMIT {MAX_COLUMNS + 1}")]
+        if not keys and self.database.value(
+            f"SELECT count(*) FROM broken_json WHERE file = {literal(path.name)}"
+        ):
+            raise ReadmitError(f"{path.name} is not NDJSON, which has one JSON object on each line.")
+        if not keys:
+            return "SELECT NULL::VARCHAR AS resource WHERE false"
+        names, structure = self._names(path, keys), literal(json.dumps(dict.fromkeys(keys, "VARCHAR")))
+        parsed = f"(SELECT from_json(text, {structure}) AS object FROM {objects})"
+        return _select([f"object.{identifier(key)}" for key in keys], names, parsed)
+
+    def _refuse_deep_lines(self, path: Path, lines: str) -> None:
+        found = self.database.connection.execute(sql("staging/json_brackets", lines=lines))
+        while row := found.fetchone():
+            depths = accumulate(1 if bracket in "[{" else -1 for bracket in row[0])
+            if any(depth > MAX_JSON_DEPTH for depth in depths):
+                raise ReadmitError(
+                    f"{path.name}: a line nests deeper than the limit of {MAX_JSON_DEPTH:,} levels. "
+                    "No export does that: check where the file came from."
+                )
+
+    def malformed_lines(self) -> str:
+        """A query for the lines that the statements so far could not split into columns."""
+        has_read_text = self.database.value(
+            "SELECT count(*) FROM duckdb_tables() WHERE table_name = 'reject_errors'"
+        )
+        query = sql("staging/malformed_lines", has_read_text=has_read_text)
+        faults = f"SELECT file, line, fault FROM ({query}) WHERE fault IS NOT NULL ORDER BY ALL LIMIT 1"
+        for fault in self.database.rows(faults):
+            raise ReadmitError(f"{fault['file']}, line {fault['line']}: {fault['fault']}")
+        return query
+
+
+def _select(cells: list[str], names: list[str], source: str) -> str:
+    named = (f"{cell} AS {identifier(name)}" for cell, name in zip(cells, names, strict=True))
+    return f"SELECT {', '.join(named)} FROM {source}"

@@ -1,0 +1,57 @@
+"""The extract as it stood at `as_of`. Cohorts and features read nothing else."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from readmit_dag.database import Database, connect, parquet, sql
+from readmit_dag.settings.project import Project
+from readmit_dag.staging.staged import StagedTable
+from readmit_dag.storage.summaries import Summary
+
+
+@contextmanager
+def _connect(project: Project, staged: Mapping[str, StagedTable]) -> Iterator[Database]:
+    with connect(project, {"as_of": project.as_of, "is_shifted": project.source.is_shifted}) as database:
+        for name, rows in staged.items():
+            database.view(f"staged_{name}", rows.rows_query())
+            if rows.table.own_time:
+                database.view(name, sql("checked/events", table=rows.table))
+        database.view("patients", sql("checked/patients"))
+        yield database
+
+
+def write_checked_extract(project: Project, staged: Mapping[str, StagedTable], folder: Path) -> Summary:
+    """Only the encounters are written. The other tables are views of the staged ones."""
+    with _connect(project, staged) as database:
+        written = database.write(sql("checked/encounters"), folder / "encounters.parquet")
+        database.view("encounters", f"FROM {parquet(folder / 'encounters.parquet')}")
+        return written | database.row(sql("checked/summary"))
+
+
+@dataclass(frozen=True)
+class CheckedExtract:
+    project: Project
+    staged: Mapping[str, StagedTable]
+    folder: Path
+    summary: Summary
+    is_simulated: bool
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def ends_at(self) -> str | None:
+        """None where dates are shifted."""
+        return self.summary["ends_at"]
+
+    @contextmanager
+    def connect(self) -> Iterator[Database]:
+        """A database with a view of each checked table, under the table's name."""
+        with _connect(self.project, self.staged) as database:
+            database.view("encounters", f"FROM {parquet(self.folder / 'encounters.parquet')}")
+            doubtful = self.staged["encounters"].folder / "doubtful.parquet"
+            database.view("doubtful_encounters", f"FROM {parquet(doubtful)}")
+            yield database

@@ -1,0 +1,102 @@
+"""The rules that compare a table's rows, and the account of every row read."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from readmit_dag.database import Database, connect, parquet, sql
+from readmit_dag.settings.project import CheckLimits, Project
+from readmit_dag.storage.files import hard_link
+from readmit_dag.storage.summaries import Summary
+from readmit_dag.tables import Table
+
+
+def _parts(folder: Path, kind: str, options: str = "") -> str:
+    return parquet(*sorted((folder / kind).iterdir()), options=f", union_by_name = true{options}")
+
+
+def _all_rows(folder: Path) -> str:
+    return _parts(folder, "rows", ", file_row_number = true")
+
+
+@dataclass(frozen=True)
+class ParsedTable:
+    """Each part of a table, typed: a file in `rows/` and one in `malformed/`, in the order of `parts`."""
+
+    table: Table
+    folder: Path
+    parts: list[str]
+    rows_read: int
+
+
+@dataclass(frozen=True)
+class StagedTable:
+    """It is its parts less a list of dropped rows, so a night's new file rewrites no old one."""
+
+    table: Table
+    folder: Path
+    summary: Summary
+
+    def rows_query(self) -> str:
+        dropped = parquet(self.folder / "dropped.parquet") if self.summary["_has_dropped"] else None
+        columns = self.summary["columns"]
+        return sql("staging/staged", parts=_all_rows(self.folder), dropped=dropped, columns=columns)
+
+
+def stage_table(
+    project: Project,
+    parsed: ParsedTable,
+    referenced: Sequence[StagedTable],
+    first_future_day: str | None,
+    folder: Path,
+) -> Summary:
+    """`referenced` are the tables whose ids this one holds."""
+    table = parsed.table
+    for part in (parsed.folder / "rows").iterdir():
+        hard_link(part, folder / "rows" / part.name)
+    with connect(project, {"first_future_day": first_future_day, "files": parsed.parts}) as database:
+        for other in referenced:
+            database.view(other.table.name, other.rows_query())
+        database.view("parsed", f"FROM {_all_rows(folder)}")
+        database.view("malformed", f"FROM {_parts(parsed.folder, 'malformed')}")
+        summary = _drop_rows(database, table, folder)
+        database.view("staged", StagedTable(table, folder, summary).rows_query())
+        counts = database.row(sql("staging/profile", columns=summary["columns"]))
+        findings = database.rows(sql("staging/findings", table=table))
+        recognised = database.rows(sql("staging/recognised", table=table))
+    outcomes = {name: counts[name] for name in ("rows", "duplicate", "superseded", "rejected")}
+    read = parsed.rows_read
+    profile = counts | {"read": read, "unaccounted": read - sum(outcomes.values())}
+    found = {"findings": findings, "recognised": recognised}
+    return summary | outcomes | found | {"read": read, "_profile": profile}
+
+
+def _drop_rows(database: Database, table: Table, folder: Path) -> Summary:
+    versioning = {column.name for column in table.read_columns} - set(table.names)
+    columns = {
+        name: column_type
+        for name, column_type in database.columns("SELECT * EXCLUDE (file_row_number) FROM parsed").items()
+        if not name.startswith("_") and name not in versioning
+    }
+    context = {"table": table, "columns": columns}
+    repeats = "versions" if table.key else "repeats"
+    database.table("repeated", sql(f"staging/{repeats}", **context))
+    database.table("dropped", sql("staging/dropped", **context))
+    dropped = database.write("SELECT _file, file_row_number FROM dropped", folder / "dropped.parquet")
+    database.write(sql("staging/rejected", **context), folder / "rejected.parquet")
+    if table.name == "encounters":
+        database.write(sql("staging/doubtful_encounters"), folder / "doubtful.parquet")
+    return {"columns": columns, "_has_dropped": dropped["rows"] > 0}
+
+
+def row_limits(staged: StagedTable, checks: CheckLimits, rows_last_released: int) -> dict[str, object]:
+    """The parameters of the suite on row counts."""
+    floor = math.ceil(round(rows_last_released * (1 - checks.max_shrink), 6))
+    return {
+        "max_rejected": max(
+            checks.max_rejected_rows, int(checks.max_rejected_share * staged.summary["read"])
+        ),
+        # A floor that is met is left out of the check's hash, or each release would outdate the check.
+        "min_rows": floor if staged.summary["rows"] < floor else 0,
+    }

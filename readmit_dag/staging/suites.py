@@ -1,0 +1,81 @@
+"""Great Expectations judges a table against the suites in `expectations/`."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import great_expectations as gx
+import pandas as pd
+from great_expectations.data_context.types.base import ProgressBarsConfig
+
+from readmit_dag.database import connect, identifier
+from readmit_dag.settings.project import Project
+from readmit_dag.storage.summaries import Summary
+
+Suite = dict[str, Any]
+
+
+def run_suites(
+    project: Project,
+    suites: Sequence[Suite],
+    rows_query: str,
+    profile: Summary,
+    limits: Mapping[str, object],
+    wording: Mapping[str, object],
+) -> Summary:
+    """A suite reads the table's rows, or its `profile`: one row of counts, shares and ranges.
+
+    `limits` are the suites' parameters. Their messages may mention those, the profile and the `wording`.
+    """
+    facts = {**profile, **limits, **wording}
+    failures, findings = [], []
+    for suite in suites:
+        is_of_profile = suite["meta"]["reads"] == "profile"
+        frame = pd.DataFrame([profile]) if is_of_profile else _columns(project, suite, rows_query)
+        for result in _validate(suite, frame, dict(limits)):
+            if result.success:
+                continue
+            # A result can quote rows, so only its count is copied out.
+            expectation = result.expectation_config
+            count = result.result.get("unexpected_count", 0)
+            count = facts.get(expectation.meta.get("count"), count)
+            has_crashed = result.exception_info.get("raised_exception") is not False
+            is_error = has_crashed or expectation.severity.value == "critical"
+            name = expectation.meta.get("name", expectation.type)
+            findings.append(
+                {"check_name": name, "severity": "error" if is_error else "warning", "rows": count}
+            )
+            if has_crashed:
+                failures.append(f'{facts["subject"]}: the check "{name}" crashed, so nothing is proved.')
+            elif is_error:
+                advice = expectation.description.format(**facts, count=count)
+                failures.append(f'{facts["subject"]} failed the check "{name}": {advice}')
+    expectations = sum(len(suite["expectations"]) for suite in suites)
+    return {"expectations": expectations, "findings": findings, "failures": failures}
+
+
+def _columns(project: Project, suite: Suite, rows_query: str) -> pd.DataFrame:
+    columns = ", ".join(map(identifier, suite["meta"]["columns"]))
+    with connect(project) as database:
+        return database.connection.sql(f"SELECT {columns} FROM ({rows_query})").df()
+
+
+@cache
+def _whole_frame() -> Any:
+    os.environ["GX_ANALYTICS_ENABLED"] = "false"
+    # Naming the mode keeps GX_CLOUD_* variables from selecting the cloud.
+    context = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = ProgressBarsConfig(globally=False)
+    asset = context.data_sources.add_pandas("step").add_dataframe_asset("output")
+    return asset.add_batch_definition_whole_dataframe("whole")
+
+
+def _validate(suite: Suite, frame: pd.DataFrame, parameters: dict[str, object]) -> list[Any]:
+    batch = _whole_frame().get_batch({"dataframe": frame})
+    return batch.validate(
+        gx.ExpectationSuite(**json.loads(json.dumps(suite))),
+        expectation_parameters=parameters,
+        result_format={"result_format": "BASIC", "partial_unexpected_count": 0},
+    ).results

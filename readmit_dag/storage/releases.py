@@ -1,0 +1,48 @@
+"""Releases are immutable folders. `current`, `preview` and `validation` are links to one each."""
+
+from pathlib import Path
+
+from readmit_dag.errors import ReadmitError
+from readmit_dag.storage.summaries import RESULTS_FOLDER, Summary, read_summary
+
+WAREHOUSE_FILE = "warehouse.duckdb"
+REPORT_INDEX = "reports/index.html"
+WORKLIST_PAGE, WORKLIST_CSV = "worklist/index.html", "worklist/worklist.csv"
+
+# In a study's folder of a release:
+COHORT_FILE, FEATURES_FILE = "cohorts.parquet", "features.parquet"
+WORKLIST_FILE = f"{RESULTS_FOLDER}/worklist.parquet"
+SCORER_FOLDER = "scorer"
+# In the scorer's folder: its description; each site's state as the extract ends; and the listed patients'
+# features as they were scored, which the form can start from.
+DESCRIPTION_FILE, DEPARTMENTS_FILE = "scorer.json", "departments.parquet"
+LISTED_FEATURES_FILE = "worklist_features.parquet"
+
+
+def current_link(output: Path) -> Path:
+    return output / "current"
+
+
+def preview_link(output: Path) -> Path:
+    return output / "preview"
+
+
+def validation_link(output: Path) -> Path:
+    return output / "validation"
+
+
+def latest_release(output: Path) -> Path:
+    """The current release or, before there is one, the preview."""
+    for link in (current_link(output), preview_link(output)):
+        if link.exists():
+            return link.resolve()
+    raise ReadmitError("Nothing is published yet. Run `readmit run` first.")
+
+
+def study_folder(release: Path, study: str) -> Path:
+    return release / "studies" / study
+
+
+def release_summary(link: Path) -> Summary:
+    """What the release behind a link holds; empty when there is none."""
+    return read_summary(link) if link.exists() else {}

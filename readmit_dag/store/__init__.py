@@ -1,1 +1,0 @@
-"""Hashed outputs, the state folder, releases and the lock."""

@@ -1,0 +1,1 @@
+"""Candidates, folds and searches, and the choice and fit of a model."""

@@ -1,0 +1,131 @@
+"""The candidates that a study's data allows, with the columns and steps of each."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from itertools import islice
+from typing import Any
+
+from sklearn.base import BaseEstimator
+
+from readmit_dag.database import code_table
+from readmit_dag.errors import ReadmitError
+from readmit_dag.settings.effort import Effort
+from readmit_dag.settings.recipe import Candidate
+from readmit_dag.settings.study import Study
+from readmit_dag.settings.toml_files import suggest
+from readmit_dag.training.catalogue import MODELS, Context, step_names, step_words
+from readmit_dag.training.folds import Preparation
+from readmit_dag.training.rows import TIME_FEATURES
+
+
+def _listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+class CandidateSet:
+    def __init__(self, study: Study, effort: Effort, columns: list[str]) -> None:
+        self.study, self._columns = study, columns
+        effort = replace(effort, folds=min(effort.folds, study.max_folds or effort.folds))
+        self.context = Context(
+            study.seed, effort, self._measured(), self._matching(study.features.keep), study.damip
+        )
+        self._sets = {"all": tuple(columns)} | {name: self._feature_set(name) for name in study.feature_sets}
+        self.by_name = self._possible(effort)
+        for name, candidate in self.by_name.items():
+            if candidate.parameters:
+                self._refuse_unknown_parameters(name, candidate)
+
+    def _matching(self, patterns: Iterable[str], key: str | None = None) -> tuple[str, ...]:
+        """With the `key` that a user wrote them under, each pattern must match."""
+        matched = set()
+        for pattern in patterns:
+            found = [column for column in self._columns if column == pattern or fnmatchcase(column, pattern)]
+            if key and not found:
+                advice = suggest(pattern, self._columns)
+                raise ReadmitError(f'{self.study.name}.toml: {key}: no feature "{pattern}". {advice}')
+            matched.update(found)
+        return tuple(column for column in self._columns if column in matched)
+
+    def _measured(self) -> tuple[str, ...]:
+        """The continuous vitals and labs, which alone may be fenced."""
+        if self.study.features.continuous or self.study.table:
+            return self._matching(self.study.features.continuous, "features.continuous")
+        measures = [row["measure"] for row in code_table("measures") if row["category"] in ("vital", "lab")]
+        return self._matching(f"{measure}_*" for measure in [*measures, "mean_pressure"] if measure != "pain")
+
+    def _feature_set(self, name: str) -> tuple[str, ...]:
+        patterns = self.study.feature_sets[name]
+        found = self._matching(patterns, f"feature_sets.{name}" if name in self.study.own_sets else None)
+        # A set that names a time feature is for a study with windows alone.
+        if any(time in patterns and time not in found for time in TIME_FEATURES):
+            return ()
+        return self._matching([*found, *TIME_FEATURES]) if found else ()
+
+    def _possible(self, effort: Effort) -> dict[str, Candidate]:
+        candidates = dict(self.study.candidates)
+        for name, grid in self.study.grids.items():
+            candidates |= islice(grid.cells(name).items(), effort.grid_cells)
+        voters = {member for candidate in candidates.values() for member in candidate.vote}
+        possible: dict[str, Candidate] = {}
+        for name, stated in candidates.items():
+            is_idle = stated.outliers == "missing" and not self.context.fenced
+            candidate = stated.model_copy(update={"outliers": "keep"}) if is_idle else stated
+            # With nothing to fence, a candidate may be no more than another one.
+            is_repeat = is_idle and candidate in possible.values() and name not in voters
+            if self._sets[candidate.features] and not is_repeat:
+                possible[name] = candidate
+        return {name: found for name, found in possible.items() if set(found.vote) <= possible.keys()}
+
+    def _refuse_unknown_parameters(self, name: str, candidate: Candidate) -> None:
+        known = MODELS[str(candidate.model)].make(self.context).get_params()
+        for parameter in candidate.parameters.keys() - known.keys():
+            where = f"{self.study.name}.toml: candidates.{name}.parameters"
+            raise ReadmitError(f'{where}: no parameter "{parameter}". {suggest(parameter, known)}')
+
+    def preparation(self, name: str) -> Preparation:
+        candidate = self.by_name[name]
+        return self._sets[candidate.features], *step_names(candidate)
+
+    def by_preparation(self) -> Iterator[tuple[Preparation, list[Preparation], list[str]]]:
+        """Each preparation, those still to come, and its candidates. Shared steps are adjacent."""
+        names: dict[Preparation, list[str]] = {}
+        for name, candidate in self.by_name.items():
+            if candidate.model:
+                names.setdefault(self.preparation(name), []).append(name)
+        ordered = sorted(names)
+        for done, preparation in enumerate(ordered, 1):
+            yield preparation, ordered[done:], names[preparation]
+
+    def model(self, name: str, searched: dict[str, Any]) -> BaseEstimator:
+        candidate = self.by_name[name]
+        return MODELS[str(candidate.model)].make(self.context).set_params(**searched, **candidate.parameters)
+
+    def space(self, name: str) -> dict[str, list[Any]]:
+        candidate = self.by_name[name]
+        space = MODELS[str(candidate.model)].space if candidate.search != "none" else {}
+        return {
+            parameter: values for parameter, values in space.items() if parameter not in candidate.parameters
+        }
+
+    @property
+    def rule_candidate(self) -> str | None:
+        """The one that gives the study's small rule."""
+        return next((name for name, one in self.by_name.items() if one.select == "swarm"), None)
+
+    def members(self, name: str) -> tuple[str, ...]:
+        return self.by_name[name].vote or (name,)
+
+    def title(self, name: str) -> str:
+        candidate = self.by_name[name]
+        if candidate.title:
+            return candidate.title
+        models = [MODELS[str(self.by_name[member].model)].words for member in self.members(name)]
+        title = f"vote of {_listed(models)}" if candidate.vote else models[0]
+        if candidate.search in ("random", "bayesian"):
+            title = f"tuned {title}"
+        if len(self._sets[candidate.features]) < len(self._columns):
+            title += f" on the {candidate.features.replace('_', ' ')} features"
+        if steps := step_words(candidate):
+            title += f", with {_listed(steps)}"
+        return title[0].upper() + title[1:]

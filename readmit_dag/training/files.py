@@ -1,0 +1,8 @@
+"""The files of a training set and of a model, and how many events it takes to make them."""
+
+LEAST_TO_TRAIN, LEAST_HELD_OUT = 50, 11
+
+# In a training set's folder.
+ROWS_FILE = "rows.parquet"
+# In a model's folder. Both have a row for each patient, so neither goes with a published scorer.
+OUT_OF_FOLD_FILE, PREDICTIONS_FILE = "out_of_fold.parquet", "predictions.parquet"

@@ -1,0 +1,96 @@
+"""A study's fitted model: from features to a calibrated risk, and to and from its file."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import skops.io
+from imblearn.pipeline import Pipeline
+from scipy.special import expit
+
+from readmit_dag import estimators
+from readmit_dag.evaluation.calibration import choose_threshold, fit_sigmoid, log_odds
+from readmit_dag.settings.recipe import Threshold
+from readmit_dag.training.folds import scores_of
+from readmit_dag.training.rows import STRATUM, Rows, model_inputs
+
+MODEL_FILE = "model.skops"
+_ROWS_AT_ONCE = 50_000
+
+# Loading runs no code but these classes'. Never extend the list from what a file asks for.
+_TRUSTED = [
+    "imblearn.pipeline.Pipeline",
+    "numpy.dtype",
+    *(getattr(estimators, name) for name in estimators.__all__),
+    "sklearn.tree._tree.Tree",
+    "xgboost.core.Booster",
+    "xgboost.sklearn.XGBClassifier",
+]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A sigmoid and a threshold for each stratum (checkpoint and window), from out-of-fold scores."""
+
+    strata: list[tuple[int | None, int | None]]
+    slope: float
+    intercepts: list[float]
+    thresholds: list[float]
+
+    @classmethod
+    def fit(cls, rows: Rows, scores: np.ndarray, aim: Threshold) -> "Calibration":
+        slope, intercepts = fit_sigmoid(scores, rows.labels, rows.strata)
+        risks = cls(rows.stratum_keys, slope, intercepts.tolist(), []).risks(rows.frame, scores)
+        members = [rows.strata == stratum for stratum in range(len(intercepts))]
+        thresholds = [choose_threshold(rows.labels[m], risks[m], aim.sensitivity, aim.share) for m in members]
+        return cls(rows.stratum_keys, slope, intercepts.tolist(), thresholds)
+
+    def _of_each_row(self, frame: pl.DataFrame, values: list[float]) -> np.ndarray:
+        """NaN for a window that had no labelled row to learn from."""
+        known = pl.DataFrame(self.strata, schema=frame.select(STRATUM).schema, orient="row")
+        known = known.with_columns(value=pl.Series(values))
+        joined = frame.select(STRATUM).join(known, STRATUM, "left", nulls_equal=True, maintain_order="left")
+        return joined["value"].to_numpy()
+
+    def risks(self, frame: pl.DataFrame, scores: np.ndarray) -> np.ndarray:
+        risks = expit(self.slope * log_odds(scores) + self._of_each_row(frame, self.intercepts))
+        if len(self.strata) == 1:
+            return risks
+        # An event within a window is an event within every longer one.
+        rising = pl.col("risk").cum_max().over("encounter_id", "checkpoint_days", order_by="window_days")
+        keyed = frame.select("encounter_id", *STRATUM, risk=pl.Series(risks, nan_to_null=True))
+        return keyed.select(rising).to_series().to_numpy()
+
+    def threshold_of_each_row(self, frame: pl.DataFrame) -> np.ndarray:
+        return self._of_each_row(frame, self.thresholds)
+
+
+@dataclass(frozen=True)
+class RiskModel:
+    """One pipeline, or several that vote."""
+
+    pipelines: list[Pipeline]
+    weights: list[int]
+    calibration: Calibration
+
+    def _scores(self, frame: pl.DataFrame) -> np.ndarray:
+        inputs = model_inputs(frame)
+        scores = [scores_of(each, inputs.select(list(each.feature_names_in_))) for each in self.pipelines]
+        return np.average(scores, axis=0, weights=self.weights)
+
+    def risks(self, frame: pl.DataFrame) -> np.ndarray:
+        """`frame` has the features, `encounter_id`, `checkpoint_days` and `window_days`."""
+        scores = [self._scores(part) for part in frame.iter_slices(_ROWS_AT_ONCE)]
+        return self.calibration.risks(frame, np.concatenate([[], *scores]))
+
+    def save(self, folder: Path) -> None:
+        skops.io.dump(
+            {"pipelines": self.pipelines, "weights": self.weights, "calibration": asdict(self.calibration)},
+            folder / MODEL_FILE,
+        )
+
+    @classmethod
+    def load(cls, folder: Path) -> "RiskModel":
+        saved = skops.io.load(folder / MODEL_FILE, trusted=_TRUSTED)
+        return cls(saved["pipelines"], saved["weights"], Calibration(**saved["calibration"]))

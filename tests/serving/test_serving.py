@@ -1,0 +1,240 @@
+"""The form, the JSON and Python APIs and `readmit score`."""
+
+import csv
+import re
+import subprocess
+import sys
+
+import httpx2
+import polars as pl
+import pytest
+from fastapi.testclient import TestClient
+from playwright.sync_api import expect
+
+from readmit_dag.errors import ReadmitError
+from readmit_dag.scoring import load_model
+from readmit_dag.serving.app import create_app
+from readmit_dag.settings.project import load_project
+from tests.support import readmit, warehouse, write_files
+from tests.training.tables import TABLE, visits
+
+pytestmark = pytest.mark.slow
+PREDICT = "/api/studies/stays/predict"
+
+
+def client_of(project):
+    app = create_app(load_project(project), "secret")
+    return TestClient(app, "http://127.0.0.1", headers={"Authorization": "Bearer secret"})
+
+
+@pytest.fixture(scope="module")
+def client(finished_project):
+    return client_of(finished_project)
+
+
+@pytest.fixture(scope="module")
+def address(finished_project):
+    command = [
+        sys.executable,
+        "-u",
+        "-c",
+        "from readmit_dag.cli.main import app; app()",
+        "serve",
+        finished_project,
+    ]
+    with subprocess.Popen([*command, "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
+        yield server.stdout.readline().removeprefix("Open ").strip()
+        server.terminate()
+
+
+@pytest.fixture(scope="module")
+def patient(finished_project):
+    """The worklist's first patient: id, risk, reasons and features."""
+    ((encounter, risk, reasons),) = warehouse(
+        finished_project, "SELECT encounter_id, risk, reasons FROM results.worklist WHERE rank = 1"
+    )
+    features = pl.read_parquet(
+        (finished_project / "output/current/studies/stays/features.parquet").read_bytes()
+    )
+    return encounter, risk, reasons.split("; "), features.filter(encounter_id=encounter)
+
+
+def test_every_interface_gives_a_patient_the_worklists_risk_and_reasons(
+    finished_project, client, patient, tmp_path
+):
+    encounter, risk, reasons, features = patient
+    model = load_model(finished_project, "stays")
+    values = features.select(factor.name for factor in model.factors).row(0, named=True)
+    features.with_columns(pl.col(pl.List(pl.String)).list.join("; ")).write_csv(tmp_path / "rows.csv")
+    printed = readmit("score", tmp_path / "rows.csv", finished_project, "--study", "stays")
+    from_file = next(csv.DictReader(line for line in printed.splitlines() if "simulated" not in line))
+    answers = [
+        model.score(features).row(0, named=True),
+        model.score(features.to_pandas()).row(0, named=True),
+        model.predict(values),
+        client.post(PREDICT, json={"factors": values}).json(),
+        client.post(PREDICT, json={"encounter_id": encounter}).json(),
+        client.get("/api/studies/stays/worklist").json()[0] | {"reasons": reasons},
+        from_file | {"reasons": from_file["reasons"].split("; ")},
+    ]
+    assert [float(answer["risk"]) for answer in answers] == pytest.approx([risk] * len(answers), abs=1e-6)
+    assert [answer["reasons"] for answer in answers] == [reasons] * len(answers)
+
+
+def test_the_form_in_a_browser(page, address, patient):
+    encounter, risk, reasons, _ = patient
+    requests, errors = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", errors.append)
+    page.goto(address)
+    assert "token" not in page.url
+    page.get_by_role("link", name="Stays").click()
+    page.get_by_role("button", name="Predict").click()
+    expect(page.get_by_text("Fill in at least one")).to_be_visible()
+
+    page.get_by_label("start from an encounter").fill(encounter)
+    page.keyboard.press("Enter")
+    expect(page.locator("#result")).to_contain_text(encounter)
+    page.get_by_role("button", name="Predict").click()
+    expect(page.locator("#risk")).to_have_text(f"{risk:.1%}")
+    expect(page.locator("#result li")).to_have_text(reasons)
+
+    page.locator("summary").click()
+    for value, is_refused in (("300", True), ("<b>old</b>", True), ("", False)):
+        page.locator('[name="factor:age"]').fill(value)
+        page.get_by_role("button", name="Predict").click()
+        expect(page.get_by_text("Expected a number from 0 to 120")).to_have_count(int(is_refused))
+        expect(page.locator("#risk")).to_have_count(int(not is_refused))
+        expect(page.locator('[name="factor:age"]')).to_have_value(value)
+
+    origin = address.partition("/?")[0]
+    for path, heading in (
+        ("docs", "JSON API"),
+        ("worklist/index.html", "Worklist"),
+        ("reports/stays-monitoring.html", "Monitoring"),
+    ):
+        page.goto(f"{origin}/{path}")
+        expect(page.locator("h1")).to_contain_text(heading)
+    assert not errors
+    assert all(url.startswith(origin) for url in requests)
+
+
+def test_nothing_is_served_without_the_token_or_under_another_name(address):
+    origin, token = re.fullmatch(r"(http://127\.0\.0\.1:\d+)/\?token=(.{20,})", address).groups()
+    with httpx2.Client(base_url=origin, trust_env=False) as browser:
+        for path in ("/", "/worklist/worklist.csv", "/api/studies", "/openapi.json", "/?token=wrong"):
+            assert browser.get(path).status_code == 401
+        allowed = {"Authorization": f"Bearer {token}"}
+        assert browser.get("/worklist/worklist.csv", headers=allowed).status_code == 200
+        assert browser.get("/", headers=allowed | {"Host": "elsewhere.example"}).status_code == 400
+        for path in ("/reports/..%2Fwarehouse.duckdb", "/studies/stays", "/warehouse.duckdb"):
+            assert browser.get(path, headers=allowed).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("factors", "problem"),
+    [
+        ({"age": -1}, "expected a number from 0 to 120"),
+        ({"sbp_last": "high"}, "expected a number from 0 to 375"),
+        ({"agee": 70}, 'Did you mean "age"?'),
+    ],
+)
+def test_the_api_says_what_it_expected(client, factors, problem):
+    answer = client.post(PREDICT, json={"factors": factors})
+    assert answer.status_code == 422
+    assert problem in answer.json()["detail"][next(iter(factors))]
+
+
+def test_the_api_says_which_factors_it_assumed_and_takes_a_value_in_words(client):
+    answers = [
+        client.post(PREDICT, json={"factors": {"disposition": given}}).json()
+        for given in ("facility", " FACILITY", "home")
+    ]
+    assert answers[0] == answers[1] != answers[2]
+    assert "age" in answers[0]["assumed_typical"]
+    assert "disposition" not in answers[0]["assumed_typical"]
+    assert client.post("/api/studies/rare/predict", json={}).status_code == 404
+
+
+def test_the_reports_cautions_reach_those_who_act_on_the_model(client, project):
+    caution = "Rests on too few events"
+    for page in ("reports/stays.html", "worklist/index.html"):
+        assert caution in (project / "output/current" / page).read_text()
+    assert caution in client.get("/form/stays").text
+    assert caution.lower() in readmit("run", project)
+
+
+def test_a_file_that_lacks_a_factor_is_refused(finished_project, tmp_path):
+    write_files(tmp_path, {"rows.csv": "age\n70\n"})
+    assert "lace: there is no such column" in readmit(
+        "score", tmp_path / "rows.csv", finished_project, "--study", "stays", status=1
+    )
+
+
+def test_a_new_release_is_served_without_a_restart(project):
+    client = client_of(project)
+    assert client.post(PREDICT, json={}).json()["model_id"].startswith("0001")
+    readmit("run", project, "--retrain")
+    assert client.post(PREDICT, json={}).json()["model_id"].startswith("0002")
+
+
+def test_a_model_whose_probe_rows_no_longer_match_is_not_served(project):
+    file = project / "output/current/studies/stays/scorer/probes.parquet"
+    pl.read_parquet(file.read_bytes()).with_columns(pl.col("__risk") + 0.01).write_parquet(file)
+    assert client_of(project).post(PREDICT, json={}).status_code == 503
+    with pytest.raises(ReadmitError, match="refits it"):
+        load_model(project, "stays")
+
+
+def test_a_prepared_tables_unlabelled_rows_are_its_worklist_and_score_the_same_from_a_file(tmp_path):
+    rows = visits().with_columns(returned=pl.when(pl.int_range(pl.len()) >= 40).then("returned"))
+    new = rows.head(40).with_columns(pl.col("ward").str.to_uppercase()).rename({"id": "encounter_id"})
+    files = {"visits.csv": rows.write_csv(), "new.csv": new.write_csv(separator=";")}
+    write_files(
+        tmp_path,
+        files | {"readmit.toml": 'effort = "quick"', "studies/own.toml": 'recipe = "yardsticks"' + TABLE},
+    )
+    readmit("run", tmp_path)
+    listed = dict(warehouse(tmp_path, "SELECT encounter_id, risk FROM results.worklist"))
+    scored = dict(
+        load_model(tmp_path, "own").score(tmp_path / "new.csv").select("encounter_id", "risk").rows()
+    )
+    assert len(listed) == new["patient"].n_unique()
+    assert listed == pytest.approx({name: scored[name] for name in listed}, abs=1e-6)
+
+
+def test_a_window_study_and_the_small_rule_score_the_same_everywhere(tmp_path):
+    readmit("simulate", tmp_path, "--patients", 4000)
+    studies = {
+        "studies/windows.toml": 'extends = "heart_failure_windows"\nrecipe = "yardsticks"',
+        "studies/children.toml": 'extends = "pediatric_revisit_72h"',
+        "readmit.toml": 'studies = ["windows", "children"]\n' + (tmp_path / "readmit.toml").read_text(),
+    }
+    readmit("run", write_files(tmp_path, studies))
+    client = client_of(tmp_path)
+    for study in ("windows", "children"):
+        listed = client.get(f"/api/studies/{study}/worklist").json()
+        assert listed
+        for row in listed[:5]:
+            answer = client.post(
+                f"/api/studies/{study}/predict", json={"encounter_id": row["encounter_id"]}
+            ).json()
+            assert (answer["risk"], answer["judgement"]) == (
+                pytest.approx(row["risk"], abs=1e-6),
+                row["judgement"],
+            )
+    assert row["judgement"] in ("return", "no return", "reserved")
+
+    windows, children = (load_model(tmp_path, study) for study in ("windows", "children"))
+    risks = [windows.predict({"checkpoint_days": day})["risk"] for day in (0, 10, 29)]
+    assert risks[0] > risks[1] > risks[2] > 0
+    with (tmp_path / "extract/census.csv").open() as census:
+        last_count = max(
+            (row for row in csv.DictReader(census) if row["site"] == "north"),
+            key=lambda row: row["counted_at"],
+        )
+    assert children.predict({"site": "North"})["looked_up"]["census_beds_free"] == float(
+        last_count["beds_free"]
+    )
+    with pytest.raises(ReadmitError, match="site: expected one of"):
+        children.predict({"site": None})
