@@ -25,6 +25,8 @@ class Run:
     # The studies that get a new model even if none is due.
     retrain: set[str] = field(default_factory=set)
     on_progress: Callable[[str], None] = lambda doing: None
+    # Whether a change in the feeds, which would stop or warn, is taken as intended.
+    accept: bool = False
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     # By step name, the keys that this run has worked out. Clean-up spares them.
     keys: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -79,6 +81,10 @@ class Step(ABC):
     def warnings(self) -> dict[str, list[str]]:
         """What each of `watches` found."""
         return self.summary["_warnings"] if self.watches else {}
+
+    def notices(self) -> list[str]:
+        """What the step did in this run that someone must be told, though nothing failed."""
+        return []
 
     def require_output(self) -> None:
         if not self.is_up_to_date():
