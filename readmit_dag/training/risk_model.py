@@ -2,31 +2,22 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 import polars as pl
-import skops.io
 from imblearn.pipeline import Pipeline
 from scipy.special import expit
 
-from readmit_dag import estimators
 from readmit_dag.evaluation.calibration import choose_threshold, fit_sigmoid, log_odds
 from readmit_dag.settings.recipe import Threshold
+from readmit_dag.training import model_files
 from readmit_dag.training.folds import scores_of
 from readmit_dag.training.rows import STRATUM, Rows, model_inputs
 
-MODEL_FILE = "model.skops"
 _ROWS_AT_ONCE = 50_000
-
-# Loading runs no code but these classes'. Never extend the list from what a file asks for.
-_TRUSTED = [
-    "imblearn.pipeline.Pipeline",
-    "numpy.dtype",
-    *(getattr(estimators, name) for name in estimators.__all__),
-    "sklearn.tree._tree.Tree",
-    "xgboost.core.Booster",
-    "xgboost.sklearn.XGBClassifier",
-]
+# A forest empties and refills the warning filters as it predicts, so a server's threads must take turns.
+_predicting = Lock()
 
 
 @dataclass(frozen=True)
@@ -76,7 +67,8 @@ class RiskModel:
 
     def _scores(self, frame: pl.DataFrame) -> np.ndarray:
         inputs = model_inputs(frame)
-        scores = [scores_of(each, inputs.select(list(each.feature_names_in_))) for each in self.pipelines]
+        with _predicting:
+            scores = [scores_of(each, inputs.select(list(each.feature_names_in_))) for each in self.pipelines]
         return np.average(scores, axis=0, weights=self.weights)
 
     def risks(self, frame: pl.DataFrame) -> np.ndarray:
@@ -85,12 +77,14 @@ class RiskModel:
         return self.calibration.risks(frame, np.concatenate([[], *scores]))
 
     def save(self, folder: Path) -> None:
-        skops.io.dump(
-            {"pipelines": self.pipelines, "weights": self.weights, "calibration": asdict(self.calibration)},
-            folder / MODEL_FILE,
-        )
+        content = {
+            "pipelines": self.pipelines,
+            "weights": self.weights,
+            "calibration": asdict(self.calibration),
+        }
+        model_files.save(content, folder)
 
     @classmethod
     def load(cls, folder: Path) -> "RiskModel":
-        saved = skops.io.load(folder / MODEL_FILE, trusted=_TRUSTED)
+        saved = model_files.load(folder)
         return cls(saved["pipelines"], saved["weights"], Calibration(**saved["calibration"]))
