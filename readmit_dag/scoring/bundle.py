@@ -1,13 +1,12 @@
 """A model with all that scoring a new row needs, and without any patient's row."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 
 from readmit_dag.cohorts.outcomes import outcome_in_words
 from readmit_dag.features.vocabulary import Vocabulary
 from readmit_dag.scoring.drivers import drivers, features_read_by
-from readmit_dag.scoring.factors import describe
+from readmit_dag.scoring.factors import describe_inputs
 from readmit_dag.settings.study import Study
 from readmit_dag.storage.files import hard_link
 from readmit_dag.storage.releases import DESCRIPTION_FILE
@@ -36,12 +35,7 @@ def write_bundle(study: Study, saved: Path, training_set: Path, folder: Path) ->
         "outcome": outcome_in_words(study),
         "model_id": saved.name,
         "is_simulated": read_summary(training_set)["is_simulated"],
-        "is_prepared": study.table is not None,
-        "missing": study.table.missing if study.table else (),
         "window_days": study.headline_window,
-        "factors": [
-            asdict(describe(study, rows, name)) for name in dict.fromkeys([*first, *by_importance, *names])
-        ],
-    }
+    } | describe_inputs(study, rows, list(dict.fromkeys([*first, *by_importance, *names])))
     (folder / DESCRIPTION_FILE).write_text(json.dumps(description), encoding="utf-8")
     return {"model_id": saved.name, "factors": len(names)}

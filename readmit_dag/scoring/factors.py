@@ -1,6 +1,6 @@
 """A model's inputs as a person meets them: in words, with what is typical and what is possible."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 import polars as pl
@@ -10,6 +10,8 @@ from readmit_dag.evaluation.disclosure import SMALLEST_COUNT
 from readmit_dag.features.vocabulary import Vocabulary
 from readmit_dag.settings.families import families
 from readmit_dag.settings.study import Study
+
+DAY = "checkpoint_days"
 
 
 @dataclass(frozen=True)
@@ -72,3 +74,12 @@ def describe(study: Study, rows: pl.DataFrame, name: str) -> Factor:
     if column.dtype == pl.List:
         return Factor(name, words.feature(name), "list", [], worded)
     return Factor(name, words.feature(name), "category", next(iter(levels), None), worded)
+
+
+def describe_inputs(study: Study, rows: pl.DataFrame, names: list[str]) -> dict[str, Any]:
+    """The part of a scorer's description that reading a user's rows needs."""
+    return {
+        "is_prepared": study.table is not None,
+        "missing": study.table.missing if study.table else (),
+        "factors": [asdict(describe(study, rows, name)) for name in names],
+    }

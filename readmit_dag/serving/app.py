@@ -7,7 +7,7 @@ from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 
 from readmit_dag.errors import ReadmitError, safe_message
 from readmit_dag.reports.pages import render
-from readmit_dag.scoring.scorer import InputError
+from readmit_dag.scoring.inputs import InputError
 from readmit_dag.serving.api import api
 from readmit_dag.serving.form import form
 from readmit_dag.serving.guard import guard

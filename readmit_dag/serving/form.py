@@ -8,7 +8,8 @@ from fastapi.responses import HTMLResponse
 
 from readmit_dag.reports.pages import render
 from readmit_dag.scoring.factors import Factor
-from readmit_dag.scoring.scorer import InputError, Scorer
+from readmit_dag.scoring.inputs import InputError
+from readmit_dag.scoring.scorer import Scorer
 from readmit_dag.serving.published import Published, recorded_values
 
 # Keeps the factors' fields apart from the form's own.
@@ -41,7 +42,9 @@ def form(published: Published) -> APIRouter:
     def empty(study: str) -> HTMLResponse:
         scorer = published.scorer(study)
         unasked = (
-            each for each in scorer.factors if each not in scorer.asked and each.name not in scorer.looked_up
+            each
+            for each in scorer.factors
+            if each not in scorer.asked and each.name not in scorer.inputs.looked_up
         )
         return _page(scorer, {factor.name: _as_text(factor, factor.typical) for factor in unasked})
 
@@ -59,7 +62,7 @@ def form(published: Published) -> APIRouter:
             given = {
                 name: text or None
                 for name, text in values.items()
-                if text or is_recorded or name not in scorer.looked_up
+                if text or is_recorded or name not in scorer.inputs.looked_up
             }
             return _page(scorer, values, result=scorer.predict(given), encounter_id=encounter_id)
         except InputError as error:

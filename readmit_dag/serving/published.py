@@ -8,7 +8,8 @@ import polars as pl
 from fastapi import HTTPException
 
 from readmit_dag.errors import ReadmitError
-from readmit_dag.scoring.scorer import InputError, Scorer
+from readmit_dag.scoring.inputs import InputError
+from readmit_dag.scoring.scorer import Scorer
 from readmit_dag.settings.project import Project
 from readmit_dag.storage.releases import (
     DESCRIPTION_FILE,
