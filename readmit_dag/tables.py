@@ -44,6 +44,7 @@ _VERSIONING = (
     Column("updated_at", "time", "Of rows with one id, the latest wins. Not staged."),
     Column("deleted", "flag", "True in the latest row removes the id. Not staged."),
 )
+_MERGED_INTO = Column("merged_into", "id", "The record that this one was merged into, if any. Not staged.")
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ class Table:
     is_required: bool = False
     # Columns that only the worklist may show.
     private: tuple[str, ...] = ()
+    # Columns that are read to decide what becomes of a row, and are not staged.
+    unstaged: tuple[Column, ...] = ()
 
     @property
     def names(self) -> list[str]:
@@ -64,8 +67,7 @@ class Table:
 
     @property
     def read_columns(self) -> tuple[Column, ...]:
-        """Tables with a key also read what tells one version of a row from another."""
-        return self.columns + _VERSIONING if self.key else self.columns
+        return self.columns + self.unstaged
 
     def with_columns(self, further: list[Column]) -> "Table":
         return replace(self, columns=(*self.columns, *(new for new in further if new.name not in self.names)))
@@ -92,6 +94,7 @@ TABLES = {
             ),
             key="patient_id",
             is_required=True,
+            unstaged=(_MERGED_INTO, *_VERSIONING),
         ),
         Table(
             "encounters",
@@ -116,6 +119,7 @@ TABLES = {
             ),
             key="encounter_id",
             is_required=True,
+            unstaged=_VERSIONING,
         ),
         Table(
             "diagnoses",
@@ -130,7 +134,7 @@ TABLES = {
                     value_set="system",
                     unknown="other",
                 ),
-                _required("code", "text", "With or without its dot, in any case."),
+                _required("code", "text", "With or without its dot, in any case. A cell may hold several."),
                 Column("rank", "rank", "1 is the principal diagnosis."),
                 Column("recorded_at", "time", f"When it became known. {_OR_AT_THE_END}"),
             ),
@@ -143,7 +147,7 @@ TABLES = {
                 _PATIENT,
                 _ENCOUNTER,
                 Column("system", "text", "The code's system."),
-                _required("code", "text", "In any system."),
+                _required("code", "text", "In any system. A cell may hold several."),
                 Column("category", "text", "Such as `imaging` or `ecg`."),
                 Column("performed_at", "time", f"When it was done. {_OR_AT_THE_END}"),
             ),

@@ -42,6 +42,37 @@ CREATE TEMP MACRO meaning_of(text, meanings) AS
         )[1] END
     );
 
+-- The words of a disposition, without their code or the "with planned readmission" of UB-04's 81 to 95.
+CREATE TEMP MACRO disposition_words(text) AS
+    replace(plain(split_part(text, '|', -1)), '_', ' ')
+        .regexp_replace('^\d+ | \d+$| ((with|w) )?(an? )?plan(ned)? (\w+ )*re ?adm\w*$', '', 'g');
+
+-- The first pattern that fits decides. One without a value marks words that could be misread.
+CREATE TEMP MACRO worded_disposition(text) AS
+    list_transform([disposition_words(text)], lambda words: CASE
+        {% for row in code_rows("disposition_wordings") %}
+        WHEN regexp_matches(words, {{ row.pattern | literal }}) THEN {{ row.value | literal if row.value else "NULL" }}
+        {% endfor %}
+    END)[1];
+
+-- What a format or project has `stated` comes before the usual wordings, and those come before UB-04's numbers.
+CREATE TEMP MACRO read_disposition(text, meanings, stated) AS
+    coalesce(meanings[text], CASE WHEN text IS NOT NULL THEN
+        coalesce(meaning_of(text, stated), worded_disposition(text), meaning_of(text, meanings))
+    END);
+
+-- The codes in a cell such as "I11.0, I50.9". Any other text, such as a code with its title, stays whole.
+CREATE TEMP MACRO pieces_of(text) AS regexp_extract_all(text, '[^,;|/&+\s\pZ\[\]{}"'']+');
+
+CREATE TEMP MACRO codes_in(text) AS
+    CASE
+        WHEN regexp_full_match(text, '[\w.]+') THEN [text]
+        WHEN list_bool_and(list_transform(
+            pieces_of(text), lambda piece: regexp_full_match(piece, '[\w.]{3,18}') AND regexp_matches(piece, '\d')
+        )) THEN pieces_of(text)
+        ELSE [text]
+    END;
+
 CREATE TEMP MACRO read_text(text) AS text;
 
 -- A column of whole numbers with gaps is often saved as 123.0, which would match no 123.
@@ -72,6 +103,36 @@ CREATE TEMP MACRO read_time(text) AS
     END;
 
 CREATE TEMP MACRO read_date(text) AS CASE WHEN is_iso_time(text) THEN try_cast(text AS TIMESTAMP)::DATE END;
+
+CREATE TEMP MACRO utc_clock(moment) AS make_timestamp(epoch_us(moment));
+
+CREATE TEMP MACRO is_utc_midnight(moment) AS epoch_us(moment) % 86_400_000_000 = 0;
+
+-- For a column of dates that were saved as midnight UTC, which west of Greenwich is the evening before.
+CREATE TEMP MACRO read_utc_date(text) AS
+    CASE
+        WHEN regexp_matches(text, ':\d\d(\.\d+)?[-+Z]') AND is_utc_midnight(read_time(text))
+            THEN from_wall_clock(utc_clock(read_time(text)))
+        ELSE read_time(text)
+    END;
+
+-- The first days of .NET, SQL Server, MUMPS and spreadsheets, which they write for an empty date.
+CREATE TEMP MACRO is_day_zero(day) AS
+    day IN (
+        DATE '0001-01-01', DATE '1753-01-01', DATE '1840-12-31', DATE '1899-12-30', DATE '1899-12-31', DATE '1900-01-01'
+    );
+
+-- A Parquet file's times are shown in the project's zone, so the day in UTC counts too.
+CREATE TEMP MACRO is_placeholder(text) AS
+    CASE
+        WHEN text >= '1901' AND text < '4' THEN false
+        WHEN regexp_matches(text, '^([4-9]\d{3}|10000)-\d\d?-\d') THEN true
+        WHEN regexp_matches(text, '^\d{4}-') THEN coalesce(
+            is_day_zero(try_cast(text AS TIMESTAMP)::DATE) OR is_day_zero(utc_clock(try_cast(text AS TIMESTAMPTZ))::DATE),
+            false
+        )
+        ELSE false
+    END;
 
 CREATE TEMP MACRO read_flag(text) AS
     CASE

@@ -1,10 +1,22 @@
-"""What `readmit check` says beyond the row sums: what was recognised, and what can be studied."""
+"""What `readmit check` lists: the findings, what was recognised, and what can be studied."""
 
 from contextlib import suppress
+from itertools import groupby
 
 from readmit_dag.cli.console import say, show_table
 from readmit_dag.errors import ReadmitError
 from readmit_dag.pipeline.intake import CheckedExtractStep, FeasibilityStep
+from readmit_dag.staging.findings import Finding, causes_first, in_a_line
+
+_HEADINGS = {"error": "Rejected rows, causes first:", "warning": "Warnings, about rows that were kept:"}
+
+
+def show_findings(findings: list[Finding]) -> None:
+    for severity, group in groupby(causes_first(findings), lambda found: found["severity"]):
+        say(_HEADINGS[severity])
+        for found in group:
+            say(f"  {in_a_line(found)}")
+        say("")
 
 
 def show_readiness(checked: CheckedExtractStep, has_passed: bool) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from readmit_dag.cli.checking import show_findings
 from readmit_dag.cli.console import say, show_table
 from readmit_dag.errors import ReadmitError
 from readmit_dag.pipeline.graph import Graph
@@ -24,13 +25,13 @@ def show_extract(graph: Graph, with_findings: bool) -> None:
             counts.append(
                 [name, *(summary[key] for key in ("read", "rows", "duplicate", "superseded", "rejected"))]
             )
-            findings += [[name, each["severity"], each["check_name"], each["rows"]] for each in found]
+            findings += found
     if counts:
         show_table(["Table", "Read", "= Staged", "+ Duplicate", "+ Superseded", "+ Rejected"], counts)
     if unused := graph.checked and graph.checked.unused_tables():
         say(f"Not read, as no study of this run uses them: {', '.join(unused)}. `readmit check` reads all.")
     if findings and with_findings:
-        show_table(["Table", "Severity", "Finding", "Rows"], findings)
+        show_findings(findings)
     elif findings:
         say(f"Findings about the extract: {len(findings)}. `readmit check` lists them.")
 

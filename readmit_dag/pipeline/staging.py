@@ -8,6 +8,8 @@ from readmit_dag.pipeline.expectations import ExpectationCheck, ProfiledStep
 from readmit_dag.pipeline.step import CachedStep, Run
 from readmit_dag.resources import resource
 from readmit_dag.sources.extract import Extract, SourceFileGroup
+from readmit_dag.staging.clocks import mistaken_for_dates
+from readmit_dag.staging.findings import files_behind, header_of, in_a_line, some_files
 from readmit_dag.staging.parsing import parse_files
 from readmit_dag.staging.staged import ParsedTable, StagedTable, row_limits, stage_table
 from readmit_dag.storage.files import hard_link
@@ -20,9 +22,9 @@ from readmit_dag.tables import Table
 class ParseStep(CachedStep):
     """One for each group of source files, so that a file that hasn't changed is not read again."""
 
-    def __init__(self, run: Run, table: Table, part: SourceFileGroup) -> None:
+    def __init__(self, run: Run, table: Table, part: SourceFileGroup, timed: tuple[str, ...] = ()) -> None:
         super().__init__(run, f"parts/{table.name}")
-        self.table, self.part = table, part
+        self.table, self.part, self.timed = table, part, timed
         self._stamps = [file_stamp(path) for path in part.paths]
 
     def inputs(self) -> object:
@@ -33,10 +35,11 @@ class ParseStep(CachedStep):
             self.table,
             source.mapping(self.table.name),
             source.is_shifted,
+            self.timed,
         )
 
     def build(self, folder: Path) -> Summary:
-        summary = parse_files(self.project, self.table, self.part, self.run.now, folder)
+        summary = parse_files(self.project, self.table, self.part, self.run.now, folder, self.timed)
         if self._stamps != [file_stamp(path) for path in self.part.paths]:
             raise ReadmitError(f"{self.part.name} changed while it was read. Run again when it is complete.")
         return summary
@@ -54,28 +57,41 @@ class ExtractStep(CachedStep):
 
     @property
     def output(self) -> ParsedTable:
-        return ParsedTable(self.table, self.folder, self.summary["_parts"], self.summary["rows"])
+        summary = self.summary
+        return ParsedTable(self.table, self.folder, summary["_parts"], summary["rows"], summary["_files"])
 
     def inputs(self) -> object:
         return [part.key for part in self._parts]
 
-    def build(self, folder: Path) -> Summary:
+    def _parsed(self) -> list[ParseStep]:
         problems = []
-        for number, part in enumerate(self._parts):
+        for part in self._parts:
             try:
                 part.materialize()
             except ReadmitError as error:
                 problems.append(str(error))
-                continue
-            for kind in ("rows", "malformed"):
-                hard_link(part.folder / f"{kind}.parquet", folder / kind / f"{number:06}.parquet")
         if problems:
             raise ReadmitError("\n".join(dict.fromkeys(problems)))
-        summaries = [part.summary for part in self._parts]
+        clocks = [part.summary["clocks"] for part in self._parts]
+        return [
+            ParseStep(self.run, self.table, part.part, timed)
+            if (timed := mistaken_for_dates(own, clocks))
+            else part
+            for part, own in zip(self._parts, clocks, strict=True)
+        ]
+
+    def build(self, folder: Path) -> Summary:
+        parts = self._parsed()
+        for number, part in enumerate(parts):
+            part.materialize()
+            for kind in ("rows", "malformed"):
+                hard_link(part.folder / f"{kind}.parquet", folder / kind / f"{number:06}.parquet")
+        summaries = [part.summary for part in parts]
         return {
             "rows": sum(summary["rows"] + summary["malformed"] for summary in summaries),
             "files": sorted({path.name for part in self._parts for path in part.part.paths}),
             "_parts": [part.part.name for part in self._parts],
+            "_files": {part.part.name: files_behind(part.part) for part in parts},
             "_future_days": sorted({day for summary in summaries for day in summary["future_days"] or []}),
         }
 
@@ -85,8 +101,10 @@ class StagedStep(ProfiledStep):
         super().__init__(extract.run, f"staged/{extract.table.name}", [extract, *referenced])
         self.extract, self.table, self.referenced = extract, extract.table, referenced
         self.description = self.table.description
-        has_own_suite = resource(f"expectations/{self.name}.json").exists()
-        self.check = ExpectationCheck(self, "staged/row_counts", *([self.name] if has_own_suite else []))
+        own_suites = sorted(resource("expectations/staged").glob(f"{self.table.name}.*json"))
+        self.check = ExpectationCheck(
+            self, "staged/row_counts", *(f"staged/{path.stem}" for path in own_suites)
+        )
 
     @property
     def output(self) -> StagedTable:
@@ -119,9 +137,10 @@ class StagedStep(ProfiledStep):
 
     def wording(self) -> dict[str, object]:
         errors = (found for found in self.summary["findings"] if found["severity"] == "error")
-        files = self.extract.summary["files"]
+        mapping = self.project.source.mapping(self.table.name)
         return {
-            "subject": ", ".join(files[:3]) + (" and others" if len(files) > 3 else "") or self.table.name,
-            "reasons": "; ".join(f"{found['check_name']} ({found['rows']:,})" for found in errors),
+            "subject": some_files(self.extract.summary["files"]) or self.table.name,
+            "headers": {name: header_of(name, mapping) for name in mapping.columns},
+            "causes": "".join(f"\n  {in_a_line(found)}" for found in errors),
             "rejected_file": (self.folder / "rejected.parquet").relative_to(self.project.folder),
         }

@@ -9,6 +9,7 @@ from readmit_dag.pipeline.intake import CheckedExtractStep, FeasibilityStep
 from readmit_dag.pipeline.staging import StagedStep
 from readmit_dag.registry.state import Registry
 from readmit_dag.settings.project import Project
+from readmit_dag.staging.findings import causes_first
 from readmit_dag.staging.staged import StagedTable
 from readmit_dag.storage.files import folder_written_atomically, hard_link
 from readmit_dag.storage.releases import WAREHOUSE_FILE
@@ -65,7 +66,7 @@ def _published(staged: StagedStep) -> StagedTable:
     folder = staged.project.output / "releases" / staged.name / staged.key
     if not folder.exists():
         with folder_written_atomically(folder) as scratch:
-            for file in [*(staged.folder / "rows").iterdir(), staged.folder / "dropped.parquet"]:
+            for file in staged.output.files():
                 hard_link(file, scratch / file.relative_to(staged.folder))
     return StagedTable(staged.table, folder, staged.summary)
 
@@ -83,20 +84,25 @@ def _add_extract(database: Database, checked: CheckedExtractStep) -> None:
         database.connection.execute(
             "INSERT INTO quality.row_counts VALUES (?, ?, ?, ?, ?, ?)", [name, *counts.values()]
         )
-        _add_findings(database, name, staged.all_findings())
         for found in staged.summary["recognised"]:
             values = [name, found["what"], found["rows"], found["recognised"]]
             database.connection.execute("INSERT INTO quality.recognised VALUES (?, ?, ?, ?)", values)
+    _add_findings(database, checked)
     for study, missing in FeasibilityStep(checked).materialized().items():
         database.connection.execute(
             "INSERT INTO quality.support VALUES (?, ?, ?)", [study, not missing, missing]
         )
 
 
-def _add_findings(database: Database, table: str, findings: list[Summary]) -> None:
-    for found in findings:
-        values = [table, found["check_name"], found["severity"], found["rows"]]
-        database.connection.execute("INSERT INTO quality.findings VALUES (?, ?, ?, ?)", values)
+def _add_findings(database: Database, checked: CheckedExtractStep) -> None:
+    columns = list(database.columns("FROM quality.findings"))
+    for found in causes_first(
+        each | {"table_name": name}
+        for name, staged in checked.staged.items()
+        for each in staged.all_findings()
+    ):
+        values = [found[column] for column in columns]
+        database.connection.execute("INSERT INTO quality.findings VALUES (?, ?, ?, ?, ?, ?, ?)", values)
 
 
 def _add_study(database: Database, study: str, folder: Path) -> None:

@@ -34,9 +34,14 @@ def meanings_of(column: Column, *stated: Mapping[str, tuple[str, ...]]) -> dict[
         for row in code_table("value_sets")
         if row["value_set"] == column.value_set
     }
+    return stated_meanings(built_in, *stated)
+
+
+def stated_meanings(*stated: Mapping[str, tuple[str, ...]]) -> dict[str, str]:
+    """Like `meanings_of`, without the built-in spellings."""
     keys: dict[str, str] = {}
     written: set[str] = set()
-    for values in (built_in, *stated):
+    for values in stated:
         for meaning, codes in values.items():
             keys |= {code_key(code): "" if meaning == UNKNOWN else meaning for code in codes if code}
             written.update(filter(None, codes))

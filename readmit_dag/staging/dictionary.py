@@ -54,7 +54,8 @@ def dictionary() -> str:
         if row["spellings"]
     )
     sections += [
-        "## Other spellings of coded values\n\nThe numbers for a disposition are UB-04 status codes.\n\n"
+        "## Other spellings of coded values\n\nThe numbers for a disposition are UB-04 status codes. "
+        "[Row rules](row-rules.md#dispositions) says when they apply, and which wordings are read too.\n\n"
         + _table(["Of", "Value", "Also written"], spellings),
         "## Measures\n\nLOINC is copyright Regenstrief Institute. The limits follow mimic-code, ricu and "
         "mimic3-benchmarks.\n\n"

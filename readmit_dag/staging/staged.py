@@ -7,6 +7,8 @@ from pathlib import Path
 
 from readmit_dag.database import Database, connect, parquet, sql
 from readmit_dag.settings.project import CheckLimits, Project
+from readmit_dag.staging import merges
+from readmit_dag.staging.findings import causes_first, described
 from readmit_dag.storage.files import hard_link
 from readmit_dag.storage.summaries import Summary
 from readmit_dag.tables import Table
@@ -16,8 +18,8 @@ def _parts(folder: Path, kind: str, options: str = "") -> str:
     return parquet(*sorted((folder / kind).iterdir()), options=f", union_by_name = true{options}")
 
 
-def _all_rows(folder: Path) -> str:
-    return _parts(folder, "rows", ", file_row_number = true")
+def _all_rows(table: Table, folder: Path) -> str:
+    return merges.with_surviving_ids(_parts(folder, "rows", ", file_row_number = true"), table, folder)
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class ParsedTable:
     folder: Path
     parts: list[str]
     rows_read: int
+    # By part, the names of the source files that it reads.
+    files: dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,14 @@ class StagedTable:
     def rows_query(self) -> str:
         dropped = parquet(self.folder / "dropped.parquet") if self.summary["_has_dropped"] else None
         columns = self.summary["columns"]
-        return sql("staging/staged", parts=_all_rows(self.folder), dropped=dropped, columns=columns)
+        return sql(
+            "staging/staged", rows=_all_rows(self.table, self.folder), dropped=dropped, columns=columns
+        )
+
+    def files(self) -> list[Path]:
+        """All that `rows_query` reads."""
+        lists = (self.folder / name for name in ("dropped.parquet", merges.MERGES_FILE, merges.MOVES_FILE))
+        return [*(self.folder / "rows").iterdir(), *filter(Path.exists, lists)]
 
 
 def stage_table(
@@ -58,12 +69,22 @@ def stage_table(
     with connect(project, {"first_future_day": first_future_day, "files": parsed.parts}) as database:
         for other in referenced:
             database.view(other.table.name, other.rows_query())
-        database.view("parsed", f"FROM {_all_rows(folder)}")
+            rejected = parquet(other.folder / "rejected.parquet")
+            ids = sql("staging/rejected_ids", table=other.table, rejected=rejected)
+            database.view(f"rejected_{other.table.name}", ids)
+            merges.inherit(other.folder, folder)
+        database.view("parsed", _all_rows(table, folder))
         database.view("malformed", f"FROM {_parts(parsed.folder, 'malformed')}")
         summary = _drop_rows(database, table, folder)
         database.view("staged", StagedTable(table, folder, summary).rows_query())
-        counts = database.row(sql("staging/profile", columns=summary["columns"]))
-        findings = database.rows(sql("staging/findings", table=table))
+        if table.name == "encounters":
+            _write_for_later_steps(database, folder)
+        counts = database.row(sql("staging/profile", table=table, columns=summary["columns"]))
+        mapping = project.source.mapping(table.name)
+        findings = causes_first(
+            described(counted, table, mapping, parsed.files)
+            for counted in database.rows(sql("staging/findings", table=table))
+        )
         recognised = database.rows(sql("staging/recognised", table=table))
     outcomes = {name: counts[name] for name in ("rows", "duplicate", "superseded", "rejected")}
     read = parsed.rows_read
@@ -73,21 +94,28 @@ def stage_table(
 
 
 def _drop_rows(database: Database, table: Table, folder: Path) -> Summary:
-    versioning = {column.name for column in table.read_columns} - set(table.names)
+    unstaged = {column.name for column in table.unstaged}
     columns = {
         name: column_type
         for name, column_type in database.columns("SELECT * EXCLUDE (file_row_number) FROM parsed").items()
-        if not name.startswith("_") and name not in versioning
+        if not name.startswith("_") and name not in unstaged
     }
-    context = {"table": table, "columns": columns}
+    compared = [*columns, *unstaged & {"merged_into"}]
     repeats = "versions" if table.key else "repeats"
-    database.table("repeated", sql(f"staging/{repeats}", **context))
-    database.table("dropped", sql("staging/dropped", **context))
+    database.table("repeated", sql(f"staging/{repeats}", table=table, columns=compared))
+    if table.name == "patients":
+        merges.merge_records(database, table, compared, folder)
+    database.table("dropped", sql("staging/dropped", table=table, columns=columns))
     dropped = database.write("SELECT _file, file_row_number FROM dropped", folder / "dropped.parquet")
-    database.write(sql("staging/rejected", **context), folder / "rejected.parquet")
-    if table.name == "encounters":
-        database.write(sql("staging/doubtful_encounters"), folder / "doubtful.parquet")
+    database.write(sql("staging/rejected", table=table, columns=columns), folder / "rejected.parquet")
     return {"columns": columns, "_has_dropped": dropped["rows"] > 0}
+
+
+def _write_for_later_steps(database: Database, folder: Path) -> None:
+    """What the encounters that were not staged still tell: of possible returns, and of moves."""
+    doubtful = sql("staging/doubtful_encounters", merges=merges.listed(folder / merges.MERGES_FILE))
+    database.write(doubtful, folder / "doubtful.parquet")
+    merges.write_moves(database, folder)
 
 
 def row_limits(staged: StagedTable, checks: CheckLimits, rows_last_released: int) -> dict[str, object]:

@@ -12,6 +12,7 @@ from great_expectations.data_context.types.base import ProgressBarsConfig
 
 from readmit_dag.database import connect, identifier
 from readmit_dag.settings.project import Project
+from readmit_dag.staging.findings import place
 from readmit_dag.storage.summaries import Summary
 
 Suite = dict[str, Any]
@@ -27,9 +28,11 @@ def run_suites(
 ) -> Summary:
     """A suite reads the table's rows, or its `profile`: one row of counts, shares and ranges.
 
-    `limits` are the suites' parameters. Their messages may mention those, the profile and the `wording`.
+    `limits` are the suites' parameters. Their messages may mention those, the profile and the `wording`,
+    which has the `subject` and may have the `headers` of its columns.
+    A failure stops the run, and a finding only warns.
     """
-    facts = {**profile, **limits, **wording}
+    facts: dict[str, Any] = {**profile, **limits, **wording}
     failures, findings = [], []
     for suite in suites:
         is_of_profile = suite["meta"]["reads"] == "profile"
@@ -41,17 +44,17 @@ def run_suites(
             expectation = result.expectation_config
             count = result.result.get("unexpected_count", 0)
             count = facts.get(expectation.meta.get("count"), count)
-            has_crashed = result.exception_info.get("raised_exception") is not False
-            is_error = has_crashed or expectation.severity.value == "critical"
-            name = expectation.meta.get("name", expectation.type)
-            findings.append(
-                {"check_name": name, "severity": "error" if is_error else "warning", "rows": count}
-            )
-            if has_crashed:
-                failures.append(f'{facts["subject"]}: the check "{name}" crashed, so nothing is proved.')
-            elif is_error:
-                advice = expectation.description.format(**facts, count=count)
-                failures.append(f'{facts["subject"]} failed the check "{name}": {advice}')
+            name, column = expectation.meta.get("name", expectation.type), expectation.meta.get("column")
+            header = facts.get("headers", {}).get(column, column)
+            where = place(facts["subject"], header)
+            advice = expectation.description.format(**facts, count=count)
+            if result.exception_info.get("raised_exception") is not False:
+                failures.append(f'{where}: the check for "{name}" crashed, so nothing is proved.')
+            elif expectation.severity.value == "critical":
+                failures.append(f"{where}: {name}. {advice}")
+            else:
+                counted = {"check_name": name, "severity": "warning", "rows": count, "is_consequence": True}
+                findings.append(counted | {"file": facts["subject"], "column_name": header, "advice": advice})
     expectations = sum(len(suite["expectations"]) for suite in suites)
     return {"expectations": expectations, "findings": findings, "failures": failures}
 

@@ -5,7 +5,10 @@ CREATE SCHEMA cohorts;
 CREATE SCHEMA features;
 CREATE SCHEMA results;
 
-CREATE TABLE quality.findings (table_name VARCHAR, check_name VARCHAR, severity VARCHAR, "rows" BIGINT);
+CREATE TABLE quality.findings (
+    table_name VARCHAR, check_name VARCHAR, severity VARCHAR, "rows" BIGINT, file VARCHAR, column_name VARCHAR,
+    advice VARCHAR
+);
 
 CREATE TABLE quality.rejected (table_name VARCHAR, file VARCHAR, reason VARCHAR, "row" VARCHAR);
 

@@ -5,6 +5,12 @@ WITH judged AS (
     SELECT
         parsed._file,
         parsed.file_row_number,
+        {% if has_patient %}
+        parsed.patient_id,
+        {% endif %}
+        {% if may_lack_time %}
+        parsed.encounter_id,
+        {% endif %}
         repeated.outcome AS repeat_outcome,
         CASE
             WHEN parsed._reason IS NOT NULL THEN parsed._reason
@@ -36,6 +42,20 @@ WITH judged AS (
     {% endif %}
 )
 
-SELECT _file, file_row_number, coalesce(repeat_outcome, 'rejected') AS outcome, reason
-FROM judged
-WHERE repeat_outcome IS NOT NULL OR reason IS NOT NULL
+SELECT
+    _file,
+    file_row_number,
+    coalesce(repeat_outcome, 'rejected') AS outcome,
+    -- Where the fault lies in another table, the reason points there.
+    CASE
+        WHEN false THEN ''
+        {% if has_patient %}
+        WHEN reason = 'unknown patient' AND patient_id IN (FROM rejected_patients) THEN 'its patient was rejected'
+        {% endif %}
+        {% if may_lack_time %}
+        WHEN prefix(reason, 'no time of its own') AND encounter_id IN (FROM rejected_encounters)
+            THEN 'its encounter was rejected'
+        {% endif %}
+        ELSE reason
+    END AS reason
+FROM (FROM judged WHERE repeat_outcome IS NOT NULL OR reason IS NOT NULL)

@@ -1,24 +1,36 @@
--- How many rows each rule rejected or lost a value of. A value is quoted only when 11 rows or more share it.
+-- How many rows each rule rejected or lost a value of, and in which files.
+-- A value is quoted only when 11 rows or more share it.
 WITH noted AS (
-    SELECT _notes, count(*) AS rows
+    SELECT _notes, _file, count(*) AS rows
     FROM parsed
     ANTI JOIN dropped USING (_file, file_row_number)
     WHERE _notes <> ''
-    GROUP BY _notes
+    GROUP BY ALL
 ),
 
-findings AS (
-    SELECT reason AS check_name, 'error' AS severity, count(*) AS rows
-    FROM dropped WHERE outcome = 'rejected' GROUP BY reason
+findings (check_name, severity, rows, files) AS (
+    SELECT reason, 'error', count(*), list(DISTINCT _file) FROM dropped WHERE outcome = 'rejected' GROUP BY reason
     UNION ALL
-    SELECT 'malformed line', 'error', count(*) FROM malformed
+    SELECT 'malformed line', 'error', count(*), list(DISTINCT file) FROM malformed
     UNION ALL
-    SELECT note, 'warning', sum(rows)::BIGINT
-    FROM (SELECT unnest(string_split(_notes, '|')) AS note, rows FROM noted)
+    SELECT note, 'warning', sum(rows)::BIGINT, list(DISTINCT _file)
+    FROM (SELECT unnest(string_split(_notes, '|')) AS note, _file, rows FROM noted)
     WHERE note <> ''
     GROUP BY note
+    {% if table.name == "patients" %}
     UNION ALL
-    SELECT 'unmapped ' || _unmapped, if(bool_and(_reason IS NOT NULL), 'error', 'warning'), count(*)
+    SELECT
+        if(patient_id = survivor_id, 'records merged in a circle', 'merged into a record that is absent or rejected') AS name,
+        'warning', count(*), list(DISTINCT _file)
+    FROM merges WHERE stands_in GROUP BY name
+    {% elif table.name == "diagnoses" %}
+    UNION ALL
+    SELECT 'its encounter belongs to another patient', 'warning', count(*), list(DISTINCT _file)
+    FROM (FROM parsed JOIN encounters USING (encounter_id) WHERE encounters.patient_id <> parsed.patient_id)
+    ANTI JOIN dropped USING (_file, file_row_number)
+    {% endif %}
+    UNION ALL
+    SELECT 'unmapped ' || _unmapped, if(bool_and(_reason IS NOT NULL), 'error', 'warning'), count(*), list(DISTINCT _file)
     FROM parsed WHERE _unmapped IS NOT NULL GROUP BY _unmapped HAVING count(*) >= 11
     QUALIFY row_number() OVER (ORDER BY count(*) DESC, _unmapped) <= 10
 )

@@ -1,5 +1,7 @@
 SELECT {{ columns | map("identifier") | join(", ") }}
-FROM {{ parts }} AS parts
+FROM (
+{{ rows }}
+) AS parts
 {% if dropped %}
 ANTI JOIN {{ dropped }} AS dropped USING (_file, file_row_number)
 {% endif %}

@@ -64,7 +64,7 @@ def test_no_selection_gets_around_a_failed_check(project):
     write_files(project, {"extract/procedures.csv": one_row})
     checks = materialize(project).get_asset_check_evaluations()
     assert [check.asset_key.path for check in checks if not check.passed] == [["staged", "procedures"]]
-    assert "procedures.csv failed the check" in failure(materialize(project, "checked"))
+    assert "procedures.csv: the table is much smaller" in failure(materialize(project, "checked"))
     for name in ("cohort/stays", "release"):
         assert not materialize(project, name).success
 

@@ -80,14 +80,14 @@ def test_a_second_run_recomputes_nothing(finished_project):
 
 @pytest.mark.parametrize(
     ("table", "lines", "complaint"),
-    [("encounters", 1, "has rows"), ("measurements", 500, "not much smaller than the last release")],
+    [("encounters", 1, "no row was staged"), ("measurements", 500, "the table is much smaller")],
 )
 def test_a_failed_check_publishes_nothing(project, table, lines, complaint):
     published = release(project)
     files = {path: path.read_bytes() for path in published.rglob("*") if path.is_file()}
     keep_lines(project / f"extract/{table}.csv", lines)
     printed = readmit("run", project, status=1)
-    assert f'{table}.csv failed the check "{complaint}"' in printed
+    assert f"{table}.csv: {complaint}" in printed
     assert "Nothing was published" in printed
     assert release(project) == published
     assert all(path.read_bytes() == content for path, content in files.items())

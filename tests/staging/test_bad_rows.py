@@ -132,3 +132,29 @@ def test_a_rejected_encounter_voids_a_zero_label_and_a_masked_age_is_no_feature(
     ages = dict(select(study.features, f"SELECT encounter_id, age FROM '{study.features.output.file}'"))
     assert ages["e1"] == 74
     assert ages["old"] is None or ages["old"] <= 120
+
+
+def test_a_cell_of_several_codes_is_split_and_only_its_first_is_principal(tmp_path):
+    cells = ["I11.0, I50.9", "428.0;E11.9|N18.3", "[J18.9 J96.01]", "I48.0,", "I10 Hypertension", "250,00"]
+    lines = "".join(f'p1,e1,"{cell}",{rank}\n' for rank, cell in zip([1, 3, "", 4, 5, 6], cells, strict=True))
+    project(
+        tmp_path,
+        diagnoses="patient_id,encounter_id,code,rank\n" + lines + ",e1,I10;I25.10,7\n",
+        procedures="patient_id,encounter_id,code\np1,e1,0SRC0J9;0SRD0J9\np1,e1,99213 25\n",
+    )
+    staged = stage(tmp_path, "diagnoses")
+    assert rows(staged, "code, system, rank") == [
+        ("250,00", None, "6"),
+        ("4280", "icd9", "3"),
+        ("E119", "icd10", "3"),
+        ("I10 HYPERTENSION", None, "5"),
+        ("I110", "icd10", "1"),
+        ("I480", "icd10", "4"),
+        ("I509", "icd10", "2"),
+        ("J189", "icd10", None),
+        ("J9601", "icd10", None),
+        ("N183", "icd10", "3"),
+    ]
+    assert account(staged) == (10, 0, 0, 1)
+    assert findings(staged)["a further code in one cell"] == 4
+    assert rows(stage(tmp_path, "procedures"), "code") == [("0SRC0J9",), ("0SRD0J9",), ("99213 25",)]

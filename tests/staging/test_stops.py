@@ -6,7 +6,7 @@ import json
 import pytest
 
 from readmit_dag.errors import ReadmitError
-from readmit_dag.staging.suites import Check
+from readmit_dag.pipeline.expectations import ExpectationCheck
 from readmit_dag.storage.releases import current_link
 from readmit_dag.storage.summaries import write_summary
 from tests.staging.extracts import ENCOUNTERS, HEADER, PATIENTS, STAY, account, project, stage, stays
@@ -54,9 +54,9 @@ def unknown_patients(count):
 @pytest.mark.parametrize(
     ("encounters", "message"),
     [
-        (HEADER, 'encounters.csv failed the check "has rows"'),
+        (HEADER, "encounters.csv: no row was staged"),
         (HEADER + "e1,p1,inpatient,2024-03-01,,\n", "ended_at is empty in all 1 rows"),
-        (ENCOUNTERS + unknown_patients(11), "11 of 12 rows were rejected: unknown patient (11)"),
+        (ENCOUNTERS + unknown_patients(11), "too many rows were rejected. 11 of 12 rows"),
         (ENCOUNTERS + unknown_patients(10), None),
         (HEADER + stays(539).replace("\ns", "\nt").replace("s0,", "t0,") + unknown_patients(11), None),
     ],
@@ -71,12 +71,12 @@ def test_a_table_much_smaller_than_in_the_last_release_fails(tmp_path):
     last = current_link(project(tmp_path) / "output")
     last.mkdir(parents=True)
     write_summary(last, {"staged_rows": {"patients": 3}})
-    assert "it has 2 rows, and at least 3 were expected" in stage(tmp_path, "patients").failures()[0]
+    assert "It has 2 rows, and at least 3 were expected" in stage(tmp_path, "patients").failures()[0]
 
 
 def test_an_expectation_that_crashes_is_a_failure(tmp_path):
     staged = stage(project(tmp_path), "patients")
-    staged.check = Check(staged, "staged/row_counts")
+    staged.check = ExpectationCheck(staged, "staged/row_counts")
     staged.check.suites = json.loads(
         json.dumps(staged.check.suites).replace('"column": "rows"', '"column": "no"')
     )
