@@ -1,9 +1,12 @@
 """Sets of diagnosis codes, refused at load when a code cannot exist."""
 
+import csv
 import re
+from functools import cache
 
 from pydantic import ValidationInfo, field_validator
 
+from readmit_dag.resources import resource
 from readmit_dag.settings.toml_files import Settings
 
 _FORMS = {
@@ -19,8 +22,14 @@ def _bounds(entry: str) -> tuple[str, str]:
     return low, high or low
 
 
+@cache
+def _snomed_subtypes() -> list[dict[str, str]]:
+    with resource("sql/codes/snomed_subtypes.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
 class CodeSet(Settings):
-    """ICD prefixes ("I50") or ranges of them ("S00-T34"), and whole SNOMED codes."""
+    """ICD prefixes ("I50") or ranges of them ("S00-T34"), and SNOMED codes with their listed subtypes."""
 
     icd9: tuple[str, ...] = ()
     icd10: tuple[str, ...] = ()
@@ -39,8 +48,10 @@ class CodeSet(Settings):
 
     def ranges(self) -> list[dict[str, str]]:
         """Inclusive bounds on `system:code`. `~` sorts after every character of a code."""
+        subtypes = (row["code"] for row in _snomed_subtypes() if row["parent"] in self.snomed)
+        entries = {"icd9": self.icd9, "icd10": self.icd10, "snomed": (*self.snomed, *subtypes)}
         return [
             {"low": f"{system}:{low}", "high": f"{system}:{high}{'' if system == 'snomed' else '~'}"}
-            for system in _FORMS
-            for low, high in map(_bounds, getattr(self, system))
+            for system, listed in entries.items()
+            for low, high in map(_bounds, listed)
         ]
