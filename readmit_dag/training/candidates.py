@@ -1,6 +1,6 @@
 """The candidates that a study's data allows, with the columns and steps of each."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import islice
@@ -24,13 +24,18 @@ def _listed(words: list[str]) -> str:
 
 
 class CandidateSet:
-    def __init__(self, study: Study, effort: Effort, columns: list[str]) -> None:
+    def __init__(
+        self, study: Study, effort: Effort, columns: list[str], mostly_missing: Collection[str] = ()
+    ) -> None:
         self.study, self._columns = study, columns
         effort = replace(effort, folds=min(effort.folds, study.max_folds or effort.folds))
         self.context = Context(
             study.seed, effort, self._measured(), self._matching(study.features.keep), study.damip
         )
         self._sets = {"all": tuple(columns)} | {name: self._feature_set(name) for name in study.feature_sets}
+        # A rule such as LACE would look weak where it is only unknown.
+        if set(self._sets.get("rule", ())) <= {*mostly_missing, *TIME_FEATURES}:
+            self._sets["rule"] = ()
         self.by_name = self._possible(effort)
         for name, candidate in self.by_name.items():
             if candidate.parameters:

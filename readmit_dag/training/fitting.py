@@ -33,7 +33,7 @@ class TrainingJob:
 
     def rows_and_candidates(self) -> tuple[Rows, CandidateSet]:
         rows = Rows.read(self.training_set, "train")
-        return rows, CandidateSet(self.study, self.project.effort, rows.inputs.columns)
+        return rows, CandidateSet(self.study, self.project.effort, rows.inputs.columns, rows.mostly_missing)
 
 
 def cross_validate(job: TrainingJob, folder: Path) -> Summary:

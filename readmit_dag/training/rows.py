@@ -71,6 +71,10 @@ class Rows:
     def inputs(self) -> pl.DataFrame:
         return model_inputs(self.frame)
 
+    @property
+    def mostly_missing(self) -> list[str]:
+        return [column.name for column in self.inputs if column.null_count() > len(column) / 2]
+
     @cached_property
     def labels(self) -> np.ndarray:
         return self.frame["label"].to_numpy()

@@ -32,8 +32,10 @@ recent AS (
 ),
 
 chronic AS (
-    SELECT encounter_id, sum(points)::INTEGER AS points, list(condition) AS conditions
-    FROM charlson
+    SELECT encounter_id, coalesce(sum(points), 0)::INTEGER AS points, list(condition) AS conditions
+    FROM index_episodes
+    ANTI JOIN without_charlson USING (encounter_id)
+    LEFT JOIN charlson USING (encounter_id)
     GROUP BY encounter_id
 )
 
@@ -48,12 +50,12 @@ SELECT
     coalesce(len(list_filter(chapters, lambda name: name = '{{ chapter }}')), 0) AS chapter_{{ chapter }},
     {% endfor %}
     {% for row in code_rows("charlson_conditions") %}
-    coalesce(list_contains(conditions, '{{ row.condition }}'), false) AS has_{{ row.condition }},
+    list_contains(conditions, '{{ row.condition }}') AS has_{{ row.condition }},
     {% endfor %}
     {% if at_triage %}
-    least(coalesce(points, 0), 12) AS history_score,
+    if(points > 12, 12, points) AS history_score,
     {% endif %}
-    coalesce(points, 0) AS charlson_index
+    points AS charlson_index
 FROM index_episodes
 LEFT JOIN recent USING (encounter_id)
 LEFT JOIN chronic USING (encounter_id)

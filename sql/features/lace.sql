@@ -1,5 +1,6 @@
 -- The LACE index at discharge (van Walraven et al. 2010), from 0 to 19: Length of stay, Acute admission,
 -- Comorbidity (with LACE's own weights, not Charlson's) and Emergency visits in the 180 days before.
+-- It is missing where the comorbidity is unknown.
 WITH comorbidity AS (
     SELECT encounter_id, sum(lace_points) AS points FROM charlson GROUP BY encounter_id
 ),
@@ -16,11 +17,12 @@ parts AS (
         encounter_id,
         episode.ended_at::DATE - episode.started_at::DATE AS days,
         encounters.planned,
-        coalesce(points, 0) AS points,
+        if(without_charlson.encounter_id IS NULL, coalesce(points, 0), NULL) AS points,
         coalesce(visits, 0) AS visits
     FROM encounters
     JOIN index_episodes AS episode USING (encounter_id)
     LEFT JOIN comorbidity USING (encounter_id)
+    LEFT JOIN without_charlson USING (encounter_id)
     LEFT JOIN emergencies USING (encounter_id)
 )
 

@@ -109,7 +109,7 @@ def _comparison(fitted: Fitted) -> pl.DataFrame:
     found: list[tuple[object, ...]] = []
     for split, rows in fitted.rows.items():
         risks = {name: fitted.risks(name, split) for name in _COMPARED if name in fitted.models}
-        if "lace" in rows.frame:
+        if "lace" in rows.frame and not rows.frame["lace"].has_nulls():
             risks[LACE_RULE] = (rows.frame["lace"] > 10).cast(pl.Float64).to_numpy()
         found += _compared(fitted, split, risks, has_gap=False)
         if split == "cv":

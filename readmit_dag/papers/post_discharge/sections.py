@@ -87,7 +87,7 @@ def post_discharge(results: Results) -> dict[str, object] | None:
     aurocs = table.filter(pl.col("model").is_in(list(_MODELS)), split="cv", has_gap=False, metric="auroc")
     return {
         "figure": figure,
-        "models": _MODELS,
+        "models": {name: title for name, title in _MODELS.items() if name in table["model"]},
         "headline": window,
         "windows": table["window_days"].unique().sort().to_list(),
         "checkpoints": table["checkpoint_days"].drop_nulls().unique().sort().to_list(),
