@@ -1,4 +1,4 @@
-"""What the OMOP and FHIR specifications allow, and the public data sets don't show."""
+"""What the built-in formats allow, and the public data sets don't show."""
 
 import json
 
@@ -40,16 +40,37 @@ def test_omop_with_only_its_required_columns(tmp_path):
     assert rows(patients, "birth_date, sex") == [("1950-01-01", "female")]
     assert rows(encounters, "encounter_id, kind, started_at::TIMESTAMP, ended_at::DATE, disposition") == [
         ("1", "inpatient", "2024-03-01 14:00:00", "2024-03-05", "facility"),
-        ("2", "emergency", "2024-04-01 00:00:00", "2024-04-01", "home"),
+        ("2", "emergency", "2024-04-01 00:00:00", "2024-04-01", None),
         ("3", "inpatient", "2024-12-30 00:00:00", None, None),
         ("4", "emergency", "2024-12-29 00:00:00", "2024-12-30", "admitted"),
-        ("5", "post_acute", "2024-03-05 00:00:00", None, None),
-        ("6", "emergency", "2024-03-01 09:00:00", "2024-03-01", "admitted"),
+        ("5", "post_acute", "2024-03-05 00:00:00", "2024-12-31", "still_a_patient"),
+        ("6", "emergency", "2024-03-01 09:00:00", "2024-03-01", None),
     ]
     assert rows(diagnoses, "system, code, rank, recorded_at::DATE") == [
         ("icd10", "I509", None, None),
         ("icd9", "4280", "1", None),
         ("snomed", "84114007", None, "2020-01-01"),
+    ]
+
+
+def test_mimic_iv_1_0(tmp_path):
+    files = {
+        "core/patients.csv": "subject_id,gender,anchor_age,anchor_year,dod\n1,F,70,2150,\n",
+        "core/admissions.csv": """\
+            subject_id,hadm_id,admittime,dischtime,admission_type,admission_location,discharge_location,insurance,\
+marital_status,ethnicity,hospital_expire_flag
+            1,21,2150-01-02 10:00:00,2150-01-06 10:00:00,URGENT,EMERGENCY ROOM,HOME,Other,,WHITE,0
+        """,
+        "ed/edstays.csv": "subject_id,hadm_id,stay_id,intime,outtime\n"
+        "1,21,31,2150-01-02 06:00:00,2150-01-02 11:00:00\n",
+        "hosp/procedures_icd.csv": "subject_id,hadm_id,seq_num,icd_code,icd_version\n1,21,1,0066,9\n",
+    }
+    procedures = staged_as(tmp_path, "mimic-iv", files, "procedures")
+    assert rows(procedures, "encounter_id, system, code") == [("21", "icd9", "0066")]
+    assert rows(stage(tmp_path, "patients"), "race") == [("WHITE",)]
+    assert rows(stage(tmp_path, "encounters"), "kind, disposition") == [
+        ("emergency", None),
+        ("inpatient", "home"),
     ]
 
 

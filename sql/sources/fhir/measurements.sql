@@ -4,11 +4,13 @@ WITH observations AS (
         "status": "VARCHAR", "subject": {"reference": "VARCHAR", "identifier": "JSON"},
         "encounter": {"reference": "VARCHAR", "identifier": "JSON"},
         "effectiveDateTime": "VARCHAR", "effectiveInstant": "VARCHAR", "effectivePeriod": {"start": "VARCHAR"},
-        "issued": "VARCHAR", "code": {"coding": [{"system": "VARCHAR", "code": "VARCHAR"}]},
-        "valueQuantity": {"value": "VARCHAR", "code": "VARCHAR", "unit": "VARCHAR"}, "valueInteger": "VARCHAR",
+        "issued": "VARCHAR", "code": {"coding": [{"system": "VARCHAR", "code": "VARCHAR", "userSelected": "BOOLEAN"}]},
+        "valueQuantity": {"value": "VARCHAR", "system": "VARCHAR", "code": "VARCHAR", "unit": "VARCHAR"},
+        "valueInteger": "VARCHAR",
         "component": [{
-            "code": {"coding": [{"system": "VARCHAR", "code": "VARCHAR"}]},
-            "valueQuantity": {"value": "VARCHAR", "code": "VARCHAR", "unit": "VARCHAR"}, "valueInteger": "VARCHAR"
+            "code": {"coding": [{"system": "VARCHAR", "code": "VARCHAR", "userSelected": "BOOLEAN"}]},
+            "valueQuantity": {"value": "VARCHAR", "system": "VARCHAR", "code": "VARCHAR", "unit": "VARCHAR"},
+            "valueInteger": "VARCHAR"
         }]
     }'))
     FROM observation
@@ -19,7 +21,7 @@ results AS (
         status,
         linked_id(subject) AS patient_id,
         linked_id(encounter) AS visit_id,
-        coalesce(effectiveDateTime, effectiveInstant, effectivePeriod.start, issued) AS measured_at,
+        coalesce(whole_time(effectiveDateTime), effectiveInstant, whole_time(effectivePeriod.start), issued) AS measured_at,
         issued AS resulted_at,
         unnest(list_append(component, struct_pack(code, valueQuantity, valueInteger))) AS result
     FROM observations
@@ -28,9 +30,13 @@ results AS (
 SELECT
     patient_id,
     coalesce(stay_id, visit_id) AS encounter_id,
-    loinc_or_first(result.code.coding) AS measure,
+    measure_in(result.code.coding) AS measure,
     coalesce(result.valueQuantity.value, result.valueInteger) AS value,
-    coalesce(result.valueQuantity.code, result.valueQuantity.unit) AS unit,
+    CASE
+        WHEN result.valueQuantity.system = 'http://unitsofmeasure.org' OR result.valueQuantity.system IS NULL
+            THEN coalesce(result.valueQuantity.code, result.valueQuantity.unit)
+        ELSE coalesce(result.valueQuantity.unit, result.valueQuantity.code)
+    END AS unit,
     measured_at,
     resulted_at
 FROM results

@@ -4,19 +4,26 @@ WITH orders AS (
         "status": "VARCHAR", "doNotPerform": "BOOLEAN", "authoredOn": "VARCHAR",
         "subject": {"reference": "VARCHAR", "identifier": "JSON"},
         "encounter": {"reference": "VARCHAR", "identifier": "JSON"},
-        "medicationCodeableConcept": {"text": "VARCHAR", "coding": [{"display": "VARCHAR", "code": "VARCHAR"}]},
+        "medicationCodeableConcept": {
+            "text": "VARCHAR",
+            "coding": [{"system": "VARCHAR", "code": "VARCHAR", "display": "VARCHAR", "userSelected": "BOOLEAN"}]
+        },
         "medicationReference": {"reference": "VARCHAR", "display": "VARCHAR"},
-        "dosageInstruction": [{"route": {"text": "VARCHAR", "coding": [{"display": "VARCHAR", "code": "VARCHAR"}]}}]
+        "dosageInstruction": [{"route": {
+            "text": "VARCHAR",
+            "coding": [{"system": "VARCHAR", "code": "VARCHAR", "display": "VARCHAR", "userSelected": "BOOLEAN"}]
+        }}]
     }'))
     FROM medicationrequest
 ),
 
 drugs AS (
-    SELECT id AS drug_id, min(coalesce(code.text, code.coding[1].display, code.coding[1].code)) AS drug
+    SELECT id AS drug_id, min(words_of(code, rxnorm())) AS drug
     FROM (
-        SELECT unnest(from_json(resource, '{
-            "id": "VARCHAR", "code": {"text": "VARCHAR", "coding": [{"display": "VARCHAR", "code": "VARCHAR"}]}
-        }'))
+        SELECT unnest(from_json(resource, '{"id": "VARCHAR", "code": {
+            "text": "VARCHAR",
+            "coding": [{"system": "VARCHAR", "code": "VARCHAR", "display": "VARCHAR", "userSelected": "BOOLEAN"}]
+        }}'))
         FROM medication
     )
     GROUP BY id
@@ -26,17 +33,10 @@ SELECT
     linked_id(subject) AS patient_id,
     coalesce(stay_id, linked_id(encounter)) AS encounter_id,
     coalesce(
-        medicationCodeableConcept.text,
-        medicationCodeableConcept.coding[1].display,
-        medicationCodeableConcept.coding[1].code,
-        medicationReference.display,
-        drug,
-        medicationReference.reference
+        words_of(medicationCodeableConcept, rxnorm()), medicationReference.display, drug, medicationReference.reference
     ) AS name,
-    coalesce(
-        dosageInstruction[1].route.text, dosageInstruction[1].route.coding[1].display, dosageInstruction[1].route.coding[1].code
-    ) AS route,
-    whole_time(authoredOn) AS ordered_at
+    words_of(dosageInstruction[1].route, snomed()) AS route,
+    event_time(authoredOn, linked_id(encounter)) AS ordered_at
 FROM orders
 LEFT JOIN drugs ON drug_id = id_in(medicationReference.reference)
 LEFT JOIN segments ON segment_id = linked_id(encounter)

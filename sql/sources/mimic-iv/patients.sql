@@ -2,7 +2,7 @@
 WITH races AS (
     SELECT subject_id, arg_min(race, recorded_at || race) AS race
     FROM (
-        SELECT subject_id, admittime AS recorded_at, race FROM admissions
+        SELECT subject_id, admittime AS recorded_at, coalesce(race, ethnicity) AS race FROM admissions
         UNION ALL
         SELECT subject_id, intime, race FROM edstays
     )

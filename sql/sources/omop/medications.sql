@@ -5,4 +5,4 @@ SELECT
     route_source_value AS route,
     coalesce(drug_exposure_start_datetime, drug_exposure_start_date) AS ordered_at
 FROM drug_exposure
-LEFT JOIN concepts ON concepts.id = drug_concept_id
+LEFT JOIN concepts ON concepts.id = read_id(drug_concept_id)

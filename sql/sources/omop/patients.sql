@@ -1,15 +1,19 @@
 -- Only the year of birth is required. Without more, birth is on the first of the month or of the year.
+-- Of several deaths the latest counts, as THEMIS allows: an earlier one would reject the stays after it.
 WITH deaths AS (
-    SELECT person_id, min(coalesce(death_datetime, death_date)) AS death_at FROM death GROUP BY person_id
+    SELECT person_id, arg_max(stated, (coalesce(read_time(stated), '-infinity'), stated)) AS death_at
+    FROM (SELECT read_id(person_id) AS person_id, without_blanks(coalesce(death_datetime, death_date)) AS stated FROM death)
+    WHERE NOT is_placeholder(stated)
+    GROUP BY person_id
 )
 
 SELECT
-    person_id AS patient_id,
+    person.person_id AS patient_id,
     coalesce(
         birth_datetime,
         read_id(year_of_birth) || '-' || coalesce(read_id(month_of_birth), '1') || '-' || coalesce(read_id(day_of_birth), '1')
     ) AS birth_date,
-    coalesce(nullif(gender_concept_id, '0'), gender_source_value) AS sex,
+    coalesce(concept_id(gender_concept_id), gender_source_value) AS sex,
     CASE read_id(race_concept_id)
         WHEN '8527' THEN 'White'
         WHEN '8516' THEN 'Black'
@@ -25,4 +29,4 @@ SELECT
     END AS ethnicity,
     death_at
 FROM person
-LEFT JOIN deaths USING (person_id)
+LEFT JOIN deaths ON deaths.person_id = read_id(person.person_id)

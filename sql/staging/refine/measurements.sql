@@ -23,20 +23,36 @@ units AS (
     LEFT JOIN {{ codes("unit_spellings") }} USING (unit)
 ),
 
+-- Of several LOINC codes, as in 8310-5|8716-3, the known one counts.
+named AS (
+    SELECT * REPLACE (
+        CASE WHEN contains(measure, '|') THEN coalesce(list_min(list_intersect(
+            string_split(measure, '|'),
+            string_split({{ code_rows("measures") | map(attribute="loinc") | join(";") | literal }}, ';')
+        )), measure) ELSE measure END AS measure
+    )
+    FROM judged
+),
+
 converted AS (
     SELECT
-        judged.*,
+        named.*,
         names.* EXCLUDE (spelling),
         CASE
             -- No body has a Celsius temperature in this range.
-            WHEN judged.unit IS NULL AND standard_name = 'temperature' AND value BETWEEN 57.6 AND 116.6
+            WHEN named.unit IS NULL AND standard_name = 'temperature' AND value BETWEEN 57.6 AND 116.6
                 THEN (value - 32) / 1.8
-            WHEN judged.unit IS NULL THEN value
+            WHEN named.unit IS NULL THEN value
             ELSE (value - units.subtract) * units.factor
         END AS standard_value
-    FROM judged
-    LEFT JOIN names ON names.spelling = replace(lower(judged.measure), ' ', '_')
-    LEFT JOIN units ON units.measure = standard_name AND units.spelling = lower(judged.unit)
+    FROM named
+    LEFT JOIN names ON names.spelling = replace(lower(named.measure), ' ', '_')
+    LEFT JOIN units ON units.measure = standard_name AND units.spelling = CASE
+        -- In UCUM, words in braces are only a comment: {counts}/min is /min.
+        WHEN contains(named.unit, '{') AND NOT regexp_full_match(named.unit, '\{[^{}]*\}')
+            THEN regexp_replace(lower(named.unit), '\{[^{}]*\}', '', 'g')
+        ELSE lower(named.unit)
+    END
 )
 
 SELECT * EXCLUDE (standard_name, standard_unit, standard_value, low, high) REPLACE (

@@ -3,8 +3,8 @@
 SELECT part.id AS segment_id, min(whole.id) AS stay_id
 FROM visits AS part
 JOIN visits AS whole ON whole.id = id_in(part.partOf.reference)
-WHERE part.class.code <> 'EMER'
-    AND (part.class.code IN ('ACUTE', 'NONAC') OR whole.class.code IN ('IMP', 'ACUTE', 'NONAC'))
+WHERE part.class_code <> 'EMER'
+    AND (part.class_code IN ('ACUTE', 'NONAC') OR whole.class_code IN ('IMP', 'ACUTE', 'NONAC'))
     AND part.hospitalization.dischargeDisposition IS NULL
     AND coalesce(read_time(part.period.start) < read_time(whole.period."end"), true)
 GROUP BY part.id
