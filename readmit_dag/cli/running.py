@@ -17,7 +17,7 @@ from readmit_dag.pipeline.notify import notify
 from readmit_dag.pipeline.release import ReleaseStep
 from readmit_dag.pipeline.step import Run, Step
 from readmit_dag.pipeline.study_outputs import Stage
-from readmit_dag.settings.project import Project, load_project
+from readmit_dag.settings.project import load_project
 from readmit_dag.storage.lock import project_lock
 from readmit_dag.storage.releases import REPORT_INDEX, WAREHOUSE_FILE, WORKLIST_PAGE
 
@@ -40,15 +40,13 @@ def _what_went_out(graph: Graph, release: ReleaseStep) -> str:
 
 
 def _execute(
-    project: Project,
-    studies: Sequence[str],
-    until: Stage | None,
-    retrain: bool = False,
-    reads_all: bool = False,
+    run: Run, studies: Sequence[str], until: Stage | None, notices: list[str], reads_all: bool = False
 ) -> None:
-    project.limit_polars()
-    with project_lock(project), progress() as show:
-        graph = Graph(Run(project, set(studies if retrain else ()), show), _log_long_step, reads_all)
+    """Adds the steps' notices to `notices`, also when it fails."""
+    run.project.limit_polars()
+    with project_lock(run.project), progress() as show:
+        graph = Graph(replace(run, on_progress=show), _log_long_step, reads_all)
+        graph.notices = notices
         steps = graph.needed_for(studies, until or "reports")
         launch(graph, steps if until else [*steps, graph.release])
         release = graph.preview(studies, until) if until else graph.release
@@ -78,7 +76,7 @@ def _execute(
 def check_project(folder: Path) -> None:
     project = load_project(folder)
     prepared = [name for name, study in project.studies.items() if study.table]
-    _execute(project, prepared, "cohorts", reads_all=True)
+    _execute(Run(project), prepared, "cohorts", [], reads_all=True)
 
 
 def run_project(
@@ -87,16 +85,21 @@ def run_project(
     until: Stage | None = None,
     effort: str | None = None,
     retrain: bool = False,
+    accept: bool = False,
 ) -> None:
+    failure = ""
+    notices: list[str] = []
     try:
         project = load_project(folder, **({"effort": effort} if effort else {}))
         chosen = project.chosen_studies(studies)
         if until:  # A release keeps the other studies, and so their tables. A preview doesn't.
             project = replace(project, studies={name: project.studies[name] for name in chosen})
-        _execute(project, chosen, until, retrain)
+        _execute(Run(project, set(chosen if retrain else ()), accept=accept), chosen, until, notices)
     except Exception as error:
-        notify(folder, safe_message(error))
+        failure = safe_message(error)
         raise
+    finally:
+        notify(folder, failure, notices)
 
 
 def start_ui(folder: Path, port: int) -> None:

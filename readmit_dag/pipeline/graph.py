@@ -27,6 +27,8 @@ class Graph:
         # By step: why it was not built, or what its check found.
         self.problems: dict[str, str] = {}
         self.warnings: dict[str, list[str]] = {}
+        # What someone must be told, though nothing failed.
+        self.notices: list[str] = []
         self.built: list[str] = []
         self._failed_studies: set[str] = set()
         self.release = ReleaseStep(run, self.checked, self.studies, self._failed_studies)
@@ -66,11 +68,16 @@ class Graph:
 
     @property
     def has_only_study_problems(self) -> bool:
-        return bool(self.problems) and all(self._study_of(name) for name in self.problems)
+        return bool(self.problems) and all(self.study_of(name) for name in self.problems)
 
-    def _study_of(self, step_name: str) -> str | None:
+    def study_of(self, step_name: str) -> str | None:
         layer, _, name = step_name.partition("/")
         return name if name in self.studies and layer not in ("extract", "staged") else None
+
+    def add_problem(self, step_name: str, problem: str) -> None:
+        self.problems[step_name] = problem
+        if study := self.study_of(step_name):
+            self._failed_studies.add(study)
 
     def materialize(self, steps: Iterable[Step]) -> Iterator[tuple[Step, bool]]:
         """Yield each step that has an output, and whether it is new. A failure stops only what reads it."""
@@ -83,13 +90,13 @@ class Graph:
             try:
                 is_new = step.materialize()
                 problem = "\n".join(step.failures())
+                self.notices += step.notices()
                 self.warnings[step.name] = [each for found in step.warnings().values() for each in found]
             except Exception as error:
                 unbuilt.add(step)
                 problem = safe_message(error)
             if problem:
-                self.problems[step.name] = problem
-                self._failed_studies.update(filter(None, [self._study_of(step.name)]))
+                self.add_problem(step.name, problem)
             if step not in unbuilt:
                 if is_new:
                     self.built.append(step.name)
@@ -102,7 +109,7 @@ class Graph:
         for step in steps:
             for line in self.problems.get(step.name, "").splitlines():
                 is_named = step.name in line or not (
-                    self._study_of(step.name) or line.startswith("Unexpected")
+                    self.study_of(step.name) or line.startswith("Unexpected")
                 )
                 lines.setdefault(line, line if is_named else f"{step.name}: {line}")
         return list(lines.values())

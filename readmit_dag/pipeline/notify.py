@@ -1,7 +1,8 @@
-"""Tells someone that a run failed, through the project's own command."""
+"""Tells someone that a run failed or has news, through the project's own command."""
 
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from readmit_dag.errors import SettingsError
@@ -10,13 +11,16 @@ from readmit_dag.settings.project import notify_command
 _PATIENCE_SECONDS = 60
 
 
-def notify(folder: Path, message: str) -> None:
-    """The message, which holds no patient's values, goes to the command's standard input."""
-    text = f"readmit-dag failed in {folder.resolve()}:\n{message}\n"
+def notify(folder: Path, failure: str = "", notices: Sequence[str] = ()) -> None:
+    """One message, which holds no patient's values, goes to the command's standard input."""
+    if not (failure or notices):
+        return
+    heading = f"readmit-dag {'failed' if failure else 'has news'} in {folder.resolve()}:"
+    text = "".join(f"{line}\n" for line in dict.fromkeys([heading, failure, *notices]) if line)
     try:
         if command := notify_command(folder):
             subprocess.run(command, input=text, text=True, cwd=folder, timeout=_PATIENCE_SECONDS, check=True)
     except SettingsError:
         return  # the run has failed on the same file, and says so
     except (OSError, subprocess.SubprocessError) as error:
-        print(f"The notify command failed too: {error}", file=sys.stderr)
+        print(f"The notify command failed: {error}", file=sys.stderr)
