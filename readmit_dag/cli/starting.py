@@ -9,7 +9,7 @@ from pathlib import Path
 from readmit_dag.cli.console import say
 from readmit_dag.errors import SettingsError
 from readmit_dag.settings.project import SETTINGS_FILE, Project, ProjectSettings
-from readmit_dag.settings.source import Format, Source
+from readmit_dag.settings.source import Expression, Format, Source
 from readmit_dag.sources.proposing import Proposal, Proposer
 
 _OPENING = """\
@@ -31,6 +31,9 @@ path = {path}
 
 def _quoted(value: object) -> str:
     """JSON's strings and lists are TOML's too."""
+    if isinstance(value, Expression):
+        is_plain = "'" not in value.sql and value.sql.isprintable()
+        return f"{{ sql = '{value.sql}' }}" if is_plain else f"{{ sql = {_quoted(value.sql)} }}"
     return json.dumps(value, ensure_ascii=False)
 
 

@@ -1,8 +1,10 @@
 """A prepared table, with one row per visit, as a cohort and its features."""
 
+from functools import partial
 from pathlib import Path
 
 from readmit_dag.cohorts.outcomes import outcome_in_words
+from readmit_dag.cohorts.prepared_labels import doubtful_labels, empty_unknown_cells
 from readmit_dag.cohorts.table import write_cohort
 from readmit_dag.database import Database, connect, identifier, sql
 from readmit_dag.errors import ReadmitError
@@ -59,6 +61,8 @@ class _PreparedReader:
     def write(self, folder: Path) -> Summary:
         with connect(self.project, {"missing": self.table.missing}) as database:
             headers = self._read(database)
+            if in_label := self._in_label(headers):
+                empty_unknown_cells(database, self.table.label, in_label, f"{self.where}.label")
             roles = self._roles(headers)
             features = self._features(headers, roles)
             self._respell(database, headers, roles)
@@ -66,9 +70,9 @@ class _PreparedReader:
             database.table("column_kinds", sql("prepared/column_kinds", headers=headers))
             numbers = [kind["name"] for kind in database.rows("FROM column_kinds WHERE is_number")]
             context = {"headers": headers, "numbers": numbers, "features": features, "table": self.table}
-            with users_sql(self.where):
-                database.table("eligibility", sql("prepared/rows", **context, **roles))
-            self._refuse_bad_rows(database)
+            with users_sql(self.where, partial(self._without_column, self.where, headers)):
+                database.table("eligibility", sql("prepared/rows", **context, **roles, in_label=in_label))
+            self._refuse_bad_rows(database, in_label)
             database.view("labelled", sql("prepared/labelled"))
             categories = [self._header(headers, "categories", name) for name in self.table.categories]
             categories += [header for header, name in features.items() if name == "complaint"]
@@ -94,7 +98,7 @@ class _PreparedReader:
         reader = Reader(database, [*in_sql, *filter(None, named)], table.encoding)
         headers = reader.show("file", [self.path])
         with users_sql(self.path.name):
-            database.table("cells", sql("prepared/cells", headers=headers))
+            database.table("cells", sql("prepared/cells", headers=headers, in_label=self._in_label(headers)))
         bad = database.row(f"SELECT count(*) AS count, min(line) AS first FROM ({reader.malformed_lines()})")
         if bad["count"]:
             raise ReadmitError(
@@ -106,6 +110,15 @@ class _PreparedReader:
         if is_unnamed and not database.value(f"SELECT count({identifier(headers[-1])}) FROM cells"):
             return headers[:-1]
         return headers
+
+    def _in_label(self, headers: list[str]) -> list[str]:
+        names = columns_read_by(self.table.label, f"{self.where}.label")
+        return [header for header in headers if header.lower() in names]
+
+    def _without_column(self, where: str, headers: list[str], name: str) -> str:
+        nearest = suggest(name, headers)
+        advice = nearest if nearest.endswith("?") else "Add it, or correct the name."
+        return f'{where}: {self.path.name} has no column "{name}". {advice}'
 
     def _respell(self, database: Database, headers: list[str], roles: dict[str, str | None]) -> None:
         for header in filter(None, (roles["id"], roles["patient"])):
@@ -124,11 +137,7 @@ class _PreparedReader:
     def _header(self, headers: list[str], key: str, name: str) -> str:
         found = [header for header in headers if header == name or squashed(header) == squashed(name)]
         if not found:
-            nearest = suggest(name, headers)
-            advice = nearest if nearest.endswith("?") else ""
-            raise ReadmitError(
-                f'{self.where}.{key}: {self.path.name} has no column "{name}". {advice}'.strip()
-            )
+            raise ReadmitError(self._without_column(f"{self.where}.{key}", headers, name))
         return name if name in found else found[0]
 
     def _roles(self, headers: list[str]) -> dict[str, str | None]:
@@ -176,18 +185,21 @@ class _PreparedReader:
         if problems := [f"{self.path.name}: {advice[name]}" for name in advice if found[name]]:
             raise ReadmitError("\n".join(problems))
 
-    def _refuse_bad_rows(self, database: Database) -> None:
+    def _refuse_bad_rows(self, database: Database, in_label: list[str]) -> None:
         advice = {
             "without_id": "have no id. Fill them in, or leave out the id setting.",
             "repeated_id": "repeat an id. Remove the repeats, or leave out the id setting.",
             "without_patient": "have no patient. Fill them in, or exclude them with where.",
             "unreadable_time": "have a time that can't be read. Write it like 2024-03-31 14:00.",
-            "other_label": "get a label that is not true, false, 1 or 0. Make label a comparison.",
+            "other_label": "get a label that is not true, false, 1 or 0. List the values that mean "
+            '"not known" under missing. Then say in label which of the others are yes and which no.',
         }
         counts = database.row(sql("prepared/problems"))
         problems = [
             f"{self.path.name}: {count:,} rows {advice[name]}" for name, count in counts.items() if count
         ]
+        if in_label and not counts["other_label"]:
+            problems += [f"{self.path.name}: {problem}" for problem in doubtful_labels(database, in_label)]
         if not database.value("SELECT count(*) FROM cells"):
             problems.append(f"{self.path.name} has no rows. Was it copied whole?")
         if problems:

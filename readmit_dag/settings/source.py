@@ -33,11 +33,24 @@ class Spelling(Settings):
         return codecs.lookup(name).name
 
 
+class Expression(Settings):
+    """A column that is worked out from the file's own."""
+
+    sql: str
+
+
+def _name_or_expression(given: object) -> object:
+    is_expression = isinstance(given, dict) and list(given) == ["sql"] and isinstance(given["sql"], str)
+    if not (is_expression or isinstance(given, str | Expression)):
+        raise ValueError('expected the name of a column, or { sql = "<expression>" }')
+    return given
+
+
 class TableMapping(Spelling):
     """Where one table's files differ from the native names."""
 
     file: str | None = None
-    columns: dict[str, str] = {}
+    columns: dict[str, Annotated[str | Expression, BeforeValidator(_name_or_expression)]] = {}
     values: dict[str, dict[str, Codes]] = {}
 
 
@@ -80,6 +93,13 @@ class Source(_Sections):
         own: TableMapping = getattr(self, table)
         inherited = {name: getattr(own, name) or getattr(self, name) for name in Spelling.model_fields}
         return own.model_copy(update=inherited)
+
+
+class KeysFile(Settings):
+    """`keys.toml` in a folder of SELECTs."""
+
+    # By view: the columns that identify a row, so that a later file can replace it.
+    keys: dict[str, Codes] = {}
 
 
 class FormatFile(Settings):

@@ -8,11 +8,13 @@ from pathlib import Path
 from readmit_dag.errors import ReadmitError
 from readmit_dag.resources import resource
 from readmit_dag.settings.project import Project
-from readmit_dag.settings.source import FormatFile
+from readmit_dag.settings.source import FormatFile, KeysFile
 from readmit_dag.settings.toml_files import read_toml, suggest, validate
 from readmit_dag.sources.listing import has_name, list_files, matching, named, resembling
+from readmit_dag.sources.ordering import in_order, places_of
 from readmit_dag.sources.queries import names_read_by, tables_read_by
 from readmit_dag.sources.reading import plain_name, resource_type
+from readmit_dag.sources.versions import Versions
 from readmit_dag.tables import TABLES, Table
 
 SIMULATED_MARK = "SIMULATED.txt"
@@ -34,6 +36,11 @@ class SourceFileGroup:
     values: dict[str, dict[str, tuple[str, ...]]] = field(default_factory=dict)
     # The column names in its SQL, by which a file's header is found.
     names: list[str] = field(default_factory=list)
+    # For views of several files: how a later one replaces the rows of an earlier one.
+    versions: dict[str, Versions] = field(default_factory=dict)
+    # The columns that the format lists for each file that may be absent.
+    listed: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    is_built_in: bool = False
 
     @property
     def paths(self) -> list[Path]:
@@ -88,6 +95,8 @@ class Extract:
                 f"{self.root} has no file {pattern or table.name + '.csv'}. "
                 f"Add it, or name it with file under [source.{table.name}] in readmit.toml."
             )
+        if table.key:
+            paths = in_order(paths, self.source.mapping(table.name).date_order)
         return [SourceFileGroup(str(path), "FROM file", {"file": [self.root / path]}) for path in paths]
 
     def _named_after(self, table: Table) -> list[Path]:
@@ -118,7 +127,7 @@ class Extract:
     @property
     def mapping_files(self) -> list[Path]:
         """All that makes up the format."""
-        patterns = () if self.source.format == "native" else ("*.sql", "views/*.sql", "format.toml")
+        patterns = () if self.source.format == "native" else ("*.sql", "views/*.sql", "*.toml")
         return sorted(path for pattern in patterns for path in self._sql_folder.glob(pattern))
 
     @cached_property
@@ -126,15 +135,39 @@ class Extract:
         path = self._sql_folder / "format.toml"
         return validate(FormatFile, read_toml(path) if path.exists() else {}, path.name)
 
+    @cached_property
+    def _keys(self) -> dict[str, tuple[str, ...]]:
+        path = self._sql_folder / "keys.toml"
+        keys = validate(KeysFile, {"keys": read_toml(path) if path.exists() else {}}, path.name).keys
+        return {view.lower(): key for view, key in keys.items()}
+
+    def _versions(self, view: str, paths: list[Path]) -> Versions:
+        key = self._keys.get(view, ())
+        try:
+            return Versions(key, tuple(places_of(paths, self.source.date_order)))
+        except ReadmitError as error:
+            return Versions(key, tuple(range(len(paths))), doubt=str(error))
+
     def _sql_parts(self, table: Table) -> list[SourceFileGroup]:
         folder = self._sql_folder
-        selects = sorted(folder.glob(f"{table.name}.*sql"))
+        selects = [
+            folder / name
+            for name in in_order([Path(path.name) for path in folder.glob(f"{table.name}.*sql")])
+        ]
         if not selects and table.is_required:
             raise ReadmitError(f"{folder} has no {table.name}.sql. Write its SELECT there.")
         macros = _text(folder / _MACROS) if (folder / _MACROS).exists() else ""
         values = self._format.values.get(table.name, {})
         parts = [
-            SourceFileGroup(select.name, _text(select), macros=macros, values=values) for select in selects
+            SourceFileGroup(
+                select.name,
+                _text(select),
+                macros=macros,
+                values=values,
+                listed=self._format.optional_files,
+                is_built_in=not self.source.sql,
+            )
+            for select in selects
         ]
         for part in parts:
             self._add_what_is_read(part, part.query, (part.name,))
@@ -151,7 +184,10 @@ class Extract:
                 self._add_what_is_read(part, text, (*readers, shared))
                 part.shared[view] = text
                 continue
-            part.views[view] = [self.root / path for path in self._files_of(view)]
+            paths = self._files_of(view)
+            part.views[view] = [self.root / path for path in paths]
+            if len(paths) > 1:
+                part.versions[view] = self._versions(view, paths)
             optional = self._format.optional_columns if part.views[view] else self._format.optional_files
             if view in optional:
                 part.optional[view] = optional[view]

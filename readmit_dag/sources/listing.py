@@ -5,10 +5,11 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from readmit_dag.errors import ReadmitError
+from readmit_dag.sources.ordering import MONTH_NAME
 from readmit_dag.sources.reading import SUFFIXES, plain_name
 
 # What may follow a table's name: a date or a part's number.
-_NUMBERING = r"(_?(part_?)?\d[\dt_]*z?)?"
+_NUMBERING = rf"(_?(part_?|(?:{MONTH_NAME})_?)?\d([\dt_]|{MONTH_NAME})*z?)?"
 _NOT_DATA = (".md5", ".sha256", ".crc", ".md", ".pdf", ".docx", ".log", ".sql", ".toml")
 
 

@@ -2,17 +2,22 @@
 
 import re
 
-from readmit_dag.database import Database, identifier
+from readmit_dag.database import Database, identifier, sql
 from readmit_dag.errors import ReadmitError
-from readmit_dag.settings.source import TableMapping
+from readmit_dag.settings.source import Expression, TableMapping
 from readmit_dag.settings.toml_files import suggest
 from readmit_dag.sources.extract import SourceFileGroup
 from readmit_dag.sources.meanings import UNKNOWN, allowed_values, code_key, meanings_of
-from readmit_dag.sources.queries import users_sql
+from readmit_dag.sources.queries import columns_read_by
 from readmit_dag.sources.reading import Reader, plain_name
+from readmit_dag.sources.selecting import Selection
 from readmit_dag.sources.spellings import Respeller
 from readmit_dag.sources.text_files import squashed
 from readmit_dag.tables import Column, Table
+
+
+def _headers_for(stated: str | Expression, where: str) -> list[str]:
+    return [stated] if isinstance(stated, str) else columns_read_by(stated.sql, where)
 
 
 def mistakes_in(mapping: TableMapping, table: Table) -> list[str]:
@@ -22,6 +27,11 @@ def mistakes_in(mapping: TableMapping, table: Table) -> list[str]:
         for name in [*mapping.columns, *mapping.values]
         if name not in columns
     ]
+    for name, stated in mapping.columns.items():
+        try:
+            _headers_for(stated, f"{where}.columns.{name}")
+        except ReadmitError as error:
+            mistakes.append(str(error))
     for name, values in mapping.values.items():
         allowed, owners = allowed_values(columns[name]) if name in columns else None, dict[str, str]()
         for meaning, codes in values.items():
@@ -42,9 +52,14 @@ class MappedPart:
         self, database: Database, table: Table, part: SourceFileGroup, mapping: TableMapping
     ) -> None:
         self.database, self.table, self.part, self.mapping = database, table, part, mapping
-        wanted = [mapping.columns.get(column.name, column.name) for column in table.read_columns]
-        self.reader = Reader(database, [*part.names, *wanted], mapping.encoding)
-        headers = self._select()
+        stated = {column.name: column.name for column in table.read_columns} | mapping.columns
+        wanted = [
+            header for name, each in stated.items() for header in _headers_for(each, self._setting(name))
+        ]
+        keys = [name for versions in part.versions.values() for name in versions.key]
+        self.reader = Reader(database, [*part.names, *keys, *wanted], mapping.encoding)
+        self.selection = Selection(self.reader, part, str(stated.get("updated_at", "")))
+        headers = self.selection.headers
         if table.name == "census":
             taken = set(map(squashed, wanted))
             further = dict.fromkeys(plain_name(header) for header in headers if squashed(header) not in taken)
@@ -56,30 +71,42 @@ class MappedPart:
             if mistakes := mistakes_in(mapping, self.table):
                 raise ReadmitError("\n".join(mistakes))
         self.headers = self._match(headers) if headers else {}
-        cells = (
-            f"{identifier(header)}::VARCHAR AS {identifier(name)}" for name, header in self.headers.items()
-        )
+        cells = (f"{self._cell(column)} AS {identifier(column.name)}" for column in self.columns)
         database.view("mapped", f"SELECT {', '.join(cells) or 'NULL'} FROM selected")
+        if self.selection.unkeyed_views and table.key in self.headers:
+            self._refuse_undecided_rows(self.selection.unkeyed_views)
 
-    def _select(self) -> list[str]:
-        part = self.part
-        for view, paths in part.views.items():
-            self.reader.show(view, paths, part.optional.get(view, ()))
-        with users_sql("macros.sql"):
-            self.database.execute(part.macros)
-        for view, query in part.shared.items():
-            with users_sql(f"views/{view}.sql"):
-                self.database.view(view, query)
-        with users_sql(part.name):
-            self.database.view("selected", part.query)
-        headers = list(self.database.columns("FROM selected"))
-        # An NDJSON file without a line has no keys either.
-        return headers if part.paths and headers != ["resource"] else []
+    def _setting(self, column: str) -> str:
+        return f"readmit.toml: source.{self.table.name}.columns.{column}"
+
+    def _refuse_undecided_rows(self, views: list[str]) -> None:
+        query = sql("staging/undecided_ids", key=self.table.key, has_updates="updated_at" in self.headers)
+        if count := self.database.value(query):
+            raise ReadmitError(
+                f"{self.part.name} returns {count:,} ids in different rows, from the several files of "
+                f"{', '.join(views)}. For the later file to win, name the column that identifies a row in "
+                f'keys.toml beside it, as in {views[0]} = "<column>". Or return a column updated_at.'
+            )
+
+    def _cell(self, column: Column) -> str:
+        stated = self.mapping.columns.get(column.name)
+        if isinstance(stated, Expression):
+            cell = f"(\n{stated.sql}\n)::VARCHAR"
+            self.database.execute(sql("staging/spellings/date_and_time"))
+            with self.selection.worded(self._setting(column.name)):
+                self.database.columns(f"SELECT {cell} FROM selected")
+            return cell
+        return f"{identifier(self.headers[column.name])}::VARCHAR"
 
     def _match(self, headers: list[str]) -> dict[str, str]:
         matched, problems = {}, []
         for column in self.table.read_columns:
             wanted = self.mapping.columns.get(column.name, column.name)
+            if isinstance(wanted, Expression):
+                matched[column.name] = (
+                    ", ".join(_headers_for(wanted, self._setting(column.name))) or column.name
+                )
+                continue
             found = [header for header in headers if squashed(header) == squashed(wanted)]
             if len(found) > 1:
                 problems.append(f'{self.part.name}: two columns are called "{wanted}". Rename one.')

@@ -9,7 +9,7 @@ from pathlib import Path
 from readmit_dag.database import Database, code_table, connect, sql
 from readmit_dag.errors import ReadmitError
 from readmit_dag.settings.project import Project
-from readmit_dag.settings.source import Format, TableMapping
+from readmit_dag.settings.source import Expression, Format, TableMapping
 from readmit_dag.sources.extract import Extract, SourceFileGroup
 from readmit_dag.sources.listing import has_name, is_readable, matching, named
 from readmit_dag.sources.mapping import MappedPart
@@ -17,6 +17,7 @@ from readmit_dag.sources.meanings import allowed_values
 from readmit_dag.sources.queries import users_sql
 from readmit_dag.sources.reading import Reader, plain_name
 from readmit_dag.sources.text_files import squashed
+from readmit_dag.sources.time_columns import propose_time, related_headers
 from readmit_dag.tables import TABLES, Table
 
 # A format's file, and columns of it that no other format has.
@@ -33,7 +34,7 @@ class Proposal:
     """One table's settings, and what is left for a person to settle."""
 
     file: str | None = None
-    columns: dict[str, str] = field(default_factory=dict)
+    columns: dict[str, str | Expression] = field(default_factory=dict)
     values: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     unsettled: list[str] = field(default_factory=list)
 
@@ -109,7 +110,9 @@ class Proposer:
         if others or not has_name(paths[0], table.name) or len(paths[0].parts) > 1:
             proposal.file = pattern
         try:
-            if self._propose_columns(table, paths[-1], proposal):
+            with connect(self.project) as database, users_sql(str(paths[-1])):
+                is_complete = self._propose_columns(database, table, paths[-1], proposal)
+            if is_complete:
                 parts = [
                     SourceFileGroup(str(path), "FROM file", {"file": [self.extract.root / path]})
                     for path in paths
@@ -118,22 +121,32 @@ class Proposer:
         except ReadmitError as error:
             proposal.unsettled.append(str(error))
 
-    def _propose_columns(self, table: Table, path: Path, proposal: Proposal) -> bool:
+    def _propose_columns(self, database: Database, table: Table, path: Path, proposal: Proposal) -> bool:
         names = {column.name: _common_names(table.name, column.name) for column in table.read_columns}
-        free = {
-            squashed(each): each for each in self._headers(path, [n for ns in names.values() for n in ns])
-        }
-        native = [name for name in names if free.pop(squashed(name), None)]
+        reader = Reader(database, [name for common in names.values() for name in common], renames=False)
+        free = {squashed(header): header for header in reader.show("file", [self.extract.root / path])}
+        native = {name: header for name in names if (header := free.pop(squashed(name), None))}
         is_complete = True
-        for column in (column for column in table.read_columns if column.name not in native):
+        for column in table.read_columns:
             found = [free[key] for key in dict.fromkeys(map(squashed, names[column.name])) if key in free]
-            if found:
-                proposal.columns[column.name] = free.pop(squashed(found[0]))
-            if found[1:]:
-                proposal.unsettled.append(
-                    f'{column.name} is taken from "{found[0]}", but could be "{found[1]}".'
-                )
-            elif column.is_required and not found:
+            if column.name in native:
+                found = [native[column.name], *found]
+            chosen: str | Expression | None = next(iter(found), None)
+            used = found[:1]
+            if column.type == "time":
+                related = list(dict.fromkeys([*found, *related_headers(names[column.name], free.values())]))
+                chosen, used, doubt = propose_time(database, related)
+                proposal.unsettled += filter(None, [doubt])
+            if column.name in native and not isinstance(chosen, Expression):
+                continue
+            if chosen:
+                proposal.columns[column.name] = chosen
+                free = {key: header for key, header in free.items() if header not in used}
+                if others := [header for header in found if header not in used]:
+                    proposal.unsettled.append(
+                        f'{column.name} is taken from "{used[0]}", but could be "{others[0]}".'
+                    )
+            elif column.is_required:
                 proposal.unsettled.append(
                     f"No column of {path} looks like {column.name}. Set columns.{column.name}."
                 )

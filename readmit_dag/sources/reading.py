@@ -16,6 +16,8 @@ from isal.igzip_lib import IsalError
 
 from readmit_dag.database import Database, identifier, literal, parquet, sql
 from readmit_dag.errors import ReadmitError
+from readmit_dag.sources.parquet_cells import as_text
+from readmit_dag.sources.quotes import line_of_stray_quote
 from readmit_dag.sources.text_files import MAX_COLUMNS, MAX_LINE_MB, examine, open_bytes, squashed
 from readmit_dag.sources.workbooks import sheets_as_csv
 
@@ -37,7 +39,10 @@ def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except UnicodeError:
-        raise ReadmitError(f"{path.name} is not text in one encoding. Set its encoding.") from None
+        raise ReadmitError(
+            f"{path.name} is not text in one encoding. Export it again as UTF-8. "
+            "Set encoding only if the whole file is in another one."
+        ) from None
     # isal's stubs declare its error as an instance.
     except (EOFError, gzip.BadGzipFile, IsalError, zipfile.BadZipFile, duckdb.InvalidInputException):  # type: ignore[misc]
         raise ReadmitError(
@@ -45,9 +50,13 @@ def reading(path: Path) -> Iterator[None]:
         ) from None
 
 
+def is_json(path: Path) -> bool:
+    return path.name.lower().endswith(_JSON)
+
+
 def resource_type(path: Path) -> str | None:
     """The type of FHIR resource in a file. Bulk export keeps to one a file, but leaves names free."""
-    if not path.name.lower().endswith(_JSON):
+    if not is_json(path):
         return None
     with reading(path), open_bytes(path) as file:
         start = file.read(65_536) + file.readline(MAX_JSON_LINE_MB * 1_000_000)
@@ -66,28 +75,31 @@ class Reader:
         self, database: Database, expected: Collection[str], encoding: str | None = None, renames: bool = True
     ) -> None:
         self.database, self.expected, self.encoding, self.renames = database, expected, encoding, renames
+        # The SELECT that reads each file shown so far.
+        self.selects: dict[Path, str] = {}
         database.table("broken_json", "SELECT '' AS file, 0::BIGINT AS line, '' AS text LIMIT 0")
 
     def show(self, view: str, paths: Sequence[Path], optional: Sequence[str] = ()) -> list[str]:
         """Create a view of the files' rows, with any optional column that they lack, and tell its columns."""
-        selects = []
         for path in paths:
             with reading(path):
-                selects.append(self._as_text(path))
-        if optional:
-            empty = ", ".join(f"NULL::VARCHAR AS {identifier(name)}" for name in optional)
-            selects.append(f"SELECT {empty} WHERE false")
-        self.database.view(view, "\nUNION ALL BY NAME\n".join(selects))
+                self.selects[path] = self._as_text(path)
+        self.database.view(view, union([self.selects[path] for path in paths], optional))
         return list(self.database.columns(f"FROM {identifier(view)}"))
 
+    def headers(self, path: Path) -> set[str]:
+        """A shown file's columns, in lower case."""
+        return {name.lower() for name in self.database.columns(f"FROM ({self.selects[path]})")}
+
     def _as_text(self, path: Path) -> str:
-        name = path.name.lower()
-        if name.endswith(".parquet"):
-            headers = list(self.database.columns(f"FROM {parquet(path)}"))
-            cells = [f"{identifier(header)}::VARCHAR" for header in headers]
-            return _select(cells, self._names(path, headers), parquet(path))
+        if path.suffix.lower() == ".parquet":
+            types = self.database.columns(f"FROM {parquet(path)}")
+            names = self._names(path, list(types))
+            return _select(
+                [as_text(self.database, path, *column) for column in types.items()], names, parquet(path)
+            )
         folder = Path(tempfile.mkdtemp(dir=self.database.scratch))
-        return self._json(path, folder) if name.endswith(_JSON) else self._delimited(path, folder)
+        return self._json(path, folder) if is_json(path) else self._delimited(path, folder)
 
     def _names(self, path: Path, headers: list[str]) -> list[str]:
         """A header that differs from an expected name only in spacing takes that name."""
@@ -124,6 +136,14 @@ class Reader:
             raise ReadmitError(f"{path.name}: several sheets have the columns. Save each as its own file.")
         names = self._names(path, header.names)
         tidied = file.tidied(folder, header)
+        if file.has_unpaired_quotes and path.suffix.lower() != ".xlsx":
+            with tidied.open(encoding="utf-8-sig") as lines:
+                line = line_of_stray_quote(lines, header.separator, len(names))
+            if line:
+                raise ReadmitError(
+                    f"{path.name}, line {line}: a quote opens here, and takes later rows into its cell. "
+                    "Remove it, or export the file again with every text in quotes."
+                )
         layout = {"names": names, "header": header, "max_line": MAX_LINE_MB * 1_000_000}
         return sql("staging/read_csv", path=tidied, **layout)
 
@@ -178,6 +198,11 @@ class Reader:
         for fault in self.database.rows(faults):
             raise ReadmitError(f"{fault['file']}, line {fault['line']}: {fault['fault']}")
         return query
+
+
+def union(selects: list[str], optional: Sequence[str]) -> str:
+    empty = ", ".join(f"NULL::VARCHAR AS {identifier(name)}" for name in optional)
+    return "\nUNION ALL BY NAME\n".join([*selects, f"SELECT {empty} WHERE false"] if optional else selects)
 
 
 def _select(cells: list[str], names: list[str], source: str) -> str:

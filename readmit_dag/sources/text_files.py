@@ -16,9 +16,11 @@ from charset_normalizer import from_bytes
 from isal import igzip
 
 from readmit_dag.errors import ReadmitError
+from readmit_dag.sources.quotes import has_unpaired_quote
 
 MAX_LINE_MB = 2
 MAX_COLUMNS = 2_000
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _TITLE_LINES = 50
 _SEPARATORS = ",;\t|"
 # What query tools print under the header and after the last row, perhaps padded by a spreadsheet.
@@ -29,6 +31,10 @@ _FOOTER = re.compile(
     rb'[",;|\s]*(completion time:[^\n]*[,;|\s]*)?\Z'
 )
 _TAIL_BYTES = 500
+# Windows-1252 decodes nearly any bytes. These are UTF-8's accented letters, punctuation and other scripts.
+_UTF_8_TEXT = re.compile(
+    rb"[\xc2-\xc5][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}(?<!\xa0\xbb)|(?:[\xc6-\xdf][\x80-\xbf]){2}"
+)
 
 
 def squashed(name: str) -> str:
@@ -60,6 +66,7 @@ class TextFile:
     encoding: str
     # UTF-8 with one kind of line end and no footer, which DuckDB reads as it is.
     is_clean: bool
+    has_unpaired_quotes: bool
 
     def open(self) -> TextIO:
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
@@ -107,7 +114,7 @@ def examine(path: Path, folder: Path, encoding: str | None, max_line_mb: int = M
 
     DuckDB unpacks far more slowly, on one thread, and without proving the archive whole.
     """
-    line_ends, tail = set(), b""
+    line_ends, tail, sample, has_utf_8, has_unpaired_quotes = set(), b"", b"", False, False
     size = max_line_mb * 1_000_000 + 2
     plain = Path(tempfile.mkdtemp(dir=folder), path.name) if _is_gzipped(path) else path
     with open_bytes(path) as file, plain.open("wb") if plain != path else nullcontext() as unpacked:
@@ -123,10 +130,19 @@ def examine(path: Path, folder: Path, encoding: str | None, max_line_mb: int = M
                 unpacked.write(block)
             line_ends |= _line_ends(block)
             tail = (tail + block[-_TAIL_BYTES:])[-_TAIL_BYTES:]
-            if not (encoding or block.isascii()):
-                encoding = _encoding_of(block, path)
-    encoding = encoding or "utf-8"
-    return TextFile(plain, encoding, encoding == "utf-8" and len(line_ends) < 2 and not _FOOTER.search(tail))
+            has_unpaired_quotes = has_unpaired_quotes or has_unpaired_quote(block)
+            if not (encoding or has_utf_8 or block.isascii()):
+                sample, has_utf_8 = sample or block, bool(_UTF_8_TEXT.search(block))
+    if not encoding:
+        # Rows of codes don't read like prose, so the library is given next to none to judge by its looks.
+        found = from_bytes(
+            sample, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        ).best()
+        if found is None or (found.encoding == "cp1252" and has_utf_8):
+            raise UnicodeError
+        encoding = codecs.lookup(found.encoding).name
+    is_clean = encoding == "utf-8" and len(line_ends) < 2 and not _FOOTER.search(tail)
+    return TextFile(plain, encoding, is_clean, has_unpaired_quotes)
 
 
 def _line_ends(block: bytes) -> set[str]:
@@ -135,13 +151,3 @@ def _line_ends(block: bytes) -> set[str]:
     both = block.count(b"\r\n")
     counts = {"crlf": both, "lf": block.count(b"\n") - both, "cr": block.count(b"\r") - both}
     return {kind for kind, count in counts.items() if count}
-
-
-def _encoding_of(block: bytes, path: Path) -> str:
-    # Rows of codes don't read like prose, so the library is given next to none to judge by its looks.
-    found = from_bytes(
-        block, steps=1, chunk_size=1, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
-    ).best()
-    if found is None:
-        raise ReadmitError(f"{path.name} is not UTF-8, UTF-16 or Windows-1252 text. Set its encoding.")
-    return codecs.lookup(found.encoding).name

@@ -13,7 +13,12 @@ marked AS (
     SELECT
         {% for header in headers %}
         {% set cell = header | identifier %}
+        {% if header in in_label | default([]) %}
+        -- label_cells.sql empties the listed marks of this column.
+        nullif({{ cell }}, 'NA') AS {{ cell }},
+        {% else %}
         if({{ cell }} = 'NA' OR list_contains($missing::VARCHAR[], {{ cell }}), NULL, {{ cell }}) AS {{ cell }},
+        {% endif %}
         {% endfor %}
     FROM cleaned
 )

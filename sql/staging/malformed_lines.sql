@@ -14,7 +14,8 @@ SELECT
     errors.line::BIGINT,
     any_value(errors.csv_line),
     max(CASE
-        WHEN errors.error_type = 'INVALID ENCODING' THEN 'not UTF-8 text. Set its encoding.'
+        WHEN errors.error_type = 'INVALID ENCODING'
+            THEN 'this line is not UTF-8 like the rest. Export the file again, in one encoding.'
         WHEN errors.error_type = 'LINE SIZE OVER MAXIMUM'
             THEN 'the line is longer than the limit of 2 MB (16 MB in NDJSON).'
         WHEN errors.error_type = 'UNQUOTED VALUE' AND contains(trim(errors.csv_line, E'\r\n'), E'\n')

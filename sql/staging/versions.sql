@@ -1,7 +1,21 @@
--- Of rows with one id, the latest `updated_at` wins, else the one in the file that sorts last.
+-- Of rows with one id, the latest `updated_at` wins, else the one in the later file.
 -- One row per row that loses, repeats the winner, deletes the id, or ties with a different row.
 {% set key = table.key %}
-WITH contested AS (
+-- `$files` is in order of date or number. Of files whose names have the same numbers and months, none is later.
+WITH places AS (
+    SELECT _file, min(position) OVER (PARTITION BY numbers) AS place
+    FROM (
+        SELECT
+            unnest($files) AS _file,
+            generate_subscripts($files, 1) AS position,
+            list_filter(
+                regexp_extract_all(lower(regexp_replace(_file, '([a-z])([A-Z])', '\1 \2', 'g')), '\pL+|\d+'),
+                lambda word: word < 'a' OR word = 'sept' OR try_strptime(word, ['%b', '%B']) IS NOT NULL
+            ) AS numbers
+    )
+),
+
+contested AS (
     SELECT {{ key }} FROM parsed GROUP BY {{ key }} HAVING count(*) > 1 OR bool_or(deleted)
 ),
 
@@ -22,8 +36,9 @@ versions AS (
 ranked AS (
     SELECT
         *,
-        rank() OVER (PARTITION BY id ORDER BY updated DESC, list_position($files, _file) DESC) = 1 AS is_latest
+        rank() OVER (PARTITION BY id ORDER BY updated DESC, place DESC) = 1 AS is_latest
     FROM versions
+    JOIN places USING (_file)
 ),
 
 judged AS (

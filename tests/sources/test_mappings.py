@@ -31,6 +31,13 @@ def test_files_columns_and_values_are_mapped_in_settings(tmp_path):
     [
         ('columns.birthdate = "DOB"', 'Did you mean "birth_date"'),
         ('columns.sex = "Gender"', 'there is no column "Gender"'),
+        (
+            'columns.sex = { sql = "upper(gender)" }',
+            r'patients\.csv: .* "gender", which .*columns\.sex reads',
+        ),
+        ('columns.sex = { sql = "upper(" }', r"columns\.sex: expected one SELECT"),
+        ('columns.sex = { sql = "sex > 1" }', "uses a column of text as a number"),
+        ('columns.sex = { query = "sex" }', r"columns\.sex: expected the name of a column, or"),
         ('values.sex.femal = ["2"]', 'Did you mean "female"'),
         ('file = "people.csv"', r"has no file people\.csv"),
     ],
@@ -38,6 +45,19 @@ def test_files_columns_and_values_are_mapped_in_settings(tmp_path):
 def test_a_wrong_mapping_names_the_way_out(tmp_path, setting, message):
     with pytest.raises(ReadmitError, match=message):
         stage(project(tmp_path, source=f"[source.patients]\n{setting}"), "patients")
+
+
+def test_a_column_may_be_an_expression_whose_values_are_mapped(tmp_path):
+    source = """
+        [source.patients]
+        columns.patient_id = { sql = "hospital || '-' || mrn -- unique only within a hospital" }
+        columns.birth_date = { sql = 'make_date("Birth Year"::INTEGER, 7, 1)' }
+        columns.sex = { sql = "left(codes, 1)" }
+        values.sex.female = ["2"]
+    """
+    patients = "Hospital,MRN,birth_year,codes\nN,007,1950,2X\n"
+    staged = stage(project(tmp_path, source=source, patients=patients), "patients")
+    assert rows(staged, "patient_id, birth_date, sex") == [("N-007", "1950-07-01", "female")]
 
 
 def mapped(folder, selects):
@@ -56,9 +76,15 @@ def test_a_select_sees_a_table_split_over_files_as_text(tmp_path):
         ({"patient.sql": "FROM people"}, 'Did you mean "patients"'),
         ({"encounters.sql": "FROM people"}, r"has no patients\.sql"),
         ({"patients.sql": "FROM persons"}, r"no file persons\.csv, which patients\.sql reads"),
-        ({"patients.sql": "SELECT mrn, nothing FROM people"}, r"patients\.sql: .*nothing"),
+        (
+            {"patients.sql": "SELECT mrn, nothing FROM people"},
+            r'people_1\.csv: .* "nothing", which patients\.sql',
+        ),
         ({"patients.sql": "DROP TABLE people"}, "expected one SELECT"),
-        ({"patients.sql": "SELECT mrn AS patient_id, born::DATE AS birth_date FROM people"}, "TRY_CAST"),
+        (
+            {"patients.sql": "SELECT mrn AS patient_id, born::DATE AS birth_date FROM people"},
+            "leave the column as text",
+        ),
     ],
 )
 def test_a_wrong_select_names_its_file_and_quotes_no_value(tmp_path, selects, message):

@@ -94,6 +94,7 @@ def test_the_usual_spellings_of_a_time(tmp_path):
         "202403042005",
         "2024-03-05 01:05 UTC",
     ]
+    evening += ["04MAR24:20:05", "Mar  4 2024  8:05PM", "4/3/2024 2005", "4/3/2024 20:05 PM"]
     evening += ["2024-03-04 17:05:00 -08:00", "20240304T200500"]
     others = {"20240304": datetime(2024, 3, 4), "25/3/2024 12:10 AM": datetime(2024, 3, 25, 0, 10)}  # noqa: DTZ001
     unreadable = ["12345", "2024", "31/2/2024", "2024-03-04 20:05 EST"]
@@ -123,6 +124,29 @@ def test_a_spreadsheets_count_of_days_and_a_stated_order(tmp_path):
 def test_an_order_of_dates_is_never_guessed(tmp_path, written, source, message):
     with pytest.raises(ReadmitError, match=message):
         deaths(tmp_path, *written, source=source)
+
+
+def test_a_placeholder_neither_settles_nor_upsets_the_order_of_dates(tmp_path):
+    placeholders = ["12/31/9999", "12/30/1899 12:00:00 AM", "01/01/1900"]
+    found = deaths(tmp_path / "day_first", "03/04/2024", "13/04/2024", *placeholders)
+    assert [f"{time:%F}" for time in found[:2]] == ["2024-04-03", "2024-04-13"]
+    with pytest.raises(ReadmitError, match="day-first or month-first in 1 rows"):
+        deaths(tmp_path / "open", "03/04/2024", *placeholders)
+
+
+def test_a_note_may_span_lines_and_hold_commas(tmp_path):
+    note = "one, two, three\nfour, five, six\n\nseven"
+    staged = patients(tmp_path, f'patient_id,birth_date,race\n1,1950-01-01,"{note}"\n2,1950-01-01,5" tall\n')
+    assert rows(staged, "patient_id, race") == [("1", note), ("2", '5" tall')]
+
+
+@pytest.mark.parametrize("number", [pl.Decimal(38, 10), pl.Decimal(18, 2), pl.Float64])
+def test_whole_numbers_from_parquet_have_no_fraction(tmp_path, number):
+    frame = FRAME.with_columns(
+        patient_id=pl.Series([0, 9_007_199_254_740_900]).cast(number), race=pl.Series([428.0, 4.5])
+    )
+    staged = patients(tmp_path, as_parquet(frame), "patients.parquet")
+    assert rows(staged, "patient_id, race") == [("0", "428.0"), ("9007199254740900", "4.5")]
 
 
 def counts(folder, *written, source=""):
@@ -158,6 +182,7 @@ def padded_archive(megabytes):
     return content.getvalue()
 
 
+FILLER = (b"1,1950-01-01,F," + b"x" * 99_000 + b",\n") * 22
 WIDE = ["patient_id", "birth_date", *map(str, range(2000))]
 REFUSED = {
     "rounded.csv": (
@@ -165,6 +190,32 @@ REFUSED = {
         '"patient_id" has 1 ids that a spreadsheet rounded',
     ),
     "century.csv": (lambda: CLEAN.replace("1950-02-23", "2/23/50"), "years of two digits"),
+    "two_encodings.csv": (
+        lambda: CLEAN.encode() + "9,1950-01-01,F,Métis,\n".encode("cp1252"),
+        "one encoding",
+    ),
+    "two_encodings_far_apart.csv": (
+        lambda: CLEAN.encode("cp1252") + FILLER + "9,1950-01-01,F,d’Arc,\n".encode(),
+        "one encoding",
+    ),
+    "late_stray_byte.csv": (
+        lambda: CLEAN.encode() + FILLER + b"9,1950-01-01,F,\xe9,\n",
+        "one encoding",
+    ),
+    "swallowed.csv": (
+        lambda: CLEAN.replace("Métis", '"Métis').replace("M,,", 'M,5",'),
+        "line 2: a quote opens",
+    ),
+    "swallowed_unevenly.tsv": (
+        lambda: CLEAN.replace(",F", ',"F').replace("M,,", 'M,5",').replace(",", "\t").encode("utf-16"),
+        "line 2: a quote opens",
+    ),
+    "single_precision.parquet": (
+        lambda: as_parquet(
+            FRAME.with_columns(patient_id=pl.Series([123456789, 123456790], dtype=pl.Float32))
+        ),
+        "2 ids that",
+    ),
     "headless.csv": (lambda: CLEAN.partition("\n")[2], "has no header"),
     "twice.csv": (lambda: CLEAN.replace("race", "Birth Date"), 'two columns are called "birth_date"'),
     "two_sheets.xlsx": (lambda: workbook(SHEET, SHEET), "several sheets"),
