@@ -13,7 +13,7 @@ from readmit_dag.settings.source import Expression, Format, TableMapping
 from readmit_dag.sources.extract import Extract, SourceFileGroup
 from readmit_dag.sources.listing import has_name, is_readable, matching, named
 from readmit_dag.sources.mapping import MappedPart
-from readmit_dag.sources.meanings import allowed_values
+from readmit_dag.sources.meanings import allowed_values, stated_meanings
 from readmit_dag.sources.queries import users_sql
 from readmit_dag.sources.reading import Reader, plain_name
 from readmit_dag.sources.text_files import squashed
@@ -163,12 +163,28 @@ class Proposer:
         with connect(self.project) as database, users_sql(part.name):
             mapped = MappedPart(database, table, part, TableMapping(columns=proposal.columns))
             coded = mapped.set_meanings()
+            if "disposition" in coded:
+                _ask_about_numbers(database, mapped, proposal)
             for column in mapped.columns:
                 if allowed := allowed_values(column):
                     query = sql("staging/unknown_values", column=column, has_meanings=column.name in coded)
                     _propose_values(database, query, column.name, allowed, proposal)
             if table.key:
                 mapped.respelled(with_numbers=False)
+
+
+def _ask_about_numbers(database: Database, mapped: MappedPart, proposal: Proposal) -> None:
+    stated = stated_meanings(mapped.part.values.get("disposition", {}))
+    database.set(stated_dispositions={"key": [*stated], "value": [*stated.values()]} if stated else None)
+    query = sql(
+        "staging/bare_dispositions", present=mapped.headers, is_ub04=False, has_own_codes=bool(stated)
+    )
+    if count := database.value(query):
+        proposal.unsettled.append(
+            f'"{mapped.headers["disposition"]}" has numbers in {count:,} rows, of no known system. '
+            'If they are UB-04 status codes, set disposition_codes = "ub04". '
+            "Otherwise give each its meaning under values.disposition."
+        )
 
 
 def _propose_values(

@@ -87,7 +87,7 @@ def _mistake(error: duckdb.Error, where: str, without_column: Callable[[str], st
 
 @contextmanager
 def users_sql(where: str, without_column: Callable[[str], str] | None = None) -> Iterator[None]:
-    """Word the errors of a mapping's or study's SQL. Those raised before any row is read are safe to quote."""
+    """Word the errors of a format's or user's SQL. Those raised before any row is read are safe to quote."""
     try:
         yield
     except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as error:

@@ -6,7 +6,9 @@ WITH counted AS (
 SELECT if(rows >= 11, text, NULL) AS quoted, sum(rows)::BIGINT AS total
 FROM counted
 WHERE nullif(text, {{ "'NA'" if column.may_be_empty else "''" }}) IS NOT NULL
-    {% if has_meanings %}
+    {% if column.value_set == "disposition" %}
+    AND read_disposition(text, $disposition_values, $stated_dispositions::MAP(VARCHAR, VARCHAR)) IS NULL
+    {% elif has_meanings %}
     AND meaning_of(text, ${{ column.name }}_values) IS NULL
     {% endif %}
     {% if column.type == "flag" %}

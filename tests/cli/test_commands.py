@@ -43,7 +43,6 @@ def test_init_proposes_a_mapping_lists_what_is_open_and_never_overwrites(tmp_pat
     assert source["encounters"]["file"] == "adt_*.csv"
     assert source["encounters"]["values"] == {
         "kind": {"inpatient": ["IP"], "emergency": ["ED"]},
-        "disposition": {"home": ["Home or Self Care"]},
     }
     for open_point in (
         'could be "MRN"',
@@ -165,6 +164,25 @@ def test_init_takes_no_type_of_admission_for_a_yes(tmp_path):
     assert 'Unknown planned: "1" (11 rows), "3"' in readmit(
         "init", tmp_path, "--source", tmp_path / "exports"
     )
+
+
+def init_on_dispositions(folder, *dispositions):
+    stays = "\n".join(f"{n}-{{0}},p1,inpatient,2024-03-01,,{text}" for n, text in enumerate(dispositions))
+    header = "encounter_id,patient_id,kind,started_at,ended_at,discharge_status"
+    write_files(folder / "exports", {"encounters.csv": lines(header, stays, 11)})
+    return readmit("init", folder, "--source", folder / "exports")
+
+
+def test_init_guesses_at_no_disposition_and_lists_those_that_a_run_would_not_read(tmp_path):
+    printed = init_on_dispositions(tmp_path, "Long Term Acute Care Hospital", "Declined hospice")
+    assert "values.disposition." not in printed
+    assert 'Unknown disposition: "Declined hospice" (11 rows).' in printed
+
+
+@pytest.mark.parametrize(("numbers", "is_asked"), [(("1", "5"), True), (("01", "20"), False)])
+def test_init_asks_whose_numbers_the_dispositions_are(tmp_path, numbers, is_asked):
+    init_on_dispositions(tmp_path, *numbers)
+    assert ("disposition_codes" in (tmp_path / "readmit.toml").read_text()) == is_asked
 
 
 def test_init_prefers_the_hospital_disposition_and_reads_a_named_acuity(tmp_path):
