@@ -2,12 +2,14 @@
 
 import json
 import random
+import shutil
 
 import pytest
 
 from readmit_dag.database import parquet
+from readmit_dag.pipeline.warehouse import _published
 from tests.staging.extracts import HEADER, account, findings, project, reasons, rows, select, stage
-from tests.support import build, graph_of
+from tests.support import build, graph_of, query
 
 PATIENTS = "patient_id,birth_date,death_at,merged_into,deleted\n"
 
@@ -171,3 +173,15 @@ def test_a_fhir_encounter_that_moves_takes_its_condition_along(tmp_path):
     files = {f"{name}.ndjson": "\n".join(map(json.dumps, found)) for name, found in resources.items()}
     project(tmp_path, files, 'format = "fhir"', patients=None, encounters=None)
     assert rows(stage(tmp_path, "diagnoses"), "patient_id, encounter_id, code") == [("b", "e", "I509")]
+
+
+def test_a_published_view_of_a_big_table_has_the_surviving_ids_without_the_store(tmp_path):
+    project(
+        tmp_path,
+        patients=PATIENTS + "a,,,b,\nb,1950-01-01,,,\n",
+        encounters=HEADER + stay_of("b"),
+        medications="patient_id,encounter_id,name\na,of_b,furosemide\n",
+    )
+    view = _published(stage(tmp_path, "medications")).rows_query()
+    shutil.rmtree(tmp_path / "output/store")
+    assert query(f"SELECT patient_id FROM ({view})") == [("b",)]
