@@ -84,8 +84,8 @@ class ExtractStep(CachedStep):
         parts = self._parsed()
         for number, part in enumerate(parts):
             part.materialize()
-            for kind in ("rows", "malformed"):
-                hard_link(part.folder / f"{kind}.parquet", folder / kind / f"{number:06}.parquet")
+            for file in part.folder.glob("*.parquet"):
+                hard_link(file, folder / file.stem / f"{number:06}.parquet")
         summaries = [part.summary for part in parts]
         return {
             "rows": sum(summary["rows"] + summary["malformed"] for summary in summaries),

@@ -34,8 +34,9 @@ def merge_records(database: Database, table: Table, columns: list[str], folder: 
     _write_any(database, "SELECT patient_id, survivor_id, death_at FROM merges", folder / MERGES_FILE)
 
 
-def write_moves(database: Database, folder: Path) -> None:
-    _write_any(database, sql("staging/merges/moves"), folder / MOVES_FILE)
+def write_moves(database: Database, owners: str | None, folder: Path) -> None:
+    """`owners` is a query for versions of encounters that are not among the `parsed` rows."""
+    _write_any(database, sql("staging/merges/moves", owners=owners), folder / MOVES_FILE)
 
 
 def _write_any(database: Database, query: str, path: Path) -> None:

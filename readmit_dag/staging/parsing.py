@@ -1,10 +1,11 @@
 """Reads a group of source files once: each row is typed, and judged on its own."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from readmit_dag.database import Database, connect, parquet, sql
+from readmit_dag.database import Database, connect, identifier, parquet, sql
 from readmit_dag.errors import ReadmitError
 from readmit_dag.resources import resource
 from readmit_dag.settings.project import Project
@@ -40,7 +41,23 @@ def parse_files(
             clocks = _parse(database, mapped, folder / "rows.parquet", timed)
         malformed = database.write(mapped.reader.malformed_lines(), folder / "malformed.parquet")
         summary = database.row(sql("staging/part_summary", table=mapped.table))
+        may_have_moves = table.name == "encounters" and _has_replaced_rows(database, mapped)
+    if may_have_moves:
+        _write_owners(project, table, part, folder / "owners.parquet")
     return summary | {"malformed": malformed["rows"], "clocks": clocks}
+
+
+def _has_replaced_rows(database: Database, mapped: MappedPart) -> bool:
+    keyed = mapped.part.versions.keys() - set(mapped.selection.unkeyed_views)
+    return any(database.value(f"SELECT count(*) FROM {identifier(f'replaced_{view}')}") for view in keyed)
+
+
+def _write_owners(project: Project, table: Table, part: SourceFileGroup, path: Path) -> None:
+    """A format's SELECT sees no replaced row, and those tell which encounters have moved."""
+    with connect(project) as database, users_sql(part.name):
+        database.join_as_written()
+        MappedPart(database, table, replace(part, versions={}), project.source.mapping(table.name))
+        database.write(sql("staging/merges/owners"), path)
 
 
 def _parse(database: Database, mapped: MappedPart, path: Path, timed: Collection[str]) -> dict[str, Clock]:

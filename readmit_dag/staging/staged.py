@@ -24,7 +24,10 @@ def _all_rows(table: Table, folder: Path) -> str:
 
 @dataclass(frozen=True)
 class ParsedTable:
-    """Each part of a table, typed: a file in `rows/` and one in `malformed/`, in the order of `parts`."""
+    """Each part of a table, typed: a file in `rows/` and one in `malformed/`, in the order of `parts`.
+
+    `owners/` has each encounter's patients past and present, for the parts that leave out replaced rows.
+    """
 
     table: Table
     folder: Path
@@ -78,7 +81,7 @@ def stage_table(
         summary = _drop_rows(database, table, folder)
         database.view("staged", StagedTable(table, folder, summary).rows_query())
         if table.name == "encounters":
-            _write_for_later_steps(database, folder)
+            _write_for_later_steps(database, parsed, folder)
         counts = database.row(sql("staging/profile", table=table, columns=summary["columns"]))
         mapping = project.source.mapping(table.name)
         findings = causes_first(
@@ -111,11 +114,12 @@ def _drop_rows(database: Database, table: Table, folder: Path) -> Summary:
     return {"columns": columns, "_has_dropped": dropped["rows"] > 0}
 
 
-def _write_for_later_steps(database: Database, folder: Path) -> None:
+def _write_for_later_steps(database: Database, parsed: ParsedTable, folder: Path) -> None:
     """What the encounters that were not staged still tell: of possible returns, and of moves."""
     doubtful = sql("staging/doubtful_encounters", merges=merges.listed(folder / merges.MERGES_FILE))
     database.write(doubtful, folder / "doubtful.parquet")
-    merges.write_moves(database, folder)
+    owners = _parts(parsed.folder, "owners") if (parsed.folder / "owners").exists() else None
+    merges.write_moves(database, owners and merges.with_surviving_ids(owners, parsed.table, folder), folder)
 
 
 def row_limits(staged: StagedTable, checks: CheckLimits, rows_last_released: int) -> dict[str, object]:

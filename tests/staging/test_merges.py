@@ -145,7 +145,8 @@ def test_events_follow_their_encounter_and_are_not_doubled_when_sent_again(tmp_p
     assert reasons(staged) == ["no time of its own, and no known encounter of its patient"]
 
 
-def test_a_fhir_encounter_that_moves_takes_its_condition_along(tmp_path):
+@pytest.mark.parametrize("later_file", ["Encounter_1", "Encounter_2"])
+def test_a_fhir_encounter_that_moves_takes_its_condition_along(tmp_path, later_file):
     def encounter(patient, updated):
         return {
             "resourceType": "Encounter",
@@ -159,7 +160,7 @@ def test_a_fhir_encounter_that_moves_takes_its_condition_along(tmp_path):
 
     resources = {
         "Patient": [{"resourceType": "Patient", "id": name, "birthDate": "1950-01-01"} for name in "ab"],
-        "Encounter": [encounter("b", 20), encounter("a", 10)],
+        "Encounter_1": [encounter("a", 10)],
         "Condition": [
             {
                 "resourceType": "Condition",
@@ -170,9 +171,25 @@ def test_a_fhir_encounter_that_moves_takes_its_condition_along(tmp_path):
             }
         ],
     }
+    resources.setdefault(later_file, []).append(encounter("b", 20))
     files = {f"{name}.ndjson": "\n".join(map(json.dumps, found)) for name, found in resources.items()}
     project(tmp_path, files, 'format = "fhir"', patients=None, encounters=None)
     assert rows(stage(tmp_path, "diagnoses"), "patient_id, encounter_id, code") == [("b", "e", "I509")]
+
+
+def test_an_omop_visit_that_moves_in_a_later_file_takes_its_drugs_along(tmp_path):
+    visits = "visit_occurrence_id,person_id,visit_concept_id,visit_type_concept_id,"
+    visits += "visit_start_date,visit_end_date"
+    files = {
+        "person.csv": "person_id,gender_concept_id,year_of_birth,race_concept_id,ethnicity_concept_id\n"
+        "1,8532,1950,0,0\n2,8532,1950,0,0\n",
+        "visit_occurrence_9.csv": f"{visits}\n7,1,9201,32817,2024-03-01,2024-03-03\n",
+        "visit_occurrence_10.csv": f"{visits}\n7,2,9201,32817,2024-03-01,2024-03-03\n",
+        "drug_exposure.csv": "person_id,visit_occurrence_id,drug_concept_id,drug_source_value,"
+        "drug_exposure_start_date\n1,7,0,furosemide,2024-03-02\n",
+    }
+    project(tmp_path, files, 'format = "omop"', patients=None, encounters=None)
+    assert rows(stage(tmp_path, "medications"), "patient_id, encounter_id") == [("2", "7")]
 
 
 def test_a_published_view_of_a_big_table_has_the_surviving_ids_without_the_store(tmp_path):
