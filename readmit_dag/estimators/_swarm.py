@@ -6,7 +6,6 @@ from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import check_consistent_length, check_random_state
@@ -142,10 +141,7 @@ class SwarmSelector(TwoClassSelector):
         sizes = np.repeat(np.arange(smallest, largest + 1), self.n_restarts).tolist()
         seeds = rng.randint(np.iinfo(np.int32).max, size=len(sizes))
         swarm = Swarm(self.n_iterations, self.inertia, self.own_pull, self.neighbour_pull)
-        # With max_nbytes, joblib would write the rows to a shared temporary folder.
-        cycles = Parallel(self.n_jobs, return_as="generator", max_nbytes=None)(
-            delayed(swarm.search)(fitness, size, seed) for size, seed in zip(sizes, seeds, strict=True)
-        )
+        cycles = swarm.cycles(fitness, sizes, seeds, self.n_jobs)
         visited = defaultdict(list)
         self.n_evaluated_ = 0
         for done, (subsets, right) in enumerate(cycles, start=1):

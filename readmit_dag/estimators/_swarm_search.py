@@ -1,8 +1,13 @@
-"""One cycle of the particle swarm: a search among subsets of one size."""
+"""One cycle of the particle swarm: a search among subsets of one size. Also where cycles run."""
 
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from readmit_dag.estimators._swarm_fitness import SubsetFitness
 from readmit_dag.estimators._threads import one_thread
@@ -12,6 +17,20 @@ _TORUS = np.arange(36).reshape(6, 6)
 NEIGHBOURS = np.column_stack([np.roll(_TORUS, step, axis).ravel() for axis in (0, 1) for step in (1, -1)])
 N_PARTICLES = len(NEIGHBOURS)
 
+# Like `itertools.starmap`: a function's result for each tuple of arguments, in order.
+Starmap = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterator[Any]]
+_starmap: ContextVar[Starmap | None] = ContextVar("starmap", default=None)
+
+
+@contextmanager
+def cycles_run_by(starmap: Starmap) -> Iterator[None]:
+    """Within this, swarms give their cycles to `starmap`, such as a cluster's, and not to joblib."""
+    before = _starmap.set(starmap)
+    try:
+        yield
+    finally:
+        _starmap.reset(before)
+
 
 @dataclass(frozen=True)
 class Swarm:
@@ -19,6 +38,17 @@ class Swarm:
     inertia: float
     own_pull: float
     neighbour_pull: float
+
+    def cycles(
+        self, fitness: SubsetFitness, sizes: Iterable[int], seeds: Iterable[int], n_jobs: int | None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """A search for each size and seed, in order."""
+        tasks = [(fitness, size, seed) for size, seed in zip(sizes, seeds, strict=True)]
+        if starmap := _starmap.get():
+            return starmap(self.search, tasks)
+        # With max_nbytes, joblib would write the rows to a shared temporary folder.
+        parallel = Parallel(n_jobs, return_as="generator", max_nbytes=None)
+        return parallel(delayed(self.search)(*task) for task in tasks)
 
     def search(self, fitness: SubsetFitness, size: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """Every distinct subset visited, as a row of column numbers, and its cases right in each class."""

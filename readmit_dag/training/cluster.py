@@ -1,26 +1,28 @@
-"""A joblib backend for a Dask cluster.
+"""Runs tasks on a Dask cluster, and words its failures.
 
-joblib's own scatters data, which is then lost with its worker, and waits for ever on a task that Dask gives
-up. Here each task is watched by a thread, and the scheduler keeps the data, to hand it to another worker.
+joblib's Dask backend is no use here: it scatters data, which is then lost with its worker, and it waits for
+ever on a task that Dask has given up.
 """
 
+import asyncio
 import logging
 import operator
 import pickle
 import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pkgutil import resolve_name
-from threading import Lock
 from typing import Any
 
 import dask
 from dask.task_spec import Task
-from distributed import Client, Future, KilledWorker
-from joblib.parallel import BatchedCalls, ThreadingBackend
+from distributed import Client, Future, KilledWorker, Security
+from distributed.comm import connect
 
 from readmit_dag.errors import ReadmitError
+from readmit_dag.estimators._swarm_search import Starmap
 from readmit_dag.training import on_worker
 
 SECONDS_TO_CONNECT = 5
@@ -43,25 +45,21 @@ def _lacking(address: str) -> ReadmitError:
     return ReadmitError(f"A Dask worker of {address} cannot load readmit-dag. {on_worker.SAME_SOFTWARE}")
 
 
-class Cluster(ThreadingBackend):
-    """A task's first argument is its data, which stays on the cluster for as long as it lives here."""
-
+class Cluster:
     def __init__(self, client: Client, address: str) -> None:
-        super().__init__(nesting_level=0)
         self._client, self._address, self._software = client, address, on_worker.software()
         self._sent: dict[int, Future] = {}
-        self._sending = Lock()
 
-    def effective_n_jobs(self, n_jobs: int | None) -> int:
-        """Twice its threads, so that none waits for a task. Given only one, joblib would work here."""
-        return 2 * self._threads(SECONDS_OF_PATIENCE)
-
-    def submit(self, func: BatchedCalls, callback: Callable[[Any], None] | None = None) -> Any:
-        return super().submit(lambda: [self._call(*item) for item in func.items], callback)
+    def starmap(self, work: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+        """Each task's result, in order. A task's first argument is its data."""
+        with self._worded_errors():
+            futures = deque(self._submit(work, *task) for task in tasks)
+        while futures:
+            yield self._result(futures.popleft())
 
     def refuse_unfit_workers(self) -> None:
         """Before any data is sent."""
-        self._threads(SECONDS_TO_CONNECT)
+        self._wait_for_a_worker(SECONDS_TO_CONNECT)
         with self._worded_errors():
             answers = self._client.run(
                 on_worker.refusal, self._software, on_error="return", callback_timeout=SECONDS_OF_PATIENCE
@@ -71,43 +69,46 @@ class Cluster(ThreadingBackend):
             if answer and not isinstance(answer, OSError):
                 raise answer if isinstance(answer, ReadmitError) else _lacking(self._address)
 
-    def _threads(self, seconds_to_wait: float) -> int:
-        deadline = time.monotonic() + seconds_to_wait
+    def _wait_for_a_worker(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
         with self._worded_errors():
-            while not (threads := sum(self._client.nthreads(callback_timeout=SECONDS_OF_PATIENCE).values())):
+            while not self._client.nthreads(callback_timeout=SECONDS_OF_PATIENCE):
                 if time.monotonic() > deadline:
                     raise _problem(
                         self._address, "has no workers", f"Start some with `dask worker {self._address}`"
                     )
                 time.sleep(0.2)
-        return threads
 
     def _on_cluster(self, data: object) -> Future:
-        with self._sending:
-            if id(data) not in self._sent:
-                self._sent[id(data)] = self._client.submit(bytes, pickle.dumps(data, protocol=5), pure=False)
-                weakref.finalize(data, self._sent.pop, id(data))
-            return self._sent[id(data)]
+        """Sent once, and kept for as long as it lives here.
 
-    def _call(self, work: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        data, call = arguments[0], pickle.dumps((work, arguments[1:], keywords))
+        It is a task, so that the scheduler can hand it to another worker when the first one dies.
+        """
+        if id(data) not in self._sent:
+            self._sent[id(data)] = self._client.submit(bytes, pickle.dumps(data, protocol=5), pure=False)
+            weakref.finalize(data, self._sent.pop, id(data))
+        return self._sent[id(data)]
+
+    def _submit(self, work: Callable[..., Any], data: object, *arguments: object) -> Future:
         # By name, so that the scheduler needs no readmit-dag, and a worker without it fails only the task.
         run = Task(None, resolve_name, f"{on_worker.__name__}:run")
+        call = pickle.dumps((work, arguments))
+        return self._client.submit(
+            operator.call, run, self._software, self._on_cluster(data), call, pure=False
+        )
+
+    def _result(self, future: Future) -> Any:
+        """A fit may take hours, so the limit is not on it but on the cluster's signs of life."""
         with self._worded_errors():
-            future = self._client.submit(
-                operator.call, run, self._software, self._on_cluster(data), call, pure=False
-            )
-            answer = self._awaited(future)
+            while True:
+                try:
+                    answer = future.result(SECONDS_BETWEEN_CHECKS)
+                    break
+                except TimeoutError:
+                    self._wait_for_a_worker(SECONDS_OF_PATIENCE)
         if isinstance(answer, ReadmitError):
             raise answer
         return answer
-
-    def _awaited(self, future: Future) -> Any:
-        """A fit may take hours, so the limit is not on it but on the cluster's signs of life."""
-        while True:
-            with suppress(TimeoutError):
-                return future.result(SECONDS_BETWEEN_CHECKS)
-            self._threads(SECONDS_OF_PATIENCE)
 
     @contextmanager
     def _worded_errors(self) -> Iterator[None]:
@@ -126,23 +127,17 @@ class Cluster(ThreadingBackend):
             raise _problem(self._address, what, "Start it and run again") from None
 
 
-class _Client(Client):
-    def start(self, **options: Any) -> None:
-        """Dask sets no limit on its greeting, which a frozen scheduler or another service never returns."""
-        try:
-            super().start(callback_timeout=2 * SECONDS_TO_CONNECT, **options)
-        except Exception:
-            self.leave()
-            raise
-
-    def leave(self) -> None:
-        with suppress(OSError):
-            self.close(SECONDS_TO_CONNECT)
+async def _greet(address: str) -> None:
+    """A `Client` sets no limit on its greeting, which a frozen scheduler or another service never returns."""
+    async with asyncio.timeout(2 * SECONDS_TO_CONNECT):
+        connection = await connect(address, SECONDS_TO_CONNECT, **Security().get_connection_args("client"))
+        await connection.close()
 
 
-def _client(address: str) -> _Client:
+def _client(address: str) -> Client:
     try:
-        return _Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False, direct_to_workers=False)
+        asyncio.run(_greet(address))
+        return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False, direct_to_workers=False)
     except Exception as error:
         # Nothing has been sent, so the text can hold no patient's values.
         cause = str(error.__cause__ or error).rpartition(">: ")[2].partition("\n")[0] or type(error).__name__
@@ -153,13 +148,14 @@ def _client(address: str) -> _Client:
 
 
 @contextmanager
-def connected(address: str) -> Iterator[Cluster]:
+def connected(address: str) -> Iterator[Starmap]:
     client = _client(address)
     try:
         # The data is in the graph on purpose.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
             cluster = Cluster(client, address)
             cluster.refuse_unfit_workers()
-            yield cluster
+            yield cluster.starmap
     finally:
-        client.leave()
+        with suppress(OSError):
+            client.close(SECONDS_TO_CONNECT)

@@ -2,7 +2,8 @@
 
 import pickle
 import platform
-from importlib import import_module
+
+from threadpoolctl import threadpool_limits
 
 from readmit_dag.errors import ReadmitError, safe_message
 from readmit_dag.storage.software import library_version
@@ -41,13 +42,9 @@ def run(wanted: Summary, data: bytes, call: bytes) -> object:
         # A worker may have joined since all were checked.
         if refused := refusal(wanted):
             return refused
-        from readmit_dag.estimators._threads import one_thread
-
-        # A limit reaches only libraries that are loaded. It stays, since other tasks may be running.
-        import_module("readmit_dag.training.catalogue")
-        import_module("readmit_dag.training.parallel")
-        one_thread()
-        work, arguments, keywords = pickle.loads(call)
-        return work(pickle.loads(data), *arguments, **keywords)
+        (work, arguments), rows = pickle.loads(call), pickle.loads(data)
+        # A limit reaches only libraries that are loaded by now. It stays, since other tasks may be running.
+        threadpool_limits(1)
+        return work(rows, *arguments)
     except Exception as error:
         return ReadmitError(f"On a Dask worker: {safe_message(error)}")

@@ -19,8 +19,8 @@ LIMITS = """
 """
 
 
-def run_with(folder, settings):
-    return graph_of(write_project(folder, settings)).run
+def project_with(folder, settings):
+    return load_project(write_project(folder, settings))
 
 
 @pytest.mark.parametrize(
@@ -28,12 +28,12 @@ def run_with(folder, settings):
     [('memory_limit = "1GiB"\nworkers = 1', 2**30, 1), ('memory_limit = "2GiB"\nworkers = 64', 2**31, 5)],
 )
 def test_duckdb_gets_the_limit_and_no_more_threads_than_it_can_feed(tmp_path, settings, size, threads):
-    with connect(run_with(tmp_path, settings)) as database:
+    with connect(project_with(tmp_path, settings)) as database:
         assert database.row(LIMITS) == {"size": size, "threads": threads}
 
 
 def test_the_default_is_at_most_3_gb(tmp_path):
-    with connect(run_with(tmp_path, "")) as database:
+    with connect(project_with(tmp_path, "")) as database:
         assert 0 < database.row(LIMITS)["size"] <= 3e9
 
 
@@ -49,29 +49,29 @@ def test_a_setting_added_at_the_end_of_the_file_is_told_its_place(tmp_path):
 
 
 def test_what_does_not_fit_spills_to_a_private_folder_that_goes_with_the_step(tmp_path):
-    run = run_with(tmp_path, 'memory_limit = "250MB"')
-    with project_lock(run.project), connect(run) as database:
+    project = project_with(tmp_path, 'memory_limit = "250MB"')
+    with project_lock(project), connect(project) as database:
         database.table(
             "big", "SELECT hash(i), hash(i + 1), hash(i + 2), hash(i + 3) FROM range(10_000_000) AS t (i)"
         )
         assert database.value("SELECT count(*) FROM big") == 10_000_000
         assert any((database.scratch / "spill").iterdir())
-        assert database.scratch.is_relative_to(run.project.output)
+        assert database.scratch.is_relative_to(project.output)
         assert stat.S_IMODE(database.scratch.stat().st_mode) == 0o700
     assert not database.scratch.exists()
 
 
 def test_the_next_run_removes_what_a_killed_one_left_but_not_what_is_in_use(tmp_path):
-    run = run_with(tmp_path, "")
-    with connect(run) as database:
+    project = project_with(tmp_path, "")
+    with connect(project) as database:
         left = shutil.copytree(database.scratch, database.scratch.with_name("killed"))
-        with project_lock(run.project):
+        with project_lock(project):
             assert (left.exists(), database.scratch.exists()) == (False, True)
 
 
 def test_what_cannot_spill_names_the_setting(tmp_path):
-    run = run_with(tmp_path, 'memory_limit = "250MB"')
-    with pytest.raises(ReadmitError, match="Raise memory_limit"), connect(run) as database:
+    project = project_with(tmp_path, 'memory_limit = "250MB"')
+    with pytest.raises(ReadmitError, match="Raise memory_limit"), connect(project) as database:
         database.value("SELECT len(list(i)) FROM range(100_000_000) AS t (i)")
 
 

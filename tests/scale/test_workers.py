@@ -7,9 +7,12 @@ import sys
 import threading
 import time
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import polars as pl
 import pytest
+from imblearn.pipeline import make_pipeline
 from joblib import effective_n_jobs
 from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_info
@@ -20,6 +23,7 @@ from readmit_dag.training.candidates import CandidateSet
 from readmit_dag.training.catalogue import STEPS
 from readmit_dag.training.folds import Fold
 from readmit_dag.training.parallel import fitting_on, in_parallel, on_cluster_or_here, swarm_workers
+from readmit_dag.training.risk_model import Calibration, RiskModel
 from readmit_dag.training.rows import Rows
 from tests.scale.tasks import most_threads, own_study
 from tests.support import ROOT, build, free_port, graph_of, readmit, warehouse, write_project
@@ -50,21 +54,45 @@ def test_a_task_starts_no_threads_or_processes_of_its_own():
     assert threadpool_info() == before
 
 
-def test_forests_in_threads_leave_the_warning_filters_alone():
-    rows, interval = np.random.default_rng(0).random((50, 3)), sys.getswitchinterval()
+@pytest.fixture
+def restless_threads():
+    interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-5)
-    try:
-        with warnings.catch_warnings(record=True) as warned, fitting_on(3):
-            filters = list(warnings.filters)
-            in_parallel(lambda: RandomForestClassifier(30).fit(rows, rows[:, 0] > 0.5), [()] * 12)
-            assert (warned, warnings.filters) == ([], filters)
-    finally:
-        sys.setswitchinterval(interval)
+    yield
+    sys.setswitchinterval(interval)
+
+
+def test_forests_in_threads_leave_the_warning_filters_alone(restless_threads):
+    rows = np.random.default_rng(0).random((50, 3))
+
+    def fit():
+        for _ in range(5):
+            RandomForestClassifier(6).fit(rows, rows[:, 0] > 0.5)
+            warnings.warn("unwanted", stacklevel=1)
+        warnings.warn("wanted", stacklevel=1)
+
+    with warnings.catch_warnings(record=True) as warned, fitting_on(3):
+        warnings.simplefilter("default")
+        warnings.filterwarnings("ignore", "unwanted")
+        filters = list(warnings.filters)
+        in_parallel(fit, [()] * 12)
+        assert ([str(each.message) for each in warned], warnings.filters) == (["wanted"], filters)
+
+
+def test_a_forest_that_serves_in_threads_leaves_the_warning_filters_alone(restless_threads):
+    rows = pl.DataFrame({"pulse": np.arange(50.0)}).with_columns(checkpoint_days=None, window_days=None)
+    rows = rows.cast({"checkpoint_days": pl.Int32, "window_days": pl.Int32})
+    forest = make_pipeline(RandomForestClassifier(30)).fit(rows.select("pulse"), rows["pulse"] > 25)
+    model = RiskModel([forest], [1], Calibration([(None, None)], 1.0, [0.0], [0.5]))
+    with warnings.catch_warnings(record=True) as warned, ThreadPoolExecutor(4) as threads:
+        filters = list(warnings.filters)
+        list(threads.map(model.risks, [rows] * 24))
+        assert (warned, warnings.filters) == ([], filters)
 
 
 def test_every_model_gets_a_float32_matrix(tmp_path):
     training = build(own_study(tmp_path, 'effort = "quick"').training)
-    rows = Rows.read(training.folder, "train")
+    rows = Rows.read(training.output.folder, "train")
     context = CandidateSet(training.study, training.project.effort, rows.inputs.columns).context
     fold, columns = Fold(rows, rows.folds(2, 0) == 0, context), tuple(rows.inputs.columns)
     encoded = [("fence", "median", "chi_square", "encode"), ("kmodes", "rank"), ("compact",)]
