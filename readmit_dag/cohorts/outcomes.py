@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
 
 from readmit_dag.cohorts.criteria import either
+from readmit_dag.cohorts.planned import ALWAYS_PLANNED, notes_on_planned
 from readmit_dag.database import Database, sql
 from readmit_dag.errors import ReadmitError
 from readmit_dag.evaluation.disclosure import shown
@@ -20,9 +21,14 @@ _MOST_HIDDEN_SHARE = 0.05
 class OutcomeKind(ABC):
     cohort: Cohort
     settings: Outcome
+    # What a cohort found in its extract. Without it, the wording is that of an extract with everything.
+    facts: Summary = field(default_factory=dict)
 
     # The SQL file that labels `index_episodes`. It sees each key of `[outcome]` as `$outcome_<key>`.
     query: ClassVar[str]
+
+    def given(self, facts: Summary) -> Self:
+        return replace(self, facts=facts)
 
     @abstractmethod
     def in_words(self) -> str:
@@ -38,6 +44,11 @@ class OutcomeKind(ABC):
     def window_hours(self) -> int | None:
         """The longest that the headline label stays open after leaving. Without one, there is no worklist."""
         return None
+
+    @property
+    def tables(self) -> tuple[str, ...]:
+        """The staged tables that its labels read, beyond those of every cohort."""
+        return ()
 
     def needs(self) -> dict[str, object]:
         """What an extract must have, as variables of sql/staging/support.sql."""
@@ -74,6 +85,10 @@ class Admission(OutcomeKind):
             )
         return {}
 
+    def notes(self, facts: Summary) -> Iterator[str]:
+        if not facts["has_hospital_deaths"]:
+            yield "The extract has no record of deaths, so it is unknown who died in hospital."
+
 
 class Return(OutcomeKind):
     """A later episode, or death where that counts, within hours or calendar days of leaving."""
@@ -82,16 +97,36 @@ class Return(OutcomeKind):
 
     def in_words(self) -> str:
         outcome = self.settings
-        kinds = [kind.replace("_", "-") for kind in outcome.kinds]
-        events = [f"an unplanned {either(kinds)} episode"] if kinds else []
+        events = [self._return_in_words()] if outcome.kinds else []
         events += ["death"] if outcome.death else []
         window = f"{outcome.hours} hours" if outcome.hours else f"{either(self._days)} days"
-        return f"{', or '.join(events).capitalize()}, at most {window} after leaving."
+        caveat = " The extract has no record of deaths." if self._misses_deaths else ""
+        return f"{', or '.join(events).capitalize()}, at most {window} after leaving.{caveat}"
+
+    def _return_in_words(self) -> str:
+        kinds, planned_by = self.settings.kinds, self.facts.get("planned_by")
+        episode = f"{either(kind.replace('_', '-') for kind in kinds)} episode"
+        if planned_by not in ("diagnoses", "nothing"):
+            return f"an unplanned {episode}"
+        nouns = ["readmission"] * ("inpatient" in kinds) + ["return"] * (kinds != ("inpatient",))
+        scope = "planned or not" if planned_by == "nothing" else f"except a stay for {ALWAYS_PLANNED}"
+        return f"any {either(nouns)} (any {episode}, {scope})"
+
+    @property
+    def _misses_deaths(self) -> bool:
+        return self.settings.death and not self.facts.get("has_deaths", True)
 
     def event_noun(self, row_noun: str) -> str:
         outcome = self.settings
         returns = "readmissions" if outcome.kinds == ("inpatient",) and row_noun == "stays" else "returns"
-        return " or ".join([returns] * bool(outcome.kinds) + ["deaths"] * outcome.death)
+        if not outcome.kinds:
+            return "deaths"
+        return f"{returns} or deaths" if outcome.death and not self._misses_deaths else returns
+
+    @property
+    def tables(self) -> tuple[str, ...]:
+        # Whether the source marks its planned stays is known only once it has been read.
+        return ("procedures",) if "inpatient" in self.settings.kinds else ()
 
     @property
     def _days(self) -> list[object]:
@@ -117,13 +152,18 @@ class Return(OutcomeKind):
             yield "Dates are shifted, so follow-up counts as complete."
         elif facts["follow_up_ends"]:
             yield f"Follow-up ends on {facts['follow_up_ends']}. A window that is open then has no label."
-        if outcome.hours and not facts["has_times"]:
+        if facts["awaits_codes"]:
+            yield "Follow-up ends early, since later stays await the codes that say if they were planned."
+        yield from notes_on_planned(outcome, facts["planned_by"])
+        if outcome.hours and facts["has_dated_ends"]:
             days = outcome.hours // 24
-            yield f"The extract has dates without times, so the window is {days} calendar days."
+            yield f"Where an end is only a date, the window is {days} calendar days."
         yield "Returns to hospitals outside the extract are not seen."
         if self.cohort.kind == "inpatient":
             yield "This is a prediction cohort, not CMS's payment measure, so their rates differ."
-        if isinstance(outcome.days, int) and not outcome.death:
+        if not facts["has_deaths"]:
+            yield "The extract has no record of deaths after discharge, so it is unknown who died."
+        elif isinstance(outcome.days, int) and not outcome.death:
             deaths = shown(facts["deaths_without_return"])
             yield f"Death without a return counts as no event. Such deaths in the window: {deaths}."
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from readmit_dag.cohorts.criteria import EPISODES, criteria
 from readmit_dag.cohorts.episodes import Episodes
 from readmit_dag.cohorts.outcomes import outcome_of
+from readmit_dag.cohorts.planned import find_planned
 from readmit_dag.cohorts.points import INDEX_EPISODES_FILE, POINTS_FILE, points_at_checkpoints
 from readmit_dag.cohorts.table import write_cohort
 from readmit_dag.database import Database, sql
@@ -34,6 +35,7 @@ def label_episodes(database: Database, study: Study) -> None:
     outcome = outcome_of(study)
     in_force = criteria(outcome.cohort)
     database.set(**outcome.variables(), criteria=[f"All {EPISODES[outcome.cohort.kind]}", *in_force.values()])
+    database.set(planned_by=find_planned(database, outcome.settings))
     database.table("follow_up", sql("cohorts/follow_up"))
     database.table("eligibility", sql("cohorts/eligibility", criteria=in_force))
     database.table("index_episodes", sql("cohorts/index_episodes"))
@@ -50,4 +52,4 @@ def write_extract_cohort(episodes: Episodes, study: Study, folder: Path) -> Summ
         database.write(sql("cohorts/decisions"), folder / RESULTS_FOLDER / "decisions.parquet")
         database.write(points_at_checkpoints(database, study.checkpoints), folder / POINTS_FILE)
         facts = database.row(sql("cohorts/notes")) | outcome.review(database, summary["events"])
-    return summary | {"outcome": outcome.in_words(), "_notes": facts}
+    return summary | {"outcome": outcome.given(facts).in_words(), "_notes": facts}

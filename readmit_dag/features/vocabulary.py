@@ -10,6 +10,7 @@ from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.database import code_table
 from readmit_dag.settings.families import families
 from readmit_dag.settings.study import Study
+from readmit_dag.storage.summaries import Summary
 
 MISSING = "Not recorded"
 _SYSTEMS = {"icd9": "ICD-9", "icd10": "ICD-10", "snomed": "SNOMED", "cpt": "CPT"}
@@ -116,8 +117,7 @@ class Vocabulary:
         usual = "rows" if not cohort else "visits" if cohort.kind in ("emergency", "outpatient") else "stays"
         return self._own.rows or usual
 
-    @property
-    def events(self) -> str:
+    def events(self, cohort: Summary) -> str:
         if self._own.events or self._study.table:
             return self._own.events or "events"
-        return outcome_of(self._study).event_noun(self.rows)
+        return outcome_of(self._study).given(cohort["_notes"]).event_noun(self.rows)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from readmit_dag.cohorts.feasibility import missing_for
+from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.cohorts.selection import COHORT_TABLES
 from readmit_dag.nightly.freshness import staleness
 from readmit_dag.pipeline.staging import ExtractStep, StagedStep
@@ -17,8 +18,10 @@ from readmit_dag.tables import TABLES
 
 
 def _tables_in_use(project: Project) -> set[str]:
-    of_features = (study.features.tables for study in project.studies.values() if study.cohort)
-    return set(COHORT_TABLES).union(*of_features)
+    studies = [study for study in project.studies.values() if study.cohort]
+    return set(COHORT_TABLES).union(
+        *((*study.features.tables, *outcome_of(study).tables) for study in studies)
+    )
 
 
 class CheckedExtractStep(CachedStep):
@@ -47,7 +50,8 @@ class CheckedExtractStep(CachedStep):
         return {name: step.output for name, step in self.staged.items()}
 
     def inputs(self) -> object:
-        return self.project.as_of, self.project.source.is_shifted, self.extract.is_simulated
+        source = self.project.source
+        return self.project.as_of, source.format, source.is_shifted, self.extract.is_simulated
 
     def unused_tables(self) -> list[str]:
         """Those that the extract has, and that were not read."""

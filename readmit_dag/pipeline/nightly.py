@@ -122,6 +122,7 @@ class MonitoringStep(CachedStep):
         found = monitor(features, model, scorer, self.scores.registry.score_files(), folder)
         about = {
             "title": self.study.title,
+            "outcome": self.study.wording.outcome or features.cohort.summary["outcome"],
             "study": self.study.name,
             "model_id": model.id,
             "auroc": model.record["out_of_fold_auroc"],

@@ -18,6 +18,8 @@ def on_data(features: FeatureTable) -> Iterator[str]:
         yield "The extract has no diagnoses, which this cohort is defined by."
     if not facts["has_dispositions"]:
         yield "The extract has no dispositions, so they were derived from deaths and from stays after visits."
+    elif facts["has_derived_dispositions"]:
+        yield "Visits without a disposition got one from deaths and from stays that began within 6 hours."
     yield from outcome_of(study).notes(facts)
     yield from features.summary["_notes"]
 

@@ -98,7 +98,7 @@ def _headline(features: FeatureTable, words: Vocabulary, is_validation: bool, no
         "is_validation": is_validation,
         "outcome": study.wording.outcome or cohort.summary["outcome"],
         "row_noun": words.rows,
-        "event_noun": words.events,
+        "event_noun": words.events(cohort.summary),
         "window_days": study.headline_window,
         "extract": cohort.origin.extract,
         "is_simulated": cohort.origin.is_simulated,

@@ -29,12 +29,13 @@ def write_bundle(study: Study, saved: Path, training_set: Path, folder: Path) ->
     rule = SmallRule.load(folder)
     # The form asks for a small rule's factors first, and for the site, whose state it looks up.
     first = [*rule.features, *(["site"] if "site" in rows.columns else [])] if rule else []
+    frozen = read_summary(training_set)
     description = {
         "study": study.name,
         "title": study.title,
-        "outcome": outcome_in_words(study),
+        "outcome": frozen.get("outcome") or outcome_in_words(study),
         "model_id": saved.name,
-        "is_simulated": read_summary(training_set)["is_simulated"],
+        "is_simulated": frozen["is_simulated"],
         "window_days": study.headline_window,
     } | describe_inputs(study, rows, list(dict.fromkeys([*first, *by_importance, *names])))
     (folder / DESCRIPTION_FILE).write_text(json.dumps(description), encoding="utf-8")

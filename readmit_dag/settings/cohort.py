@@ -60,6 +60,7 @@ class Outcome(Settings):
     hours: PositiveInt | None = None
     days: PositiveInt | Annotated[tuple[PositiveInt, ...], Field(min_length=1)] | None = None
     death: bool = False
+    planned: Literal["source", "codes"] = "source"
     admitted: bool = False
 
     @model_validator(mode="after")
@@ -68,6 +69,8 @@ class Outcome(Settings):
             raise ValueError(f"set exactly one of {', '.join(OUTCOME_RULES[:-1])} and {OUTCOME_RULES[-1]}")
         if (self.hours or self.days) and not (self.kinds or self.death):
             raise ValueError('set kinds, the kinds of encounter that count as a return, as in ["inpatient"]')
+        if self.planned == "codes" and "inpatient" not in self.kinds:
+            raise ValueError('planned = "codes" judges inpatient returns only, so add "inpatient" to kinds')
         return self
 
     @property

@@ -25,6 +25,10 @@ def _connect(project: Project, staged: Mapping[str, StagedTable]) -> Iterator[Da
 def write_checked_extract(project: Project, staged: Mapping[str, StagedTable], folder: Path) -> Summary:
     """Only the encounters are written. The other tables are views of the staged ones."""
     with _connect(project, staged) as database:
+        database.set(latest_at=database.value(sql("checked/latest_arrival")))
+        # Shifted dates have no common last day.
+        has_forced_ends = project.source.format == "omop" and not (project.as_of or project.source.is_shifted)
+        database.view("seen_encounters", sql("checked/seen_encounters", has_forced_ends=has_forced_ends))
         written = database.write(sql("checked/encounters"), folder / "encounters.parquet")
         database.view("encounters", f"FROM {parquet(folder / 'encounters.parquet')}")
         return written | database.row(sql("checked/summary"))
@@ -52,6 +56,7 @@ class CheckedExtract:
         """A database with a view of each checked table, under the table's name."""
         with _connect(self.project, self.staged) as database:
             database.view("encounters", f"FROM {parquet(self.folder / 'encounters.parquet')}")
+            database.set(extract_ends_at=self.ends_at)
             doubtful = self.staged["encounters"].folder / "doubtful.parquet"
             database.view("doubtful_encounters", f"FROM {parquet(doubtful)}")
             yield database

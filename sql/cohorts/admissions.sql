@@ -1,7 +1,13 @@
 -- One row per index episode, labelled by whether it ended in admission, and whether the patient then died in
 -- hospital: in the first stay that began from the visit's day to the day after its end, or in one that carried
 -- that stay on, as when observation becomes an admission.
-WITH stays AS (
+WITH visits AS (
+    SELECT index_episodes.* REPLACE (episodes.disposition AS disposition)
+    FROM index_episodes
+    JOIN episodes USING (encounter_id)
+),
+
+stays AS (
     FROM episodes WHERE kind IN ('inpatient', 'observation')
 ),
 
@@ -9,7 +15,7 @@ first_stays AS (
     SELECT
         visit.encounter_id,
         min({'started_at': stay.started_at, 'ended_at': stay.ended_at}) AS first_stay
-    FROM index_episodes AS visit
+    FROM visits AS visit
     JOIN stays AS stay
         ON stay.patient_id = visit.patient_id
         AND stay.started_at::DATE BETWEEN visit.started_at::DATE AND visit.ended_at::DATE + 1
@@ -21,7 +27,7 @@ first_stays AS (
 
 deaths AS (
     SELECT visit.encounter_id
-    FROM index_episodes AS visit
+    FROM visits AS visit
     JOIN first_stays USING (encounter_id)
     JOIN stays AS stay
         ON stay.patient_id = visit.patient_id
@@ -36,6 +42,6 @@ SELECT
     predicted_at,
     (disposition IS NOT DISTINCT FROM 'admitted')::INTEGER AS label,
     NULL::VARCHAR AS outcome_encounter_id,
-    if(disposition = 'admitted', ended_at, NULL) AS outcome_at,
+    if(disposition = 'admitted', greatest(ended_at, predicted_at), NULL) AS outcome_at,
     encounter_id IN (FROM deaths) AS died_in_hospital
-FROM index_episodes
+FROM visits

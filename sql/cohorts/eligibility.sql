@@ -1,9 +1,10 @@
 -- One row per episode of the index kind, with the step of the first criterion in force that it fails.
+{% from "checked/times.sql" import starts_with_visit %}
+{% from "cohorts/common/same_day_return.sql" import is_same_day_return %}
 WITH described AS (
     SELECT
         episodes.*,
         patients.death_at,
-        (SELECT has_times FROM follow_up) AS has_times,
         (len($complaints) = 0 AND len($code_ranges) = 0)
         OR coalesce(episode_conditions.has_wanted, false)
         OR coalesce(
@@ -20,7 +21,7 @@ WITH described AS (
 judged AS (
     SELECT
         *,
-        row_number() OVER (PARTITION BY patient_id, has_condition ORDER BY started_at) = 1 AS is_first,
+        row_number() OVER (PARTITION BY patient_id, has_condition ORDER BY started_at, ended_at, encounter_id) = 1 AS is_first,
         ended_at IS NOT NULL AS is_closed,
         coalesce(started_at::DATE >= $from_date, true) AND coalesce(started_at::DATE <= $to_date, true) AS is_in_dates,
         plain(site) IN list_transform($sites::VARCHAR[], lambda name: plain(name)) AS is_at_site,
@@ -38,9 +39,8 @@ judged AS (
             FROM encounters AS stay
             WHERE stay.patient_id = described.patient_id
                 AND stay.kind IN ('inpatient', 'observation')
-                -- A date without a time may stand for any hour of it.
-                AND stay.started_at <= if(described.has_times, described.ended_at, end_of_day(described.ended_at::DATE))
-                AND if(stay.has_times, stay.started_at, end_of_day(stay.started_at::DATE)) >= described.started_at
+                AND {{ starts_with_visit("described", "stay", hours=0) }}
+                AND NOT (stay.started_at = described.ended_at AND {{ is_same_day_return("described", "stay") }})
         ) AS began_no_stay
     FROM described
 )

@@ -1,4 +1,8 @@
 -- What a report must say about any cohort of this extract.
 SELECT
     EXISTS (FROM diagnoses) AS has_diagnoses,
-    EXISTS (FROM staged_encounters WHERE disposition IS NOT NULL) AS has_dispositions
+    EXISTS (FROM staged_encounters WHERE disposition IS NOT NULL) AS has_dispositions,
+    EXISTS (FROM encounters WHERE kind = $kind AND recorded_disposition IS NULL AND disposition IS NOT NULL)
+        AS has_derived_dispositions,
+    EXISTS (FROM staged_patients WHERE death_at IS NOT NULL) AS has_deaths,
+    has_deaths OR EXISTS (FROM encounters WHERE disposition = 'died') AS has_hospital_deaths

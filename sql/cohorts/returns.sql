@@ -1,22 +1,46 @@
 -- One row per index episode and window, labelled by its first unplanned return (or death, where that counts).
 -- A label is known only when the whole window lies within follow-up, even if the event has already happened:
 -- keeping early events and dropping early non-events would inflate the rate.
+{% from "cohorts/common/same_day_return.sql" import is_same_day_return %}
 WITH unplanned AS (
-    SELECT patient_id, started_at AS returned_at, min(encounter_id) AS return_id
+    SELECT encounter_id, patient_id, started_at, ended_at, is_start_a_date, is_end_a_date
     FROM episodes
-    WHERE list_contains($outcome_kinds::VARCHAR[], kind) AND NOT planned
-    GROUP BY patient_id, started_at
+    WHERE list_contains($outcome_kinds::VARCHAR[], kind)
+        AND NOT if(kind = 'inpatient' AND $plans_by_codes, encounter_id IN (FROM planned_by_codes), planned)
+),
+
+later_returns AS (
+    SELECT patient_id, started_at, min(encounter_id) AS encounter_id FROM unplanned GROUP BY patient_id, started_at
+),
+
+-- These have only a date, which reads as no later than the discharge.
+same_day_returns AS (
+    SELECT earlier.encounter_id, earlier.ended_at AS returned_at, min(later.encounter_id) AS return_id
+    FROM (SELECT *, disposition AS recorded_disposition FROM index_episodes) AS earlier
+    JOIN (FROM unplanned WHERE is_start_a_date) AS later
+        ON later.patient_id = earlier.patient_id AND later.started_at::DATE = earlier.ended_at::DATE
+    WHERE {{ is_same_day_return("earlier", "later") }}
+    GROUP BY ALL
+),
+
+first_returns AS (
+    SELECT
+        index_episodes.*,
+        coalesce(same_day.returned_at, later.started_at) AS returned_at,
+        coalesce(same_day.return_id, later.encounter_id) AS return_id
+    FROM index_episodes
+    ASOF LEFT JOIN later_returns AS later
+        ON later.patient_id = index_episodes.patient_id AND later.started_at > index_episodes.ended_at
+    LEFT JOIN same_day_returns AS same_day ON same_day.encounter_id = index_episodes.encounter_id
 ),
 
 first_events AS (
     SELECT
-        index_episodes.*,
+        *,
         -- A death that has only the date of leaving was not before it.
         least(returned_at, if($counts_death AND death_at IS NOT NULL, greatest(death_at, ended_at), NULL)) AS event_at,
         if(event_at = returned_at, return_id, NULL) AS event_id
-    FROM index_episodes
-    ASOF LEFT JOIN unplanned
-        ON unplanned.patient_id = index_episodes.patient_id AND unplanned.returned_at > index_episodes.ended_at
+    FROM first_returns
 ),
 
 windows AS (
@@ -25,8 +49,8 @@ windows AS (
         window_days,
         CASE
             WHEN window_days IS NOT NULL THEN end_of_day(ended_at::DATE + window_days)
-            WHEN follow_up.has_times THEN hours_after(ended_at, $outcome_hours)
-            ELSE end_of_day(ended_at::DATE + ($outcome_hours::INTEGER // 24))
+            WHEN is_end_a_date THEN end_of_day(ended_at::DATE + ($outcome_hours::INTEGER // 24))
+            ELSE hours_after(ended_at, $outcome_hours)
         END AS closes_at,
         coalesce(closes_at <= follow_up.ends_at, true) AS is_complete,
         coalesce(event_at <= closes_at, false) AS has_event
@@ -39,9 +63,11 @@ in_doubt AS (
     FROM windows
     JOIN doubtful_encounters AS doubtful USING (patient_id)
     WHERE (doubtful.kind IS NULL OR list_contains($outcome_kinds::VARCHAR[], doubtful.kind))
-        AND doubtful.planned IS NOT true
+        AND (doubtful.planned IS NOT true OR ($plans_by_codes AND doubtful.kind = 'inpatient'))
         AND CASE
             WHEN doubtful.started_at IS NULL THEN coalesce(doubtful.ended_at > windows.ended_at, true)
+            WHEN is_midnight(doubtful.started_at) AND doubtful.started_at::DATE = windows.ended_at::DATE
+                AND windows.disposition IN ('home', 'home_health') THEN true
             -- Where it ends before it starts, either time may be the true start.
             ELSE (doubtful.started_at > windows.ended_at AND doubtful.started_at <= closes_at)
                 OR (doubtful.ended_at < doubtful.started_at

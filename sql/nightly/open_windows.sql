@@ -1,11 +1,12 @@
 -- One row per patient whose latest episode has an open window and no event yet.
--- `left_out` says why nobody should call them.
+-- `left_out` says why nobody should call them. A row that starts over a day after the extract's end is a booking.
 WITH latest AS (
     SELECT labelled.*, started_at, ended_at, disposition, death_at
     FROM labelled
     JOIN index_episodes USING (encounter_id)
     WHERE closes_at > $scored_at::TIMESTAMPTZ AND coalesce(window_days = $headline_window, true)
-    QUALIFY row_number() OVER (PARTITION BY labelled.patient_id ORDER BY started_at DESC) = 1
+        AND started_at <= hours_after($scored_at::TIMESTAMPTZ, 24)
+    QUALIFY row_number() OVER (PARTITION BY labelled.patient_id ORDER BY started_at DESC, ended_at DESC) = 1
 ),
 
 since AS (
@@ -13,14 +14,18 @@ since AS (
         latest.encounter_id,
         -- An open record is one that was never closed if a later one has ended, or if it is a visit days old.
         max(later.started_at) FILTER (
-            later.ended_at IS NULL AND (later.kind = 'inpatient' OR (
+            is_open AND (later.kind = 'inpatient' OR (
                 later.kind IN ('emergency', 'observation') AND hours_between(later.started_at, $scored_at::TIMESTAMPTZ) <= 72
             ))
-        ) > max(later.started_at) FILTER (later.ended_at IS NOT NULL AND later.kind = $kind) AS is_in_hospital,
+        ) > max(later.started_at) FILTER (NOT is_open AND later.kind = $kind) AS is_in_hospital,
         bool_or(later.disposition = 'died') AS has_died,
         bool_or(later.disposition = 'hospice') AS went_to_hospice
     FROM latest
-    JOIN encounters AS later ON later.patient_id = latest.patient_id AND later.started_at >= latest.started_at
+    JOIN (
+        SELECT *, ended_at IS NULL OR disposition IS NOT DISTINCT FROM 'still_a_patient' AS is_open
+        FROM encounters
+        WHERE started_at <= hours_after($scored_at::TIMESTAMPTZ, 24)
+    ) AS later ON later.patient_id = latest.patient_id AND later.started_at >= latest.started_at
     GROUP BY latest.encounter_id
 ),
 

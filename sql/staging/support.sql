@@ -23,7 +23,7 @@ candidates AS (
         NOT $needs_admission OR disposition = 'admitted' AS was_admitted
     FROM encounters
     JOIN patients USING (patient_id)
-    WHERE kind = $kind AND ended_at IS NOT NULL
+    WHERE kind = $kind AND ended_at IS NOT NULL AND disposition IS DISTINCT FROM 'still_a_patient'
 )
 
 SELECT

@@ -23,7 +23,8 @@ LAST_START = AS_OF + 5 * DAY
 CLOCK_CHANGES = [datetime(2023, 3, 12, 7, tzinfo=UTC), datetime(2022, 11, 6, 6, tzinfo=UTC)]
 
 KINDS = {"emergency": 9, "inpatient": 9, "observation": 1, "post_acute": 1, "outpatient": 1}
-DISPOSITIONS = {"home": 12, "home_health": 1, "facility": 1, "transferred": 4, "admitted": 3, None: 1}
+DISPOSITIONS = {"home": 12, "home_health": 1, "facility": 1, "transferred": 4, "admitted": 3, None: 5}
+DISPOSITIONS |= {"still_a_patient": 1.5}
 DISPOSITIONS |= dict.fromkeys(["hospice", "against_advice", "left_unseen", "died", "other"], 0.5)
 COMPLAINTS = [None, "Abdominal Pain", "ABD PAIN", "lower abd. pain", "chest pain", "abdominal swelling"]
 # Codes of each study, and their nearest misses.
@@ -35,6 +36,10 @@ CODES = [
     *(("icd9", code) for code in ["789.00", "789.1", "959.9", "960.0"]),
     *(("snomed", code) for code in ["88805009", "359817006", "428251008"]),
 ]
+# By system: an always planned, an acute and a chronic diagnosis; an always planned procedure, a potentially
+# planned one and one on no list.
+PRINCIPAL = {"icd10": ["Z51.11", "A41.9", "M17.11"], "icd9": ["V58.11", "038.9", "715.36"]}
+PROCEDURES = {"icd10": ["0TY00Z0", "0SRC0J9", "5A1955Z"], "icd9": ["55.69", "81.54", "96.04"]}
 
 
 def weighted(rng, weights):
@@ -60,6 +65,7 @@ def moment_near(rng, earlier):
             earlier.start,
             earlier.start + (end - earlier.start) // MINUTE // 2 * MINUTE,
             end + nudge,
+            end + 6 * HOUR + nudge,
             midnight(end, rng.choice([1, 2])) + nudge,
             end + 72 * HOUR + nudge,
             end + rng.choice([71, 73]) * HOUR + nudge,
@@ -78,6 +84,9 @@ def random_encounter(rng, encounter_id, earlier, open_share):
     end = start + hours * HOUR
     if neighbour and neighbour.end and neighbour.end >= start and rng.random() < 0.2:
         end = neighbour.end
+    # Either time may be only a date.
+    start = midnight(start) if rng.random() < 0.1 else start
+    end = max(start, midnight(end)) if rng.random() < 0.1 else end
     return Encounter(
         encounter_id,
         kind,
@@ -110,6 +119,36 @@ def random_patient(rng, number, open_share):
 def random_histories(seed, patients, open_share=0.04):
     rng = random.Random(seed)
     return [random_patient(rng, number, open_share) for number in range(patients)]
+
+
+def late_rows():
+    """A booking, and rows so far beyond the others that they prove no follow-up."""
+    rows = [("inpatient", 12, True), ("inpatient", 150, None), ("emergency", 400, None)]
+    encounters = [
+        Encounter(f"late-{days}", kind, LAST_START + days * DAY, None, planned=planned)
+        for kind, days, planned in rows
+    ]
+    return Patient("late", date(1950, 1, 1), None, encounters)
+
+
+def with_codes_for_marks(patient, rng):
+    """No stay says whether it was planned. Most have codes that do, except in the last three weeks."""
+
+    def coded(stay):
+        system = rng.choice(list(PRINCIPAL))
+        return replace(
+            stay,
+            planned=None,
+            diagnoses=((system, rng.choices(PRINCIPAL[system], [1, 4, 4])[0]), *stay.diagnoses),
+            has_principal=rng.random() < (0.9 if stay.start < AS_OF - 21 * DAY else 0.2),
+            procedures=tuple(
+                (system, code) for code in rng.choices(PROCEDURES[system], [1, 5, 5], k=rng.randrange(3))
+            ),
+        )
+
+    return replace(
+        patient, encounters=[coded(each) if each.kind == "inpatient" else each for each in patient.encounters]
+    )
 
 
 def without_times(patient):
@@ -155,11 +194,16 @@ def as_tables(patients):
         "diagnoses": [
             {"patient_id": patient_id, "encounter_id": each.id, "system": system, "code": code, "rank": rank}
             for patient_id, each in encounters
-            for rank, (system, code) in enumerate(each.diagnoses, 1)
+            for rank, (system, code) in enumerate(each.diagnoses, 1 if each.has_principal else 2)
+        ],
+        "procedures": [
+            {"patient_id": patient_id, "encounter_id": each.id, "system": system, "code": code}
+            for patient_id, each in encounters
+            for system, code in each.procedures
         ],
     }
 
 
 def shuffled_files(tables, seed):
     rng = random.Random(seed)
-    return {name: as_text(rng.sample(rows, len(rows))) for name, rows in tables.items()}
+    return {name: as_text(rng.sample(rows, len(rows))) for name, rows in tables.items() if rows}

@@ -23,6 +23,13 @@ def cohort_of(graph, study):
     return pl.read_parquet(build(graph.studies[study].cohort).output.file)
 
 
+def labels(graph, study, *patients):
+    cohort = cohort_of(graph, study)
+    rows = cohort.filter(pl.col("patient_id").is_in(patients)) if patients else cohort
+    assert rows["encounter_id"].is_unique().all()
+    return dict(rows.select("encounter_id", "label").rows())
+
+
 def features_of(graph, study):
     rows = pl.read_parquet(build(graph.studies[study].features).output.file)
     return {row["encounter_id"]: row for row in rows.to_dicts()}

@@ -1,5 +1,6 @@
 """The cohort SQL agrees with the plain-Python labeller on dense random histories."""
 
+import random
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import UTC
@@ -26,6 +27,7 @@ class Extract:
     seed: int
     open_share: float = 0.04
     dates_only: bool = False
+    marks_planned: bool = True
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,17 @@ SCENARIOS = {
     "cut_by_discharge": Scenario(Extract(2, open_share=0)),
     "dates_as_of": Scenario(Extract(3, dates_only=True), has_as_of=True),
     "dates_cut_by_start": Scenario(Extract(3, dates_only=True)),
+    "planned_by_codes": Scenario(Extract(4, marks_planned=False), has_as_of=True),
 }
 
 
 @cache
 def patients_of(extract):
     patients = histories.random_histories(extract.seed, PATIENTS, extract.open_share)
+    patients.append(histories.late_rows())
+    if not extract.marks_planned:
+        rng = random.Random(extract.seed)
+        patients = [histories.with_codes_for_marks(patient, rng) for patient in patients]
     return list(map(histories.without_times, patients)) if extract.dates_only else patients
 
 
@@ -58,7 +65,6 @@ def labeller_of(scenario, transfers_merge=True):
         ZONE,
         as_of=AS_OF if scenario.has_as_of else None,
         shifted=scenario.shifted,
-        dates_only=scenario.extract.dates_only,
         transfers_merge=transfers_merge,
     )
 
@@ -107,12 +113,18 @@ def test_the_sql_agrees_with_the_labeller(graphs, name, study):
 
 
 def merging_situations(labeller, patient):
+    for visit in filter(lambda each: each.is_derived, patient.encounters):
+        yield f"derived as {visit.disposition}", True
+        for stay in filter(lambda each: each.kind == "inpatient", patient.encounters):
+            yield "admitted after six hours", stay.start - visit.end == 6 * HOUR
+            yield "admitted a minute too late", stay.start - visit.end == 6 * HOUR + MINUTE
     for episode in labeller.episodes(patient, "emergency", "inpatient"):
         yield "open with a closed record", episode.is_open and any(each.end for each in episode.members)
         for position, new in enumerate(episode.members[1:], 1):
             before = episode.members[position - 1]
             reach = max(each.end or each.start for each in episode.members[:position])
             end = new.end or new.start
+            yield "after an interim bill", new.start > reach and before.disposition == "still_a_patient"
             yield "overlapping", new.start < reach < end
             yield "nested", before.start < new.start and end < reach
             yield "joined past a nested record", (before.end or before.start) < new.start <= reach
@@ -132,6 +144,9 @@ def merging_situations(labeller, patient):
         days = labeller.days_between(stay.end, later.first.start)
         yield "too late for a transfer", stay.last.disposition == "transferred" and days == 2
         yield "a stay after one never closed", stay.is_open
+        yield "still a patient, and never continued", stay.last.disposition == "still_a_patient"
+        yield "back on a date of discharge", later.first.start <= stay.end
+        yield "back and gone again on that date", later.end == later.not_before
 
 
 def labelling_situations(labeller, patient, indexes):
@@ -139,6 +154,7 @@ def labelling_situations(labeller, patient, indexes):
         if index.first.id not in indexes:
             continue
         end, is_visit = index.end, index.first.kind == "emergency"
+        yield "derived to have gone home", index.last.is_derived
         yield "72 hours end with the extract", is_visit and end + 72 * HOUR == AS_OF
         yield "30 days end with the extract", not is_visit and midnight(end, 31) == AS_OF
         yield "30 days end a day too late", not is_visit and midnight(end, 30) == AS_OF
@@ -164,6 +180,10 @@ def labelling_situations(labeller, patient, indexes):
 
 def extract_situations(labeller, patient):
     for each in patient.encounters:
+        yield (
+            "a timed start and a dated end",
+            each.end and each.start != midnight(each.start) < midnight(each.end) == each.end,
+        )
         yield "starts after as_of", each.start > AS_OF
         yield "ends after as_of", each.end and each.start < AS_OF < each.end
         yield "ends at as_of", each.end == AS_OF

@@ -5,7 +5,7 @@ import hashlib
 import polars as pl
 import pytest
 
-from tests.cohorts.reading import cohort_of, extract_of
+from tests.cohorts.reading import cohort_of, extract_of, labels
 from tests.support import build, graph_of, write_project
 
 FAULTS = """
@@ -89,13 +89,6 @@ STUDIES = {
 def graph(tmp_path_factory):
     tables = extract_of(FAULTS, REJECTED, PNEUMONIA, DEATHS)
     return graph_of(write_project(tmp_path_factory.mktemp("rules"), studies=STUDIES, **tables))
-
-
-def labels(graph, study, *patients):
-    cohort = cohort_of(graph, study)
-    rows = cohort.filter(pl.col("patient_id").is_in(patients)) if patients else cohort
-    assert rows["encounter_id"].is_unique().all()
-    return dict(rows.select("encounter_id", "label").rows())
 
 
 def result(graph, study, name):

@@ -8,8 +8,9 @@ WITH visits AS (
         epoch_us(if(triaged_at >= started_at, triaged_at, NULL)) AS triaged,
         epoch_us(if(roomed_at >= started_at, roomed_at, NULL)) AS roomed,
         epoch_us(if(seen_at >= started_at, seen_at, NULL)) AS seen,
+        -- An end that equals the start is some time that day.
+        epoch_us(least(if(ended_at = started_at, end_of_day(ended_at::DATE), ended_at), hours_after(started_at, 24))) AS visit_ends,
         -- A later step ends the wait for an earlier one that was not recorded.
-        least(epoch_us(ended_at), epoch_us(hours_after(started_at, 24))) AS visit_ends,
         least(seen, visit_ends) AS provider_wait_ends,
         least(roomed, provider_wait_ends) AS bed_wait_ends,
         least(triaged, bed_wait_ends) AS triage_wait_ends
