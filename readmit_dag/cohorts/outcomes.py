@@ -86,7 +86,7 @@ class Admission(OutcomeKind):
         return {}
 
     def notes(self, facts: Summary) -> Iterator[str]:
-        if not facts["has_hospital_deaths"]:
+        if not (facts["has_deaths"] or facts["has_hospital_deaths"]):
             yield "The extract has no record of deaths, so it is unknown who died in hospital."
 
 

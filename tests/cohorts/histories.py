@@ -204,6 +204,27 @@ def as_tables(patients):
     }
 
 
+def with_merges(tables, seed):
+    """A fifth of the patients also have a chain of merged records, which hold some of their rows."""
+    rng = random.Random(seed)
+    patients, records = [], {}
+    for patient in tables["patients"]:
+        id = patient["patient_id"]
+        chain = records[id] = [id, f"{id}a", f"{id}b"][: rng.choices([1, 2, 3], [8, 1, 1])[0]]
+        patients += [
+            patient | {"patient_id": record, "merged_into": into}
+            for record, into in zip(chain, [None, *chain], strict=False)
+        ]
+    filed_under = {
+        row["encounter_id"]: rng.choice(records[row["patient_id"]]) for row in tables["encounters"]
+    }
+    return {"patients": patients} | {
+        name: [row | {"patient_id": filed_under[row["encounter_id"]]} for row in rows]
+        for name, rows in tables.items()
+        if name != "patients"
+    }
+
+
 def shuffled_files(tables, seed):
     rng = random.Random(seed)
     return {name: as_text(rng.sample(rows, len(rows))) for name, rows in tables.items() if rows}

@@ -74,7 +74,7 @@ def graphs(tmp_path_factory):
     @cache
     def files_of(extract):
         """Scenarios with one extract share a folder, and so its staged tables."""
-        tables = histories.as_tables(patients_of(extract))
+        tables = histories.with_merges(histories.as_tables(patients_of(extract)), extract.seed)
         return tmp_path_factory.mktemp("histories"), histories.shuffled_files(tables, extract.seed)
 
     @cache
@@ -105,6 +105,7 @@ def test_the_sql_agrees_with_the_labeller(graphs, name, study):
     }
     expected = labeller_of(scenario, study in BUILT_IN).rows(study.removesuffix("_split"))
     assert len(found) == cohort.height
+    assert set(cohort["patient_id"]) <= {patient.id for patient in patients_of(scenario.extract)}
     wrong = [key for key in found.keys() | expected.keys() if found.get(key) != expected.get(key)]
     assert [(key, found.get(key), expected.get(key)) for key in wrong[:5]] == []
     labels = Counter(row.label for row in expected.values())
