@@ -63,7 +63,7 @@ in_doubt AS (
     FROM windows
     JOIN doubtful_encounters AS doubtful USING (patient_id)
     WHERE (doubtful.kind IS NULL OR list_contains($outcome_kinds::VARCHAR[], doubtful.kind))
-        AND (doubtful.planned IS NOT true OR ($plans_by_codes AND doubtful.kind = 'inpatient'))
+        AND (doubtful.planned IS NOT true OR ($outcome_planned = 'codes' AND doubtful.kind = 'inpatient'))
         AND CASE
             WHEN doubtful.started_at IS NULL THEN coalesce(doubtful.ended_at > windows.ended_at, true)
             WHEN is_midnight(doubtful.started_at) AND doubtful.started_at::DATE = windows.ended_at::DATE

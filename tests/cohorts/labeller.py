@@ -274,7 +274,7 @@ class Labeller:
         return max(start for start in starts if (self.day(start) - last_busy).days <= 1)
 
     def coded_until(self, end):
-        """The start of the day from which the stays fall furthest short of their usual coding."""
+        """The first start of the day from which the stays fall furthest short of their usual coding."""
         stays = [each for each in self.stays if each.start <= end and each.disposition != "still_a_patient"]
         usual = np.mean([bool(stay.principal) for stay in stays if stay.end])
         worst, until, later = 0, end, []
@@ -286,7 +286,7 @@ class Labeller:
             if shortfall > worst and any(
                 self.days_between(each.end or each.start, end) <= 45 for each in uncoded
             ):
-                worst, until = shortfall, self.midnight(day)
+                worst, until = shortfall, min(stay.start for stay in later)
         return until
 
     def follow_up_end(self, kind):

@@ -31,6 +31,6 @@ STAYS = """
 
 def test_a_death_counts_only_in_the_stay_that_the_visit_led_to(tmp_path):
     cohort = graph_of(write_project(tmp_path, **extract_of(STAYS))).studies["triage_admission"].cohort
-    rows = pl.read_parquet(build(cohort).file)
+    rows = pl.read_parquet(build(cohort).output.file)
     assert rows.height == 8
     assert set(rows.filter("died_in_hospital")["encounter_id"]) == {"died1", "boarded1", "watched1", "back2"}

@@ -202,5 +202,5 @@ def test_follow_up_ends_before_the_weeks_that_await_their_codes(tmp_path):
     graph = graph_of(write_project(tmp_path, **extract_of("\n".join(lines))))
     assert labels(graph, "heart_failure_30d", "1110x", "1111x") == {"1110x1": 0, "1111x1": None}
     assert (
-        build(graph.studies["heart_failure_30d"].cohort).summary["_notes"]["follow_up_ends"] == "2024-12-10"
+        build(graph.studies["heart_failure_30d"].cohort).summary["_notes"]["follow_up_ends"] == "2024-12-11"
     )
