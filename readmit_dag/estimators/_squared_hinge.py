@@ -1,4 +1,7 @@
-"""The weights that minimise |w|² / 2 + Σ cost × max(1 − sign × features · w, 0)² / 2."""
+"""The weights that minimise |w|² / 2 + Σ cost × max(1 − sign × features · w, 0)² / 2.
+
+`LinearSVC` finds the same weights, but makes a study several times as slow: see benchmarks/methods/svm.py.
+"""
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
