@@ -147,6 +147,37 @@ def test_a_later_file_corrects_a_diagnosis(tmp_path):
     assert rows(stage(exported(tmp_path, "mimic-iv", files), "diagnoses"), "code") == [("E119",), ("J189",)]
 
 
+def test_an_encounter_that_a_later_file_moves_takes_its_diagnoses_along(tmp_path):
+    files, name, stay = FORMATS["mimic-iv"]
+    files = {
+        "patients.csv": files["patients.csv"] + "2,F,70,2020,\n",
+        name.format(9): stay("2024-03-15"),
+        name.format(10): stay("2024-03-15").replace("\n1,", "\n2,"),
+        "diagnoses_icd.csv": "subject_id,hadm_id,seq_num,icd_code,icd_version\n1,1,1,I509,10\n",
+    }
+    staged = stage(exported(tmp_path, "mimic-iv", files), "diagnoses")
+    assert rows(staged, "patient_id, encounter_id") == [("2", "1")]
+
+
+def test_a_fhir_encounter_that_a_later_file_moves_takes_its_condition_along(tmp_path):
+    condition = {
+        "resourceType": "Condition",
+        "id": "c1",
+        "subject": {"reference": "Patient/1"},
+        "encounter": {"reference": "Encounter/e1"},
+        "code": {"coding": [{"system": "http://hl7.org/fhir/sid/icd-10-cm", "code": "I50.9"}]},
+    }
+    patient = FHIR_PATIENT["Patient.ndjson"]
+    files = {
+        "Patient.ndjson": patient + patient.replace('"1"', '"2"'),
+        "Encounter_9.ndjson": fhir_stay("2024-03-15"),
+        "Encounter_10.ndjson": fhir_stay("2024-03-15", subject={"reference": "Patient/2"}),
+        "Condition.ndjson": json.dumps(condition),
+    }
+    staged = stage(exported(tmp_path, "fhir", files), "diagnoses")
+    assert rows(staged, "patient_id, encounter_id") == [("2", "e1")]
+
+
 @pytest.mark.parametrize("others", [{}, {"admissions_1.csv": FORMATS["mimic-iv"][2]("2024-03-15")}])
 @pytest.mark.parametrize("column", ["dischtime", "hadm_id", "admission_type"])
 def test_a_column_that_a_format_needs_is_named_with_its_file(tmp_path, column, others):
