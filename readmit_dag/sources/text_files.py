@@ -31,6 +31,8 @@ _FOOTER = re.compile(
     rb'[",;|\s]*(completion time:[^\n]*[,;|\s]*)?\Z'
 )
 _TAIL_BYTES = 500
+# Fixed-width fields may be filled up with NULs, which would become part of an id.
+_PADDING = re.compile(r'\x00+(?=[,;|\t"\n]|$)')
 # Windows-1252 decodes nearly any bytes. These are UTF-8's accented letters, punctuation and other scripts.
 _UTF_8_TEXT = re.compile(
     rb"[\xc2-\xc5][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}(?<!\xa0\xbb)|(?:[\xc6-\xdf][\x80-\xbf]){2}"
@@ -64,9 +66,10 @@ class Header:
 class TextFile:
     path: Path
     encoding: str
-    # UTF-8 with one kind of line end and no footer, which DuckDB reads as it is.
+    # UTF-8 with one kind of line end, and no padding or footer, which DuckDB reads as it is.
     is_clean: bool
     has_unpaired_quotes: bool
+    has_nul: bool
 
     def open(self) -> TextIO:
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
@@ -101,6 +104,8 @@ class TextFile:
                 target.writelines("\n" for _ in islice(source, header.line))
                 target.write(source.readline())
                 target.writelines("\n" for _ in islice(source, header.is_ruled))
+            if self.has_nul:
+                target.writelines(_PADDING.sub("", line) for line in source)
             shutil.copyfileobj(source, target)
         with copy.open("r+b") as file:
             start = file.seek(max(0, copy.stat().st_size - _TAIL_BYTES))
@@ -114,7 +119,8 @@ def examine(path: Path, folder: Path, encoding: str | None, max_line_mb: int = M
 
     DuckDB unpacks far more slowly, on one thread, and without proving the archive whole.
     """
-    line_ends, tail, sample, has_utf_8, has_unpaired_quotes = set(), b"", b"", False, False
+    line_ends, tail, sample = set(), b"", b""
+    has_utf_8 = has_unpaired_quotes = has_nul = False
     size = max_line_mb * 1_000_000 + 2
     plain = Path(tempfile.mkdtemp(dir=folder), path.name) if _is_gzipped(path) else path
     with open_bytes(path) as file, plain.open("wb") if plain != path else nullcontext() as unpacked:
@@ -131,6 +137,7 @@ def examine(path: Path, folder: Path, encoding: str | None, max_line_mb: int = M
             line_ends |= _line_ends(block)
             tail = (tail + block[-_TAIL_BYTES:])[-_TAIL_BYTES:]
             has_unpaired_quotes = has_unpaired_quotes or has_unpaired_quote(block)
+            has_nul = has_nul or b"\0" in block
             if not (encoding or has_utf_8 or block.isascii()):
                 sample, has_utf_8 = sample or block, bool(_UTF_8_TEXT.search(block))
     if not encoding:
@@ -141,8 +148,8 @@ def examine(path: Path, folder: Path, encoding: str | None, max_line_mb: int = M
         if found is None or (found.encoding == "cp1252" and has_utf_8):
             raise UnicodeError
         encoding = codecs.lookup(found.encoding).name
-    is_clean = encoding == "utf-8" and len(line_ends) < 2 and not _FOOTER.search(tail)
-    return TextFile(plain, encoding, is_clean, has_unpaired_quotes)
+    is_clean = encoding == "utf-8" and len(line_ends) < 2 and not has_nul and not _FOOTER.search(tail)
+    return TextFile(plain, encoding, is_clean, has_unpaired_quotes, has_nul)
 
 
 def _line_ends(block: bytes) -> set[str]:

@@ -60,6 +60,7 @@ SAVED = {
     ),
     "typed.csv": "Death At,RACE,Sex,BirthDate,Patient ID\nN/A, Métis\xa0,female,2/23/1950,007\n"
     '6/14/2024 8:30 PM,,m,11/5/1961,="008"\n',
+    "fixed_width.csv": CLEAN.replace("007", "007\0\0").replace("30:00", "30:00\0"),
     "cells.xlsx": workbook({"A1": ["Notes"]}, SHEET),
     "typed.parquet": as_parquet(FRAME),
     "lines.ndjson": FRAME.write_ndjson(),
