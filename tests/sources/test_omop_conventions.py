@@ -82,8 +82,12 @@ def test_a_disposition_is_its_concept_else_its_text_else_empty(staged):
     }
 
 
-def test_the_latest_of_several_deaths_counts(staged):
-    deaths = "person_id,death_date\n1,2024-9-30\n1,2024-10-02\n1,9999-12-31\n1,2023-01-01\n"
+@pytest.mark.parametrize(
+    "dates",
+    [("2024-9-30", "2024-10-02", "9999-12-31", "2023-01-01"), ("9/30/2024", "10/2/2024", "12/1/2023")],
+)
+def test_the_latest_of_several_deaths_counts(staged, dates):
+    deaths = "person_id,death_date\n" + "".join(f"1,{date}\n" for date in dates)
     assert rows(staged("patients", death=deaths), "death_at::DATE") == [("2024-10-02",)]
 
 

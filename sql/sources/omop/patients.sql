@@ -1,10 +1,10 @@
 -- Only the year of birth is required. Without more, birth is on the first of the month or of the year.
 -- Of several deaths the latest counts, as THEMIS allows: an earlier one would reject the stays after it.
 WITH deaths AS (
-    SELECT person_id, arg_max(stated, (coalesce(read_time(stated), '-infinity'), stated)) AS death_at
-    FROM (SELECT read_id(person_id) AS person_id, without_blanks(coalesce(death_datetime, death_date)) AS stated FROM death)
-    WHERE NOT is_placeholder(stated)
-    GROUP BY person_id
+    SELECT read_id(person_id) AS person_id, without_blanks(coalesce(death_datetime, death_date)) AS death_at
+    FROM death
+    WHERE death_at IS NOT NULL
+    QUALIFY NOT is_placeholder(death_at) OR count(*) OVER (PARTITION BY person_id) = 1
 )
 
 SELECT
@@ -27,6 +27,8 @@ SELECT
         WHEN '38003564' THEN 'Not Hispanic or Latino'
         ELSE ethnicity_source_value
     END AS ethnicity,
-    death_at
+    death_at,
+    -- Each death gives a version of the person, and staging keeps the latest in any spelling of dates.
+    death_at AS updated_at
 FROM person
 LEFT JOIN deaths ON deaths.person_id = read_id(person.person_id)
