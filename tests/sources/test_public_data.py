@@ -54,7 +54,7 @@ def test_de_synpuf_gives_heart_failure_and_hip_fracture_cohorts(tmp_path):
     claims = [claim for claim in raw(data, "*Inpatient*") if claim["SEGMENT"] == "1"]
     for study, prefixes in {
         "heart_failure_30d": ("428", "402", "404"),
-        "hip_fracture_windows": "820",
+        "hip_fracture_windows": ("820", "73314"),
     }.items():
         cohort = build(graph.studies[study].cohort)
         with_code = {
@@ -62,7 +62,9 @@ def test_de_synpuf_gives_heart_failure_and_hip_fracture_cohorts(tmp_path):
             for claim in claims
             if any(claim[f"ICD9_DGNS_CD_{rank}"].startswith(prefixes) for rank in range(1, 11))
         }
-        found = {patient for (patient,) in select(cohort, f"SELECT patient_id FROM {parquet(cohort.file)}")}
+        found = {
+            patient for (patient,) in select(cohort, f"SELECT patient_id FROM {parquet(cohort.output.file)}")
+        }
         assert found <= with_code
         assert len(found) > 0.7 * len(with_code)
         assert cohort.summary["events"] > 0
@@ -75,7 +77,7 @@ def episodes_and_labels(folder, named):
     graph, found = graph_of(folder), {}
     for study in ("heart_failure_30d", "ed_revisit_72h", "triage_admission", "heart_failure_windows"):
         cohort = build(graph.studies[study].cohort)
-        labels = f"SELECT encounter_id, predicted_at::VARCHAR, label FROM {parquet(cohort.file)}"
+        labels = f"SELECT encounter_id, predicted_at::VARCHAR, label FROM {parquet(cohort.output.file)}"
         found[study] = sorted((named(name), *rest) for name, *rest in select(cohort, labels))
     episodes = parquet(cohort.episodes.folder / "episodes.parquet")
     columns = "encounter_id, kind, started_at::VARCHAR, ended_at::VARCHAR, disposition, planned"
