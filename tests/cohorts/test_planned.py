@@ -179,7 +179,9 @@ def test_every_page_says_any_readmission(tmp_path):
     readmit("run", write_project(tmp_path, settings))
     release = tmp_path / "output/current"
     pages = [page for page in release.rglob("*.html") if page.name != "data-quality.html"]
-    assert len(pages) == 4
+    assert {"reports/index.html", "worklist/index.html", "reports/heart_failure_30d-monitoring.html"} < {
+        page.relative_to(release).as_posix() for page in pages
+    }
     for page in [*pages, *release.rglob(DESCRIPTION_FILE)]:
         text = page.read_text(encoding="utf-8")
         assert "Any readmission" in text, page.name
