@@ -1,6 +1,6 @@
 """The weights that minimise |w|² / 2 + Σ cost × max(1 − sign × features · w, 0)² / 2.
 
-`LinearSVC` finds the same weights, but makes a study several times as slow: see benchmarks/methods/svm.py.
+`LinearSVC` finds the same weights, but makes a study over twice as slow: see benchmarks/methods/svm.py.
 """
 
 import numpy as np
