@@ -14,8 +14,10 @@ from readmit_dag.registry.records import TrainingSet
 from readmit_dag.registry.state import Registry, stamp_format, state_folder
 from readmit_dag.settings.project import Project
 from readmit_dag.settings.study import Study
+from readmit_dag.storage.files import file_written_atomically
 from readmit_dag.storage.releases import DESCRIPTION_FILE, SCORER_FOLDER, current_link, study_folder
 from readmit_dag.storage.summaries import read_summary
+from readmit_dag.training.model_files import MODEL_FILE, upgraded
 
 # It differs from every hash, so the next run compares the values.
 _UNKNOWN = "unknown"
@@ -23,6 +25,13 @@ _UNKNOWN = "unknown"
 
 def migrate(project: Project) -> None:
     state = state_folder(project.output)
+    for file in [path for path in state.rglob("*") if path.is_file()]:
+        is_model = file.name == MODEL_FILE and not file.parent.name.startswith(".")
+        # Format 1 linked a model's files into the store and the releases, where damage would reach them.
+        if is_model or file.stat().st_nlink > 1:
+            content = upgraded(file.read_bytes()) if is_model else file.read_bytes()
+            with file_written_atomically(file) as scratch:
+                scratch.write_bytes(content)
     for folder in state.glob("training_sets/[!.]*"):
         registry = Registry(project.output, folder.name)
         for training_set in registry.training_sets():

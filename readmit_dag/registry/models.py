@@ -1,11 +1,12 @@
 """Fits the chosen candidate, and keeps it in the state folder."""
 
+import shutil
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
 from readmit_dag.registry.records import SavedModel, TrainingSet
-from readmit_dag.storage.files import folder_written_atomically, hard_link
+from readmit_dag.storage.files import folder_written_atomically
 from readmit_dag.storage.summaries import read_summary, write_summary
 from readmit_dag.training.files import OUT_OF_FOLD_FILE
 from readmit_dag.training.fitted import Analysis
@@ -33,5 +34,5 @@ def save_model(
         "is_sampled": bool(training_set.record["sampled_out"]),
     }
     with folder_written_atomically(model.folder) as folder:
-        hard_link(selection / OUT_OF_FOLD_FILE, folder / OUT_OF_FOLD_FILE)
+        shutil.copyfile(selection / OUT_OF_FOLD_FILE, folder / OUT_OF_FOLD_FILE)
         write_summary(folder, record | selected | fit_and_save(job, selected, analyses, folder))
