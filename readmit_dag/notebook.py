@@ -7,7 +7,7 @@ import polars as pl
 
 from readmit_dag.database import open_warehouse
 from readmit_dag.errors import ReadmitError
-from readmit_dag.nightly.on_day import features_on_day
+from readmit_dag.nightly.on_day import risks_on_day
 from readmit_dag.pipeline.graph import Graph
 from readmit_dag.pipeline.step import Run
 from readmit_dag.scoring import load_model
@@ -77,7 +77,7 @@ class OpenProject:
                 list(graph.materialize(needed))
             if graph.problems:
                 raise ReadmitError("\n".join(graph.explain_problems(needed)))
-        return scorer.risks_by_window(features_on_day(steps.cohort.output, day))
+        return risks_on_day(steps.cohort.output, scorer, day)
 
     def _published(self, study: str, file: str, what: str) -> pl.DataFrame:
         (name,) = self._project.chosen_studies([study])

@@ -56,7 +56,10 @@ def choose_threshold(
 ) -> float:
     """The lowest risk to flag: for a sensitivity, for a share of rows, or else by Youden's index."""
     if share is not None:
-        return float(np.sort(risks)[-max(1, round(share * len(risks)))])
+        # A coarse score has ties, so the level that a tenth reach may flag a third. The nearest share wins.
+        levels, counts = np.unique(risks, return_counts=True)
+        flagged = np.cumsum(counts[::-1])
+        return float(levels[::-1][np.argmin(np.abs(flagged - round(share * len(risks))))])
     if labels.min() == labels.max():
         return 1.0
     false_rates, true_rates, thresholds = (

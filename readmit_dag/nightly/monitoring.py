@@ -1,18 +1,19 @@
 """Real performance as labels mature, and drift. It warns, and blocks nothing."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
-from readmit_dag.cohorts.table import CohortTable
+from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.database import Database, parquet, sql
 from readmit_dag.features.table import FeatureTable
 from readmit_dag.nightly.drift import drift
 from readmit_dag.nightly.performance import performance
+from readmit_dag.nightly.remaining import event_hours, remaining_risks
 from readmit_dag.registry.records import SavedModel
 from readmit_dag.scoring.scorer import Scorer
+from readmit_dag.settings.study import Study
 from readmit_dag.storage.summaries import RESULTS_FOLDER
 
 # A warning needs the whole 95% interval beyond these.
@@ -30,12 +31,14 @@ class Monitored:
 
 
 def monitor(
-    features: FeatureTable, model: SavedModel, scorer: Scorer, score_files: Sequence[Path], folder: Path
+    features: FeatureTable, model: SavedModel, scorer: Scorer, history: str | None, folder: Path
 ) -> Monitored:
-    """It also writes both tables under `results/`."""
+    """`history` is a query for the study's scores. This also writes both tables under `results/`."""
     with features.cohort.connect() as database:
         tables = {
-            "performance": performance(_matured(database, features.cohort, score_files)),
+            "performance": performance(
+                matured_scores(database, features.study, features.cohort.file, history)
+            ),
             "drift": _drift(database, features, model, scorer),
         }
         (folder / RESULTS_FOLDER).mkdir()
@@ -49,13 +52,21 @@ def monitor(
     return Monitored(tables["performance"], tables["drift"], warnings)
 
 
-def _matured(database: Database, cohort: CohortTable, score_files: Sequence[Path]) -> pl.DataFrame:
-    table = cohort.study.table
+def matured_scores(database: Database, study: Study, cohort: Path, history: str | None) -> pl.DataFrame:
+    """`risk` is for ranking, as in training. `expected` leaves out the events that came before the score."""
     # A row number is no identity from one file to the next.
-    if not score_files or (table and not table.id):
+    if not history or (study.table and not study.table.id):
         return pl.DataFrame(schema={"day": pl.Date})
-    sources = {"cohort": parquet(cohort.file), "history": parquet(*score_files)}
-    return database.frame(sql("nightly/matured", **sources, window=cohort.study.headline_window))
+    sources = {"cohort": parquet(cohort), "history": history}
+    rows = database.frame(sql("nightly/matured", **sources, window=study.headline_window))
+    if study.table or study.windows:
+        return rows.with_columns(expected="risk")
+    at_discharge = pl.col("risk_at_discharge").fill_null(pl.col("risk"))
+    # Format 1 kept only the risk at discharge. A later score is of what was left, and is not lowered again.
+    waits = rows.with_columns(at_discharge, window_hours=outcome_of(study).window_hours)
+    lowered = remaining_risks(waits, event_hours(database, cohort))
+    is_lowered = pl.col("risk_at_discharge").is_not_null()
+    return rows.with_columns(expected=pl.when(is_lowered).then("risk").otherwise(lowered), risk=at_discharge)
 
 
 def _drift(database: Database, features: FeatureTable, model: SavedModel, scorer: Scorer) -> pl.DataFrame:

@@ -1,23 +1,32 @@
-"""Whom to call. From an extract, it needs only the episodes and a scorer, and reads only recent patients."""
+"""Whom to call. It needs only the cohort and a scorer, and makes the features of those listed alone."""
 
 from datetime import datetime
 from pathlib import Path
 
+import polars as pl
+
 from readmit_dag.cohorts.episodes import Episodes
 from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.cohorts.selection import find_conditions, label_episodes
+from readmit_dag.cohorts.table import CohortTable
 from readmit_dag.database import Database, connect, parquet, sql
 from readmit_dag.features.families import build_family
 from readmit_dag.features.table import FeatureTable, write_features
+from readmit_dag.nightly.published import leave_out
+from readmit_dag.nightly.remaining import event_hours, remaining_risks
+from readmit_dag.scoring.factors import DAY
 from readmit_dag.scoring.scorer import Scorer
 from readmit_dag.settings.study import Study
 from readmit_dag.sources.reading import plain_name
 from readmit_dag.storage.releases import DEPARTMENTS_FILE, LISTED_FEATURES_FILE, WORKLIST_FILE
 from readmit_dag.storage.summaries import Summary
+from readmit_dag.training.rows import read_frame
 
 
-def write_extract_worklist(episodes: Episodes, study: Study, scorer: Scorer, folder: Path) -> Summary:
+def write_extract_worklist(cohort: CohortTable, scorer: Scorer, folder: Path) -> Summary:
     """The patients whose window is open as the extract ends. Without a list, the summary says why."""
+    assert cohort.episodes is not None
+    study, episodes = cohort.study, cohort.episodes
     outcome, scored_at = outcome_of(study), episodes.extract.ends_at
     if "department" in study.features.families:
         _write_departments(episodes, study, folder)
@@ -28,23 +37,31 @@ def write_extract_worklist(episodes: Episodes, study: Study, scorer: Scorer, fol
     if scored_at is None:
         return {"why_none": "Dates are shifted, so no window is known to be open."}
     with episodes.connect() as database:
-        database.set(
-            scored_at=scored_at, longest_hours=outcome.window_hours, headline_window=study.headline_window
-        )
+        database.set(scored_at=scored_at, longest_hours=outcome.window_hours)
+        database.set(headline_window=study.headline_window, checkpoints=study.checkpoints)
         _find_open_windows(database, episodes, study)
-        points = database.scratch / "points.parquet"
+        left_out = leave_out(database, "listed")
+        points, features = database.scratch / "points.parquet", database.scratch / "features.parquet"
         database.write(sql("points/listed"), points)
-        write_features(episodes, study, points, folder / LISTED_FEATURES_FILE)
-        return _ranked(database, scorer, scored_at, folder)
+        write_features(episodes, study, points, features)
+        scored = _scored(scorer, read_frame(features), study.checkpoints, folder)
+        if not study.windows:
+            waits = scored.join(database.frame(sql("nightly/waits")), "encounter_id", maintain_order="left")
+            scored = scored.with_columns(remaining_risks(waits, event_hours(database, cohort.file)))
+        unplaced = database.value(sql("nightly/unplaced")) if outcome.cohort.diagnoses.ranges() else 0
+        return _ranked(database, scorer, scored, scored_at, folder) | {
+            "left_out": left_out,
+            "unplaced": unplaced,
+        }
 
 
 def write_prepared_worklist(features: FeatureTable, scorer: Scorer, now: datetime, folder: Path) -> Summary:
     """A prepared table's rows without a label."""
     with connect(scorer.project) as database:
         database.table("open_windows", sql("nightly/open_rows", cohort=parquet(features.cohort.file)))
-        listed = f"FROM {parquet(features.file)} SEMI JOIN open_windows USING (encounter_id)"
-        database.write(listed, folder / LISTED_FEATURES_FILE)
-        return _ranked(database, scorer, now.isoformat(timespec="seconds"), folder)
+        rows = database.frame(f"FROM {parquet(features.file)} SEMI JOIN open_windows USING (encounter_id)")
+        scored = _scored(scorer, rows, [0], folder)
+        return _ranked(database, scorer, scored, now.isoformat(timespec="seconds"), folder) | {"left_out": {}}
 
 
 def _find_open_windows(database: Database, episodes: Episodes, study: Study) -> None:
@@ -66,21 +83,30 @@ def _find_open_windows(database: Database, episodes: Episodes, study: Study) -> 
     )
 
 
-def _ranked(database: Database, scorer: Scorer, scored_at: str, folder: Path) -> Summary:
-    features = database.frame(f"FROM {parquet(folder / LISTED_FEATURES_FILE)}")
-    database.connection.register(
-        "scored", scorer.score_features(features).with_columns(features["encounter_id"])
+def _scored(scorer: Scorer, features: pl.DataFrame, checkpoints: list[int], folder: Path) -> pl.DataFrame:
+    """One row per episode: the risk and reasons of its latest point, and a flag from any checkpoint."""
+    days = pl.col(DAY) if DAY in features else pl.repeat(0, pl.len())
+    today = features.filter(days == days.max().over("encounter_id"))
+    today.write_parquet(folder / LISTED_FEATURES_FILE)
+    earlier = features.filter(days.is_in(checkpoints))
+    flags = (
+        earlier.select("encounter_id", days=days)
+        .hstack(scorer.judged(earlier))
+        .group_by("encounter_id")
+        .agg(pl.col("is_flagged").any(), risk_at_discharge=pl.col("risk").sort_by("days").first())
     )
+    scored = scorer.score_features(today).drop("is_flagged").with_columns(today["encounter_id"])
+    return scored.join(flags, "encounter_id", maintain_order="left")
+
+
+def _ranked(
+    database: Database, scorer: Scorer, scored: pl.DataFrame, scored_at: str, folder: Path
+) -> Summary:
+    database.connection.register("scored", scored)
     database.set(study=scorer.study, scored_at=scored_at)
     (folder / WORKLIST_FILE).parent.mkdir()
     written = database.write(sql("nightly/worklist"), folder / WORKLIST_FILE)
-    left_out = database.rows("SELECT left_out, count(*) AS count FROM open_windows GROUP BY ALL ORDER BY ALL")
-    return written | {
-        "why_none": None,
-        "scored_at": scored_at,
-        "model_id": scorer.model_id,
-        "left_out": {found["left_out"]: found["count"] for found in left_out if found["left_out"]},
-    }
+    return written | {"why_none": None, "scored_at": scored_at, "model_id": scorer.model_id}
 
 
 def _write_departments(episodes: Episodes, study: Study, folder: Path) -> None:

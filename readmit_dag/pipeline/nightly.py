@@ -5,7 +5,7 @@ from pathlib import Path
 from readmit_dag.pipeline.cohorts import FeaturesStep
 from readmit_dag.pipeline.step import CachedStep, Step
 from readmit_dag.pipeline.training import NO_MODEL, InServiceStep
-from readmit_dag.registry.scores import has_unrecorded_scores, record_scores
+from readmit_dag.registry.scores import has_unrecorded_scores, record_scores, score_history
 from readmit_dag.registry.state import Registry
 from readmit_dag.storage.releases import WORKLIST_FILE
 from readmit_dag.storage.summaries import Summary
@@ -20,7 +20,12 @@ class ScorerStep(CachedStep):
         )
 
     def inputs(self) -> object:
-        return self.study
+        return self.study, self._outcome
+
+    @property
+    def _outcome(self) -> str:
+        """Its words depend on what the extract records. The cohort changes nightly, so is no parent."""
+        return self.in_service.newest.training.features.cohort.summary["outcome"]
 
     def build(self, folder: Path) -> Summary:
         model = self.in_service.output
@@ -28,15 +33,17 @@ class ScorerStep(CachedStep):
             return {"status": NO_MODEL}
         from readmit_dag.scoring.bundle import write_bundle
 
-        return write_bundle(self.study, model.folder, model.training_set.folder, folder)
+        return write_bundle(self.study, model.folder, model.training_set.folder, self._outcome, folder)
 
 
 class WorklistStep(CachedStep):
     def __init__(self, scorer: ScorerStep, features: FeaturesStep) -> None:
         """Only a prepared table's worklist reads the study's features."""
         self.scorer, self.features, self.study = scorer, features, scorer.study
-        self.in_service, self.episodes = scorer.in_service, features.cohort.episodes
-        super().__init__(scorer.run, f"worklist/{self.study.name}", [scorer, self.episodes or features])
+        self.in_service, self.cohort = scorer.in_service, features.cohort
+        super().__init__(
+            scorer.run, f"worklist/{self.study.name}", [scorer, features if self.study.table else self.cohort]
+        )
         self.description = f"{self.study.title}: the patients whose window is open, ranked by risk."
 
     def inputs(self) -> object:
@@ -54,8 +61,8 @@ class WorklistStep(CachedStep):
         from readmit_dag.scoring.scorer import Scorer
 
         scorer = Scorer(self.project, self.scorer.folder)
-        if self.episodes:
-            return write_extract_worklist(self.episodes.output, self.study, scorer, folder)
+        if not self.study.table:
+            return write_extract_worklist(self.cohort.output, scorer, folder)
         return write_prepared_worklist(self.features.output, scorer, self.run.now, folder)
 
 
@@ -119,7 +126,7 @@ class MonitoringStep(CachedStep):
         from readmit_dag.scoring.scorer import Scorer
 
         scorer = Scorer(self.project, self.worklist.scorer.folder)
-        found = monitor(features, model, scorer, self.scores.registry.score_files(), folder)
+        found = monitor(features, model, scorer, score_history(self.scores.registry), folder)
         about = {
             "title": self.study.title,
             "outcome": self.study.wording.outcome or features.cohort.summary["outcome"],

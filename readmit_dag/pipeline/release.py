@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from readmit_dag.nightly.published import KEPT, cautions_of, publish_list, read_lists
 from readmit_dag.pipeline.cleanup import clean_up
 from readmit_dag.pipeline.copies import copy_reports
 from readmit_dag.pipeline.intake import CheckedExtractStep, FeasibilityStep
@@ -12,7 +13,16 @@ from readmit_dag.pipeline.study_outputs import Stage, StudyOutputs
 from readmit_dag.pipeline.warehouse import read_aggregates, write_warehouse
 from readmit_dag.storage.files import hard_link, point_link
 from readmit_dag.storage.hashing import digest
-from readmit_dag.storage.releases import current_link, preview_link, release_summary, study_folder
+from readmit_dag.storage.last_run import note_run
+from readmit_dag.storage.releases import (
+    WORKLIST_CSV,
+    WORKLIST_FILE,
+    WORKLIST_PAGE,
+    current_link,
+    preview_link,
+    release_summary,
+    study_folder,
+)
 from readmit_dag.storage.summaries import Summary
 
 FORMAT_VERSION = 1
@@ -54,17 +64,27 @@ class ReleaseContents(CachedStep):
     def _unused_tables(self) -> list[str]:
         return self.checked.unused_tables() if self.checked else []
 
+    def alerts(self) -> list[str]:
+        return []
+
     def inputs(self) -> object:
         feasibility = self.checked and FeasibilityStep(self.checked).key
         # Views of big tables hold the folder's path.
-        return self._entries, self.is_preview, self.project.output, feasibility, self._unused_tables
+        return (
+            self._entries,
+            self.is_preview,
+            self.project.output,
+            feasibility,
+            self._unused_tables,
+            self.alerts(),
+        )
 
     @property
     def versions(self) -> Path:
         return self.project.output / "releases"
 
     def _files(self, name: str) -> dict[str, Path]:
-        if self._entries[name]["status"] not in ("failed", "kept", "not_run"):
+        if self._entries[name]["status"] not in (*KEPT, "not_run"):
             return self.studies[name].files(self.stage)
         last = study_folder(self.last, name)
         return {
@@ -74,32 +94,49 @@ class ReleaseContents(CachedStep):
         }
 
     def build(self, folder: Path) -> Summary:
-        for name in self._entries:
-            for relative, path in self._files(name).items():
-                hard_link(path, study_folder(folder, name) / relative)
-                if path.suffix == ".html":
-                    hard_link(path, folder / "reports" / relative)
-        write_warehouse(self.project, self.checked, self._entries, folder)
-        if not self.is_preview:
-            from readmit_dag.pipeline.worklists import write_worklists
-            from readmit_dag.reports.overview import write_overview
-
-            (folder / "reports").mkdir(exist_ok=True)
-            write_overview(
-                folder / "reports",
-                self._entries,
-                self._unused_tables,
-                **read_aggregates(self.project, folder),
-            )
-            write_worklists(self.project, self._entries, folder)
+        entries = {name: self._add_study(name, entry, folder) for name, entry in self._entries.items()}
         staged = self.checked.staged if self.checked else {}
-        return {
+        summary = {
             "format_version": FORMAT_VERSION,
-            "studies": {name: entry["status"] for name, entry in self._entries.items()},
+            "studies": {name: entry["status"] for name, entry in entries.items()},
             "staged_rows": {name: table.summary["rows"] for name, table in staged.items()},
+            "alerts": self.alerts(),
             "_staged_keys": [table.key for table in staged.values()],
-            "_units": self._entries,
+            "_units": entries,
         }
+        write_warehouse(self.project, self.checked, entries, folder)
+        if not self.is_preview:
+            self._write_pages(summary, folder)
+        return summary
+
+    def _add_study(self, name: str, entry: Summary, release: Path) -> Summary:
+        """Returns its entry, which for an earlier night's list counts who has since been left out."""
+        files, folder = self._files(name), study_folder(release, name)
+        listed = files.pop(WORKLIST_FILE, None)
+        for relative, path in files.items():
+            hard_link(path, folder / relative)
+            if path.suffix == ".html":
+                hard_link(path, release / "reports" / relative)
+        if listed is None:
+            return entry
+        extract, study = self.checked and self.checked.output, self.project.studies[name]
+        cautions = cautions_of(entry, self.alerts())
+        changed = publish_list(self.project, extract, study, entry, cautions, listed, folder / WORKLIST_FILE)
+        return entry | {"worklist": entry["worklist"] | changed}
+
+    def _write_pages(self, summary: Summary, folder: Path) -> None:
+        from readmit_dag.reports.overview import write_overview
+        from readmit_dag.reports.worklist import worklist_csv, worklist_page
+
+        (folder / "reports").mkdir(exist_ok=True)
+        aggregates = read_aggregates(self.project, folder)
+        write_overview(folder / "reports", summary["_units"], self._unused_tables, **aggregates)
+        lists = read_lists(self.project, folder, summary)
+        (folder / WORKLIST_PAGE).parent.mkdir()
+        (folder / WORKLIST_PAGE).write_text(worklist_page(lists), encoding="utf-8")
+        (folder / WORKLIST_CSV).write_bytes(
+            worklist_csv(lists, self.project.settings.worklist.contact_columns)
+        )
 
 
 class ReleaseStep(Step):
@@ -145,6 +182,8 @@ class ReleaseStep(Step):
         was_built = self.contents.update()
         point_link(self.link, self.contents.folder)
         self.is_out = True
+        if self.link == current_link(self.project.output):
+            note_run(self.project.output, "published")
         if self.copies:
             copy_reports(self.contents.folder / "reports", self.copies)
         clean_up(self.run)

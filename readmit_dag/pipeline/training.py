@@ -1,5 +1,6 @@
 """The `training_set`, `candidates`, `model` and `in_service` steps."""
 
+import shutil
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,10 +10,9 @@ from readmit_dag.pipeline.cohorts import FeaturesStep
 from readmit_dag.pipeline.reviews import Reviewer
 from readmit_dag.pipeline.step import CachedStep, Step
 from readmit_dag.registry.records import SavedModel, TrainingSet
-from readmit_dag.registry.service import decide
+from readmit_dag.registry.service import decide, notices_of
 from readmit_dag.registry.state import FORMAT_VERSION, state_format
 from readmit_dag.registry.training_sets import freeze, has_enough_events
-from readmit_dag.storage.files import hard_link
 from readmit_dag.storage.hashing import digest
 from readmit_dag.storage.summaries import Summary
 from readmit_dag.training.files import OUT_OF_FOLD_FILE
@@ -118,7 +118,7 @@ class CandidatesStep(CachedStep):
         if plan.training_set is None:
             return {"status": NO_MODEL}
         if plan.standing:
-            hard_link(plan.standing.folder / OUT_OF_FOLD_FILE, folder / OUT_OF_FOLD_FILE)
+            shutil.copyfile(plan.standing.folder / OUT_OF_FOLD_FILE, folder / OUT_OF_FOLD_FILE)
             record = dict(plan.standing.record)
             return {key: record[key] for key in ("chosen", "out_of_fold_auroc", "candidates")}
         from readmit_dag.training.fitting import cross_validate
@@ -176,6 +176,7 @@ class InServiceStep(Step):
         self.newest, self.study, self._reviewer = newest, newest.study, newest.training.reviewer
         super().__init__(newest.run, f"in_service/{self.study.name}", [newest])
         self.description = f"{self.study.title}: the model that scores, and that the report describes."
+        self._notices: list[str] = []
 
     @property
     def output(self) -> SavedModel | None:
@@ -205,12 +206,16 @@ class InServiceStep(Step):
             registry, self.newest.output, self._reviewer.why_unusable, self._failed_checks, self.run.now
         )
         if service:
+            self._notices = list(notices_of(self.study.name, registry.service(), service))
             registry.record(service)
         if model := self.output:
             registry.accept(model.training_set, self._reviewer.meaning_now(model))
         return service is not None
 
+    def notices(self) -> list[str]:
+        return self._notices
+
     def _failed_checks(self, new: SavedModel, serving: SavedModel | None) -> list[str]:
         from readmit_dag.registry.gate import failed_checks
 
-        return failed_checks(self.study, new, serving)
+        return failed_checks(self.newest.training.features.output, new, serving)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from readmit_dag.database import Database, connect, identifier, literal, parquet, sql
 from readmit_dag.pipeline.intake import CheckedExtractStep, FeasibilityStep
 from readmit_dag.pipeline.staging import StagedStep
+from readmit_dag.registry.scores import score_history
 from readmit_dag.registry.state import Registry
 from readmit_dag.settings.project import Project
 from readmit_dag.staging.findings import causes_first
@@ -34,8 +35,8 @@ def write_warehouse(
             _add_extract(database, checked)
         for name in studies:
             _add_study(database, name, folder / "studies" / name)
-            if scores := Registry(project.output, name).score_files():
-                database.execute(f"INSERT INTO results.scores BY NAME FROM {parquet(*scores)}")
+            if scores := score_history(Registry(project.output, name)):
+                database.execute(f"INSERT INTO results.scores BY NAME FROM ({scores})")
         provenance = [
             (entry["headline"] or {}) | {"study": name, "status": entry["status"]}
             for name, entry in studies.items()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import Any, TypedDict
 
 from readmit_dag.settings.effort import EffortName
 from readmit_dag.storage.summaries import read_summary
@@ -20,8 +20,6 @@ class TrainingSetRecord(TypedDict):
     extract: str
     extract_ends_at: str | None
     is_simulated: bool
-    # What its labels mean, in words. Sets that were frozen by an earlier version lack it.
-    outcome: NotRequired[str]
     # The hash of the feature table that it was taken from.
     _features: str
 

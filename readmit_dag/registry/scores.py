@@ -1,4 +1,4 @@
-"""The record of every score given. A score that is already there is not added again."""
+"""The record of every score given. A list whose scores are all there already is not added again."""
 
 from datetime import datetime
 from pathlib import Path
@@ -12,14 +12,16 @@ from readmit_dag.storage.files import folder_written_atomically
 from readmit_dag.storage.summaries import write_summary
 
 
-def _unrecorded(registry: Registry, worklist: Path) -> str:
-    history = registry.score_files()
-    return sql("registry/unrecorded", worklist=parquet(worklist), history=history and parquet(*history))
+def score_history(registry: Registry) -> str | None:
+    """A query for every score of a study, or None if it has none."""
+    files = registry.score_files()
+    return sql("registry/history", files=parquet(*files, options=", union_by_name = true")) if files else None
 
 
 def has_unrecorded_scores(project: Project, registry: Registry, worklist: Path, origin: Origin) -> bool:
     with connect(project, {"is_dated": bool(origin.extract_ends_at)}) as database:
-        return database.value(f"SELECT EXISTS ({_unrecorded(registry, worklist)})")
+        rows = sql("registry/unrecorded", worklist=parquet(worklist), history=score_history(registry))
+        return database.value(f"SELECT EXISTS ({rows})")
 
 
 def record_scores(
@@ -32,7 +34,6 @@ def record_scores(
     name: str,
 ) -> None:
     variables = {
-        "is_dated": bool(origin.extract_ends_at),
         "extract": origin.extract,
         "trained_through": model.training_set.record["extract_ends_at"],
         "run_at": now,
@@ -41,5 +42,6 @@ def record_scores(
         connect(project, variables) as database,
         folder_written_atomically(registry.scores_folder(name)) as folder,
     ):
-        database.view("unrecorded", _unrecorded(registry, worklist))
-        write_summary(folder, database.write(sql("registry/scores"), folder / SCORES_FILE))
+        write_summary(
+            folder, database.write(sql("registry/scores", worklist=parquet(worklist)), folder / SCORES_FILE)
+        )

@@ -1,6 +1,6 @@
 """Which model is in service. A new one takes over unless it fails its checks, or another is pinned."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
 
@@ -45,6 +45,18 @@ def decide(
     if failed := failed_checks(newest, old):
         return serving(old.id, f"{newest.id} failed its checks: {'; '.join(failed)}")
     return serving(newest.id, f"it passed its checks against {old.id}")
+
+
+def notices_of(study: str, last: Service | None, new: Service) -> Iterator[str]:
+    """What someone must be told of a decision. The first model, and one that a person pinned, are no news."""
+    if last is None:
+        return
+    if new.is_withdrawn:
+        yield f"{study} has no model in service now. {new.model} was withdrawn, because {new.why}."
+    elif new.model != last.model or last.is_withdrawn:
+        yield f"{study} has a new model in service, {new.model}, because {new.why}."
+    elif new.model != new.considered and not new.is_pinned:
+        yield f"{study} keeps the model {new.model} in service, because {new.why}."
 
 
 def pin(registry: Registry, name: str, now: datetime) -> None:

@@ -42,7 +42,6 @@ def freeze(features: FeatureTable, because: str, now: datetime, folder: Path) ->
         extract=cohort.origin.extract,
         extract_ends_at=cohort.origin.extract_ends_at,
         is_simulated=cohort.origin.is_simulated,
-        outcome=cohort.summary["outcome"],
         _features=features.folder.name,
     )
     write_summary(folder, record)

@@ -90,12 +90,21 @@ def _ranking(results: Results) -> Iterator[Finding]:
         at_home = results.of_chosen("development")["auroc"]["value"]
         text += f" Where it was developed, it managed {percent(at_home, 0)}."
     yield Finding("How well it ranks", text)
-    if not (auroc["value"] > 0.5 and _leaves_out(auroc, 0.5)):
-        yield Finding(
-            "No better than chance",
-            "Its ranking is not clearly better than a coin's. Do not act on it.",
-            True,
-        )
+    yield from _against_chance(study, auroc)
+
+
+def _against_chance(study: Row, auroc: Row) -> Iterator[Finding]:
+    """A model from elsewhere is judged here on these rows, and the study's own on its out-of-fold ones."""
+    skill = study.get("skill") or ("model" if auroc["value"] > 0.5 and _leaves_out(auroc, 0.5) else "none")
+    text = "Its ranking is not clearly better than a coin's."
+    if skill == "rule":
+        text += f" The worklist and the form use the simple rule ({study['rule']}), which is."
+        yield Finding("No better than chance, so the simple rule stands in", text, True)
+    elif skill == "none" and study["is_validation"]:
+        yield Finding("No better than chance", f"{text} Do not act on it.", True)
+    elif skill == "none":
+        text += " Do not act on it. The worklist and the form flag nobody, and give no reasons."
+        yield Finding("No better than chance", text, True)
 
 
 def _calibration(results: Results) -> Finding:

@@ -105,8 +105,8 @@ def _of_development(study: Study, record: ModelRecord) -> Iterator[Item]:
         "12a",
         "Partition",
         f"A fifth of the patients were held out by a hash of their id (seed {study.seed}). "
-        "Nothing was chosen on them, with one exception: a retrained model's calibration on them is a "
-        "pass-or-fail check before it replaces the model in service. "
+        "Nothing was chosen on them, with one exception: a retrained model is compared on the latest "
+        "of them with the model in service, before it replaces that. "
         f"The rest made {record['folds']} folds, grouped by patient and stratified.",
     )
     yield (

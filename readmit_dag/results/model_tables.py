@@ -16,8 +16,10 @@ from readmit_dag.settings.effort import Effort
 from readmit_dag.settings.study import Study
 from readmit_dag.storage.summaries import Summary
 from readmit_dag.training.files import PREDICTIONS_FILE
+from readmit_dag.training.parallel import one_thread_per_fit
 from readmit_dag.training.risk_model import RiskModel
 from readmit_dag.training.rows import STRATUM, Rows, at_discharge, read_frame
+from readmit_dag.training.skill import skill_of
 
 # What Riley et al. (2020) assume when nothing is known, as a share of a perfect model's R².
 _USUAL_SHARE_OF_R2 = 0.15
@@ -38,6 +40,14 @@ def _sample_size(rows: Rows, features: list[str], out_of_fold: pl.DataFrame) -> 
 
 def write_model_tables(model: SavedModel, study: Study, effort: Effort, folder: Path) -> Summary:
     """What depends on the model alone, so that a night's new rows don't make it be computed again."""
+    with one_thread_per_fit():
+        tables, facts = _model_tables(model, study, effort)
+    for name, table in tables.items():
+        table.write_parquet(folder / f"{name}.parquet")
+    return facts
+
+
+def _model_tables(model: SavedModel, study: Study, effort: Effort) -> tuple[dict[str, pl.DataFrame], Summary]:
     record, names = model.record, list(model.training_set.record["columns"])
     chosen, window, words = record["chosen"], study.headline_window, Vocabulary(study)
     predictions, fitted = read_frame(model.folder / PREDICTIONS_FILE), RiskModel.load(model.folder)
@@ -57,9 +67,7 @@ def write_model_tables(model: SavedModel, study: Study, effort: Effort, folder: 
     rule = " and ".join(
         in_a_sentence(words.feature(name)) for name in record["rule_columns"] if name in names
     )
-    for name, table in tables.items():
-        table.write_parquet(folder / f"{name}.parquet")
-    return {"rule": rule or None}
+    return tables, {"rule": rule or None, "skill": skill_of(model.folder, window)}
 
 
 def scored(model: RiskModel, name: str, rows: pl.DataFrame, split: str) -> pl.DataFrame:

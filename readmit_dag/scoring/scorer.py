@@ -1,7 +1,7 @@
 """One way from a row's factors to its risk, for the worklist, the form, the APIs and `readmit score`."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,8 @@ class Scorer:
         self.about = json.loads((folder / DESCRIPTION_FILE).read_text(encoding="utf-8"))
         self.study, self.model_id = self.about["study"], self.about["model_id"]
         self._model, self._rule = RiskModel.load(folder), SmallRule.load(folder)
+        # One that ranks no better than chance flags nobody and gives no reasons. Format 1 did not judge that.
+        self.has_skill = self.about.get("skill") != "none"
         self.inputs = Inputs(project, folder, self.about)
         self.features, self.factors = self.inputs.features, self.inputs.factors
 
@@ -72,8 +74,10 @@ class Scorer:
         given, filled_in = self.inputs.read_one(values)
         return given.beside(self.score_features(given.features)).row(0, named=True) | filled_in
 
-    def _judged(self, features: pl.DataFrame) -> pl.DataFrame:
+    def judged(self, features: pl.DataFrame) -> pl.DataFrame:
         """Each row's `risk` and `is_flagged`."""
+        if features.is_empty():
+            return pl.DataFrame(schema=_SCORES).select("risk", "is_flagged")
         window = self.about["window_days"]
         rows = features.select(
             *(pl.col(factor.name).cast(factor.dtype) for factor in self.features),
@@ -81,31 +85,34 @@ class Scorer:
             checkpoint_days=(pl.col(DAY).fill_null(0) if window else pl.lit(None)).cast(pl.Int32),
         )
         if window:
-            return risks_on_any_day(self._model, rows, window).select("risk", "is_flagged")
+            return self.risks_by_window(rows, window).select("risk", "is_flagged")
         rows = rows.with_columns(window_days=pl.lit(None, pl.Int32))
         risks = self._model.risks(rows)
-        return pl.DataFrame(
-            {"risk": risks, "is_flagged": risks >= self._model.calibration.threshold_of_each_row(rows)}
-        )
+        thresholds = self._model.calibration.threshold_of_each_row(rows)
+        return pl.DataFrame({"risk": risks, "is_flagged": (risks >= thresholds) & self.has_skill})
 
     def risks(self, features: pl.DataFrame) -> np.ndarray:
-        return self._judged(features)["risk"].to_numpy()
+        return self.judged(features)["risk"].to_numpy()
 
-    def risks_by_window(self, features: pl.DataFrame) -> pl.DataFrame:
+    def risks_by_window(self, features: pl.DataFrame, window: int | None = None) -> pl.DataFrame:
         """In a study with windows: `risk`, `threshold` and `is_flagged` for each row and open window."""
-        return risks_on_any_day(self._model, features)
+        return risks_on_any_day(self._model, features, window).with_columns(
+            pl.col("is_flagged") & self.has_skill
+        )
 
     def score_features(self, features: pl.DataFrame) -> pl.DataFrame:
         """Score rows that are already as the study's feature table has them."""
         if features.is_empty():
             return pl.DataFrame(schema=_SCORES)
         rows = features.select(pl.col(factor.name).cast(factor.dtype) for factor in self.factors)
-        judged = self._judged(rows)
+        judged = self.judged(rows)
+        judgements: Sequence[str | None] = [None] * rows.height
+        found: list[list[str]] = [[]] * rows.height
+        if self.has_skill:
+            judgements = self._rule.judge(rows) if self._rule else judgements
+            found = reasons(self.risks, rows.with_columns(_risk=judged["risk"]), self.features)
         return judged.with_columns(
-            judgement=pl.Series(self._rule.judge(rows)) if self._rule else pl.lit(None, pl.String),
-            reasons=pl.Series(
-                reasons(self.risks, rows.with_columns(_risk=judged["risk"]), self.features),
-                dtype=_SCORES["reasons"],
-            ),
+            judgement=pl.Series(judgements, dtype=_SCORES["judgement"]),
+            reasons=pl.Series(found, dtype=_SCORES["reasons"]),
             model_id=pl.lit(self.model_id),
         )

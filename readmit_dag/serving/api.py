@@ -6,8 +6,6 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from readmit_dag.database import connect
-from readmit_dag.pipeline.worklists import listed_patients
 from readmit_dag.serving.published import Published, recorded_values
 
 
@@ -58,11 +56,5 @@ def api(published: Published) -> APIRouter:
         return Prediction(
             **scorer.predict(recorded | question.factors), is_simulated=scorer.about["is_simulated"]
         )
-
-    @router.get("/studies/{study}/worklist")
-    def worklist(study: str) -> list[dict[str, Any]]:
-        """The patients whose window is open, highest risk first."""
-        with connect(published.project) as database:
-            return listed_patients(database, published.release, published.scorer(study).study)
 
     return router

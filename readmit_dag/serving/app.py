@@ -1,5 +1,6 @@
 """The web application. Its links are relative, so it works behind a proxy at any path."""
 
+from datetime import UTC, datetime
 from importlib.metadata import version
 
 from fastapi import FastAPI, HTTPException, Request, Response
@@ -11,7 +12,9 @@ from readmit_dag.scoring.inputs import InputError
 from readmit_dag.serving.api import api
 from readmit_dag.serving.form import form
 from readmit_dag.serving.guard import guard
+from readmit_dag.serving.notices import why_stale
 from readmit_dag.serving.published import Published
+from readmit_dag.serving.worklist import worklists
 from readmit_dag.settings.project import Project
 
 
@@ -21,20 +24,22 @@ def create_app(project: Project, token: str) -> FastAPI:
     published = Published(project)
     app.include_router(api(published))
     app.include_router(form(published))
+    app.include_router(worklists(published))
 
     @app.get("/", include_in_schema=False)
     def home() -> HTMLResponse:
-        return HTMLResponse(render("home.html", studies=published.studies()))
+        return HTMLResponse(
+            render("home.html", studies=published.studies(), notices=why_stale(project, datetime.now(UTC)))
+        )
 
     @app.get("/docs", include_in_schema=False)
     def documentation() -> HTMLResponse:
         return HTMLResponse(render("api.html", schema=app.openapi()))
 
-    @app.get("/{folder}/{name}", include_in_schema=False)
-    def released_file(folder: str, name: str) -> FileResponse:
+    @app.get("/reports/{name}", include_in_schema=False)
+    def report(name: str) -> FileResponse:
         # Only what the folder lists, so that no name can lead out of it.
-        files = (published.release / folder).iterdir() if folder in ("reports", "worklist") else []
-        for file in files:
+        for file in (published.release / "reports").iterdir():
             if file.name == name:
                 return FileResponse(file)
         raise HTTPException(404)

@@ -45,9 +45,12 @@ class Published:
         )
         return {name: entries[name]["headline"] for name in described}
 
-    def scorer(self, study: str) -> Scorer:
+    def require(self, study: str) -> None:
         if study not in self.studies():
             raise HTTPException(404, "No study of that name has a published model.")
+
+    def scorer(self, study: str) -> Scorer:
+        self.require(study)
         return self._scorer_in(study_folder(self.release, study))
 
 

@@ -121,13 +121,14 @@ class Grid(Settings):
 
 
 class Threshold(Settings):
-    """Youden's cut-off, unless a sensitivity to reach or a share of rows to flag is given."""
+    """A sensitivity to reach, a share of rows to flag, or Youden's cut-off. A study has its own default."""
 
     sensitivity: Share | None = None
     share: Share | None = None
+    youden: bool = False
 
     @model_validator(mode="after")
     def _has_one_aim(self) -> Self:
-        if self.sensitivity and self.share:
-            raise ValueError("set sensitivity or share, not both")
+        if sum(map(bool, (self.sensitivity, self.share, self.youden))) > 1:
+            raise ValueError("set only one of sensitivity, share and youden")
         return self

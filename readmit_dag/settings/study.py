@@ -141,6 +141,14 @@ class Study(Settings):
         return self
 
     @property
+    def threshold_aim(self) -> Threshold:
+        """A care team can call about a tenth of those who leave. Youden's index would flag a third."""
+        if self.threshold != Threshold():
+            return self.threshold
+        is_at_discharge = self.cohort is not None and self.cohort.predicted_at == "end"
+        return Threshold(share=0.1) if is_at_discharge else Threshold(youden=True)
+
+    @property
     def has_hospital_deaths(self) -> bool:
         """Whether its rows say who died in the stay that followed, which a complaint's risk counts."""
         return bool(self.table.died if self.table else self.outcome and self.outcome.admitted)

@@ -17,7 +17,7 @@ _STATED_TOGETHER = {
     "cohort": [{"diagnoses", "complaints"}],
     "outcome": [set(OUTCOME_RULES)],
     "table": [{"features", "ignore"}],
-    "threshold": [{"sensitivity", "share"}],
+    "threshold": [{"sensitivity", "share", "youden"}],
 }
 _WORDING_OF = {"diagnoses": "condition", "complaints": "condition", "without_diagnoses": "without_condition"}
 # What a prepared table does not take from a study of an extract.

@@ -6,3 +6,5 @@ LEAST_TO_TRAIN, LEAST_HELD_OUT = 50, 11
 ROWS_FILE = "rows.parquet"
 # In a model's folder. Both have a row for each patient, so neither goes with a published scorer.
 OUT_OF_FOLD_FILE, PREDICTIONS_FILE = "out_of_fold.parquet", "predictions.parquet"
+# The candidate that every other must beat, and where it is saved beside the chosen one.
+SIMPLE_RULE, SIMPLE_RULE_FOLDER = "rule", "simple_rule"

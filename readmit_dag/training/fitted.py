@@ -56,7 +56,7 @@ def fit_all(
         weights = parameters[name] if candidate.vote else {name: 1}
         pipelines, member_scores = zip(*(fits[member] for member in weights), strict=True)
         scores[name] = np.average(member_scores, axis=0, weights=list(weights.values()))
-        calibration = Calibration.fit(rows, out_of_fold[name], candidates.study.threshold)
+        calibration = Calibration.fit(rows, out_of_fold[name], candidates.study.threshold_aim)
         models[name] = RiskModel(list(pipelines), list(weights.values()), calibration)
     return Fitted(
         candidates,

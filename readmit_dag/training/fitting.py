@@ -13,11 +13,18 @@ from readmit_dag.settings.study import Study
 from readmit_dag.storage.summaries import RESULTS_FOLDER, Summary
 from readmit_dag.studies.small_rule import SmallRule
 from readmit_dag.training.candidates import CandidateSet
-from readmit_dag.training.files import OUT_OF_FOLD_FILE, PREDICTIONS_FILE, ROWS_FILE
+from readmit_dag.training.files import (
+    OUT_OF_FOLD_FILE,
+    PREDICTIONS_FILE,
+    ROWS_FILE,
+    SIMPLE_RULE,
+    SIMPLE_RULE_FOLDER,
+)
 from readmit_dag.training.fitted import Analysis, Fitted, Split, fit_all
 from readmit_dag.training.over_time import check_over_time
 from readmit_dag.training.parallel import fitting_on
 from readmit_dag.training.reference_predictions import write_reference_predictions
+from readmit_dag.training.risk_model import RiskModel
 from readmit_dag.training.rows import STRATUM, Rows, at_discharge, read_frame
 from readmit_dag.training.selection import ModelSelection
 from readmit_dag.training.swarm import refuse_unfit_settings
@@ -85,9 +92,16 @@ def _as_trained(candidates: CandidateSet, chosen: str) -> Summary:
     return {
         "folds": candidates.context.effort.folds,
         "encodings": sorted({candidates.by_name[name].encode for name in members}),
-        "rule_columns": list(candidates.preparation("rule")[0]) if "rule" in candidates.by_name else [],
-        "threshold_aim": candidates.study.threshold.model_dump(),
+        "rule_columns": list(candidates.preparation(SIMPLE_RULE)[0])
+        if SIMPLE_RULE in candidates.by_name
+        else [],
+        "threshold_aim": candidates.study.threshold_aim.model_dump(),
     }
+
+
+def _save(model: RiskModel, rows: Rows, folder: Path) -> None:
+    model.save(folder)
+    write_reference_predictions(model, rows, folder)
 
 
 def fit_and_save(
@@ -108,8 +122,10 @@ def fit_and_save(
     with fitting_on(job.project.settings.workers, scheduler):
         fitted = fit_all(candidates, rows, held_out, out_of_fold, parameters, job.on_progress)
         model = fitted.models[chosen]
-        model.save(folder)
-        write_reference_predictions(model, rows, folder)
+        _save(model, rows, folder)
+        if SIMPLE_RULE in fitted.models and chosen != SIMPLE_RULE:
+            (folder / SIMPLE_RULE_FOLDER).mkdir()
+            _save(fitted.models[SIMPLE_RULE], rows, folder / SIMPLE_RULE_FOLDER)
         if rule := candidates.rule_candidate:
             SmallRule.of(fitted.models[rule].pipelines[0], job.study.damip.event).save(folder)
         for doing, analysis in analyses.items():

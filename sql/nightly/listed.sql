@@ -3,5 +3,8 @@ SELECT * EXCLUDE (closes_at) REPLACE (
     strftime(discharged_at, '%Y-%m-%d %H:%M') AS discharged_at,
     strftime(scored_at, '%Y-%m-%d %H:%M') AS scored_at
 )
-FROM {{ worklist }}
+FROM (
+    {% include "nightly/any_list.sql" %}
+
+)
 ORDER BY rank

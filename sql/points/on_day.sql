@@ -1,9 +1,8 @@
--- One point per index episode that, at the end of the calendar day `$day`, has an open window and no event.
+-- One point per row of `open_on_day`. A study with one window stays at day 0.
 WITH asked AS (
-    SELECT *, $day::DATE - ended_at::DATE AS days
+    SELECT *, if($headline_window IS NULL, 0, $day::DATE - ended_at::DATE) AS days
     FROM index_episodes
-    ANTI JOIN (FROM cohort WHERE outcome_at <= end_of_day($day::DATE)) USING (encounter_id)
-    WHERE days >= 0 AND days < $longest_window
+    SEMI JOIN open_on_day USING (encounter_id)
 )
 
 {% include "points/points.sql" %}

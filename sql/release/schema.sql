@@ -33,7 +33,8 @@ CREATE TABLE results.studies (
     model_id VARCHAR, trained_at TIMESTAMPTZ, because VARCHAR, effort VARCHAR,
     "extract" VARCHAR, as_of VARCHAR, is_simulated BOOLEAN, built_at TIMESTAMPTZ, version VARCHAR,
     row_noun VARCHAR, event_noun VARCHAR, labelled_patients BIGINT, has_real_dates BOOLEAN, rule VARCHAR,
-    likely_leaks VARCHAR, is_validation BOOLEAN, has_training_rows BOOLEAN, is_model_simulated BOOLEAN
+    likely_leaks VARCHAR, is_validation BOOLEAN, has_training_rows BOOLEAN, is_model_simulated BOOLEAN,
+    skill VARCHAR
 );
 
 CREATE TABLE results.attrition (study VARCHAR, step INTEGER, criterion VARCHAR, episodes BIGINT, patients BIGINT);
@@ -53,10 +54,12 @@ CREATE TABLE results.predictions (
 CREATE TABLE results.worklist (
     study VARCHAR, rank INTEGER, encounter_id VARCHAR, patient_id VARCHAR, window_days INTEGER, risk DOUBLE,
     is_flagged BOOLEAN, judgement VARCHAR, reasons VARCHAR, discharged_at TIMESTAMPTZ, closes_at TIMESTAMPTZ, days_left DOUBLE,
-    site VARCHAR, is_provisional BOOLEAN, contact MAP(VARCHAR, VARCHAR), model_id VARCHAR, scored_at TIMESTAMPTZ
+    site VARCHAR, is_provisional BOOLEAN, contact MAP(VARCHAR, VARCHAR), model_id VARCHAR, scored_at TIMESTAMPTZ,
+    risk_at_discharge DOUBLE, discharge_encounter_id VARCHAR, is_stale BOOLEAN, cautions VARCHAR
 );
 
 CREATE TABLE results.scores (
     study VARCHAR, encounter_id VARCHAR, patient_id VARCHAR, window_days INTEGER, risk DOUBLE, is_provisional BOOLEAN,
-    model_id VARCHAR, "extract" VARCHAR, scored_at TIMESTAMPTZ, run_at TIMESTAMPTZ, is_prospective BOOLEAN
+    model_id VARCHAR, "extract" VARCHAR, scored_at TIMESTAMPTZ, run_at TIMESTAMPTZ, is_prospective BOOLEAN,
+    risk_at_discharge DOUBLE
 );

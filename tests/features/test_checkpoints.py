@@ -135,17 +135,24 @@ def test_after_holds_what_became_known_by_the_end_of_the_day(features):
     )
 
 
+def on_day(steps, day):
+    with steps.cohort.output.connect() as database:
+        return features_on_day(database, steps.cohort.output, day)
+
+
 def test_any_day_that_is_a_checkpoint_gives_the_checkpoints_rows(steps, features):
     at_checkpoint = features.filter(pl.col("encounter_id").is_in(["well2", "early1"]), checkpoint_days=7)
-    assert features_on_day(steps.cohort.output, date(2023, 3, 17)).to_dicts() == at_checkpoint.to_dicts()
+    assert on_day(steps, date(2023, 3, 17)).to_dicts() == at_checkpoint.to_dicts()
 
 
 def test_any_day_for_given_episodes(steps):
-    rows = features_on_day(steps.cohort.output, date(2023, 3, 14), ["well2", "dead1", "recent1"])
+    rows = on_day(steps, date(2023, 3, 14)).filter(
+        pl.col("encounter_id").is_in(["well2", "dead1", "recent1"])
+    )
     assert rows.select("encounter_id", "checkpoint_days", "after_messages").rows() == [("well2", 4, 3)]
 
 
 def test_a_day_after_the_extract_is_refused(steps):
-    assert features_on_day(steps.cohort.output, date(2024, 12, 31))["encounter_id"].to_list() == ["recent1"]
+    assert on_day(steps, date(2024, 12, 31))["encounter_id"].to_list() == ["recent1"]
     with pytest.raises(ReadmitError, match="2025-01-01 is after as_of"):
-        features_on_day(steps.cohort.output, date(2025, 1, 1))
+        on_day(steps, date(2025, 1, 1))

@@ -12,9 +12,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from readmit_dag.dag.build import JOB_NAME, build_definitions
-from readmit_dag.database import connect, sql
+from readmit_dag.database import connect
 from readmit_dag.evaluation.drift import shift_in_mean, shift_in_share
+from readmit_dag.nightly.monitoring import matured_scores
 from readmit_dag.nightly.performance import performance
+from readmit_dag.settings.project import load_project
 from tests.support import as_csv, build, graph_of, readmit, warehouse, write_files, write_project
 
 
@@ -42,23 +44,26 @@ def test_only_the_first_score_made_before_the_outcome_is_judged(tmp_path):
             backfilled    5           2024-01-01 12:00:00  0      -
         """,
         "history.csv": """
-            encounter_id  risk  scored_at            run_at  is_prospective
-            early         0.9   2024-01-02 00:00:00  1       true
-            late          0.5   2024-01-02 00:00:00  1       true
-            late          0.8   2024-01-03 00:00:00  2       true
-            none          0.2   2024-01-02 00:00:00  1       true
-            open          0.3   2024-01-02 00:00:00  1       true
-            backfilled    0.1   2024-01-02 00:00:00  1       false
+            encounter_id  risk  risk_at_discharge  scored_at            run_at  is_prospective
+            early         0.9   -                  2024-01-02 00:00:00  1       true
+            late          0.5   -                  2024-01-02 00:00:00  1       true
+            late          0.8   -                  2024-01-03 00:00:00  2       true
+            none          0.1   0.2                2024-01-02 00:00:00  1       true
+            open          0.3   -                  2024-01-02 00:00:00  1       true
+            backfilled    0.1   -                  2024-01-02 00:00:00  1       false
         """,
     }
     write_files(tmp_path, {name: as_csv(table) for name, table in files.items()})
-    sources = {name.removesuffix(".csv"): f"read_csv('{tmp_path / name}')" for name in files}
-    with connect(graph_of(write_project(tmp_path)).run) as database:
-        found = database.frame(sql("nightly/matured", **sources, window=None))
-    # Half of all events come before the score's 12 hours, so a risk of 1/2 leaves 1/4 out of 3/4.
+    project, cohort = load_project(write_project(tmp_path)), tmp_path / "cohort.parquet"
+    with connect(project) as database:
+        database.write(f"FROM read_csv('{tmp_path}/cohort.csv')", cohort)
+        history = f"FROM read_csv('{tmp_path}/history.csv')"
+        found = matured_scores(database, project.studies["ed_revisit_72h"], cohort, history)
+    # Only format 1's score is lowered. Its 12 hours saw one event of two, and a sixth of the prior's three.
+    share_past = (1 + 3 / 6) / (2 + 3)
     assert found.select("label", "risk", "expected").rows() == [
-        (1, 0.5, pytest.approx(1 / 3)),
-        (0, 0.2, pytest.approx(1 / 9)),
+        (1, 0.5, pytest.approx(0.5 * (1 - share_past) / (1 - 0.5 * share_past))),
+        (0, 0.2, 0.1),
     ]
 
 
@@ -94,7 +99,7 @@ def test_scores_that_turned_out_badly_raise_a_warning(project):
     rows = pl.DataFrame(labelled, ["encounter_id", "label", "scored_at"], orient="row")
     backwards = rows.select(
         "encounter_id", pl.col("scored_at").dt.convert_time_zone("UTC"), risk=0.9 - 0.1 * pl.col("label")
-    )
+    ).with_columns(risk_at_discharge="risk")
     like = pl.read_parquet(night / "scores.parquet")
     (night.parent / "invented").mkdir()
     like.head(1).drop(backwards.columns).join(backwards, how="cross").select(like.columns).write_parquet(

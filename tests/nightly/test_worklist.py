@@ -6,7 +6,8 @@ import shutil
 import polars as pl
 import pytest
 
-from tests.support import as_csv, readmit, warehouse
+from readmit_dag.storage.releases import release_summary
+from tests.support import as_csv, readmit, warehouse, write_files
 
 pytestmark = pytest.mark.slow
 
@@ -33,6 +34,8 @@ ENCOUNTERS = """
     uncoded_1     uncoded     outpatient   2024-06-01 08:00  2024-06-01 09:00  home         -        I50.9
     uncoded       uncoded     inpatient    2024-12-25 08:00  2024-12-29 10:00  home         -        -
     unknown       unknown     inpatient    2024-12-25 08:00  2024-12-29 10:00  home         -        -
+    moved         moved       inpatient    2024-12-15 08:00  2024-12-17 10:00  transferred  -        I50.9
+    moved_2       moved       inpatient    2024-12-17 14:00  2024-12-20 10:00  home         -        I50.9
     other_1       other       outpatient   2024-06-01 08:00  2024-06-01 09:00  home         -        I50.9
     other         other       inpatient    2024-12-25 08:00  2024-12-29 10:00  home         -        J18.9
 """
@@ -43,7 +46,8 @@ FORMULA = '=HYPERLINK("x")<b>'
 def project(finished_project, tmp_path_factory):
     folder = shutil.copytree(finished_project, tmp_path_factory.mktemp("worklist") / "copy", symlinks=True)
     extract, rows = folder / "extract", pl.read_csv(as_csv(ENCOUNTERS).encode(), infer_schema=False)
-    rows.drop("diagnosis").write_csv(extract / "encounters_2.csv")
+    site = pl.when(pl.col("encounter_id") == "moved_2").then(pl.lit("far")).otherwise(pl.lit("near"))
+    rows.drop("diagnosis").with_columns(site=site).write_csv(extract / "encounters_2.csv")
     coded = rows.drop_nulls("diagnosis").select("patient_id", "encounter_id", code="diagnosis")
     coded.write_csv(extract / "diagnoses_2.csv")
     death = pl.when(pl.col("patient_id") == "dead").then(pl.lit("2024-12-28"))
@@ -64,6 +68,7 @@ def test_each_patient_with_an_open_window_and_no_event_is_listed_once(project):
     )
     assert sorted(warehouse(project, listed)) == [
         ("last_day", 1.0, False),
+        ("moved", 19.0, False),
         ("open", 19.0, False),
         ("stale", 19.0, False),
         ("twice", 21.0, False),
@@ -72,14 +77,55 @@ def test_each_patient_with_an_open_window_and_no_event_is_listed_once(project):
     ]
 
 
+def test_after_a_transfer_the_site_is_the_one_that_the_patient_left_from(project):
+    left = """SELECT encounter_id, discharge_encounter_id, site
+              FROM results.worklist WHERE patient_id IN ('moved', 'open')"""
+    assert sorted(warehouse(project, left)) == [("moved", "moved_2", "far"), ("open", "open", "near")]
+    assert "moved, left from moved_2" in (project / "output/current/worklist/index.html").read_text()
+
+
+def test_the_risk_is_that_of_what_is_left_of_the_window_and_the_flag_that_of_discharge(project):
+    left = dict(warehouse(project, "SELECT encounter_id, risk / risk_at_discharge FROM results.worklist"))
+    assert 0 < left["last_day"] < 0.1 < left["open"] < left["uncoded"] < 1
+    flags = """SELECT DISTINCT worklist.is_flagged = predictions.is_flagged
+               FROM results.worklist JOIN results.predictions USING (study, encounter_id)"""
+    assert warehouse(project, flags) == [(True,)]
+    out_of_fold = "SELECT avg(is_flagged::INT) FROM results.predictions WHERE is_chosen AND split = 'cv'"
+    assert warehouse(project, out_of_fold) == [(pytest.approx(0.1, abs=0.01),)]
+
+
+def test_an_uncoded_stay_that_nothing_places_is_counted(project, finished_project):
+    def unplaced(folder):
+        return release_summary(folder / "output/current")["_units"]["stays"]["worklist"]["unplaced"]
+
+    assert unplaced(project) == unplaced(finished_project) + 1
+    assert (
+        f"are not listed: {unplaced(project)}."
+        in (project / "output/current/worklist/index.html").read_text()
+    )
+
+
+def test_without_as_of_a_discharge_after_the_last_arrival_has_not_happened(project, tmp_path):
+    copy = shutil.copytree(project, tmp_path / "copy", symlinks=True)
+    settings = (copy / "readmit.toml").read_text()
+    later = (copy / "extract/encounters_2.csv").read_text().replace("2024-12-29 10:00", "2025-01-02 10:00")
+    write_files(
+        copy,
+        {"readmit.toml": settings.replace("as_of = 2024-12-31\n", ""), "extract/encounters_2.csv": later},
+    )
+    readmit("run", copy)
+    listed = dict(warehouse(copy, "SELECT encounter_id, discharged_at <= scored_at FROM results.worklist"))
+    assert "open" in listed
+    assert "uncoded" not in listed
+    assert all(listed.values())
+
+
 def test_a_provisional_stay_is_in_no_cohort(project):
     assert warehouse(project, "FROM cohorts.stays WHERE encounter_id = 'uncoded'") == []
 
 
 def test_those_who_cannot_be_called_are_counted(project, finished_project):
     def left_out(folder):
-        from readmit_dag.storage.releases import release_summary
-
         return release_summary(folder / "output/current")["_units"]["stays"]["worklist"]["left_out"]
 
     before, after = left_out(finished_project), left_out(project)
@@ -99,7 +145,7 @@ def test_it_is_ranked_by_the_models_risk_with_reasons_that_quote_values(project)
     assert [risk for _, risk, _ in rows] == sorted((risk for _, risk, _ in rows), reverse=True)
     assert ": " in rows[0][2]
     assert "_" not in rows[0][2]
-    gaps = """SELECT abs(worklist.risk - predictions.risk)
+    gaps = """SELECT abs(risk_at_discharge - predictions.risk)
               FROM results.worklist JOIN results.predictions USING (study, encounter_id)"""
     assert max(warehouse(project, gaps)) < (1e-6,)
 
@@ -125,4 +171,4 @@ def test_every_score_is_kept_with_its_model_and_extract(project):
         project, 'SELECT count(*), count(DISTINCT model_id) FROM results.scores GROUP BY "extract" ORDER BY 1'
     )
     ((listed,),) = warehouse(project, "SELECT count(*) FROM results.worklist")
-    assert nights == [(listed - 6, 1), (listed, 1)]
+    assert nights == [(listed - 7, 1), (listed, 1)]

@@ -196,7 +196,8 @@ def test_a_checkpoint_with_few_events_has_no_figure(steps):
 
 @pytest.mark.slow
 def test_the_saved_model_scores_any_day_and_agrees_with_its_checkpoints(steps):
-    features = features_on_day(steps.cohort.output, date(2024, 6, 30))
+    with steps.cohort.output.connect() as database:
+        features = features_on_day(database, steps.cohort.output, date(2024, 6, 30))
     risks = risks_on_any_day(RiskModel.load(steps.model.output.folder), features)
     assert set(risks["encounter_id"]) == set(features.filter(pl.col("checkpoint_days") < 90)["encounter_id"])
     assert risks["risk"].is_between(0, 1, closed="none").all()

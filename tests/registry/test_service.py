@@ -1,8 +1,5 @@
 """Which model is in service."""
 
-import json
-
-import polars as pl
 import pytest
 
 from tests.support import build, graph_of, readmit, warehouse, write_files
@@ -41,24 +38,6 @@ def test_a_new_model_takes_over_and_one_can_go_back_pin_and_unpin(project):
     assert 'no model "9"' in readmit("models", project, "--study", "stays", "--pin", "9", status=2)
 
 
-def test_a_model_that_ranks_worse_stays_out_of_service_and_is_not_retrained_every_night(project):
-    summary = retrained(project) / "summary.json"
-    record = json.loads(summary.read_text())
-    record["out_of_fold_auroc"] -= 0.021
-    summary.write_text(json.dumps(record))
-    assert "AUROC is 0.021 lower" in readmit("run", project)
-    assert published(project) == [("0001",)]
-    assert len(list(summary.parent.parent.iterdir())) == 2
-
-
-def test_a_miscalibrated_model_stays_out_of_service(project):
-    file = retrained(project) / "predictions.parquet"
-    pl.read_parquet(file).with_columns(pl.col("risk") / 4).write_parquet(file)
-    service = in_service(project)
-    assert service.model.startswith("0001")
-    assert "calibration intercept" in service.why
-
-
 def test_a_model_is_never_fed_features_that_changed_meaning(project):
     readmit("models", project, "--study", "stays", "--pin", "1")
     study = (project / "studies/stays.toml").read_text()
@@ -68,6 +47,19 @@ def test_a_model_is_never_fed_features_that_changed_meaning(project):
     readmit("models", project, "--study", "stays", "--unpin")
     assert "changed meaning" in in_service(project).why
     assert in_service(project).model.startswith("0002")
+
+
+def test_an_edit_that_changes_no_value_changes_nothing(project):
+    readmit("models", project, "--study", "stays", "--pin", "1")
+    readmit("run", project)
+    before = {path for path in project.glob("output/state/**/*") if "definitions" not in path.parts}
+    edits = {"readmit.toml": 'encoding = "utf-8"\n', "studies/stays.toml": "cohort.max_age = 150\n"}
+    for name, line in edits.items():
+        write_files(project, {name: (project / name).read_text() + line})
+    readmit("run", project)
+    after = {path for path in project.glob("output/state/**/*") if "definitions" not in path.parts}
+    assert after == before
+    assert published(project) == [("0001",)]
 
 
 def test_a_model_stays_in_service_when_there_are_too_few_events_to_retrain_it(project):

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from readmit_dag.evaluation.bootstrap import estimate, resample
+from readmit_dag.evaluation.calibration import choose_threshold
 from readmit_dag.evaluation.curves import risk_bands, roc_points
 from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, has_small, lines_to_hide
 from readmit_dag.evaluation.metrics import Scored, accuracy, discrimination
@@ -64,7 +65,9 @@ def _figures(fitted: Fitted, name: str, members: Members) -> Iterator[tuple[obje
     """What would give a small count away is left out."""
     rows, context = fitted.rows["test"], fitted.candidates.context
     scored = Scored(rows.labels, fitted.risks(name, "test"), rows.patients, rows.patient_count)
-    cut_off = fitted.models[name].calibration.thresholds[0]
+    # Unless the study states an aim, the paper's table is at Youden's cut-off, whatever the worklist uses.
+    aim = fitted.candidates.study.threshold
+    cut_off = choose_threshold(fitted.rows["cv"].labels, fitted.risks(name, "cv"), aim.sensitivity, aim.share)
     is_flagged = scored.risks >= cut_off
     sized = showable(members, 0 * rows.labels)
     counted = showable(sized, rows.labels)

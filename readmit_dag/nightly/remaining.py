@@ -1,0 +1,33 @@
+"""The chance of an event in what is left of a window, for a model that gives only the risk at discharge.
+
+A study with windows needs none of this, since its models know the day.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from readmit_dag.database import Database, parquet, sql
+
+# A few invented events, spread evenly, so that a small cohort leaves some risk on a window's last day.
+_PRIOR_EVENTS = 3
+
+
+def event_hours(database: Database, cohort: Path) -> np.ndarray:
+    """When a cohort's events came, in hours after leaving, in order."""
+    return database.frame(sql("nightly/event_hours", cohort=parquet(cohort)))["hours"].to_numpy()
+
+
+def remaining_risks(rows: pl.DataFrame, events: np.ndarray) -> pl.Series:
+    """`rows` have `risk_at_discharge`, `waited_hours` without an event, and the `window_hours` in all.
+
+    By Bayes's rule, taking the timing of an event to be the same at any risk.
+    """
+    risk, waited, window = (
+        rows[name].to_numpy() for name in ("risk_at_discharge", "waited_hours", "window_hours")
+    )
+    waited = np.clip(waited, 0, window)
+    within, past = (np.searchsorted(events, hours, side="right") for hours in (window, waited))
+    share_past = (past + _PRIOR_EVENTS * waited / window) / (within + _PRIOR_EVENTS)
+    return pl.Series("risk", risk * (1 - share_past) / (1 - risk * share_past), pl.Float64)

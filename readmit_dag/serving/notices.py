@@ -1,0 +1,44 @@
+"""What has become known since a release was published: that a later run failed, or that time has passed."""
+
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from readmit_dag.nightly.published import PublishedList, read_lists
+from readmit_dag.settings.project import Project
+from readmit_dag.storage.last_run import LastRun, last_run
+from readmit_dag.storage.releases import current_link
+from readmit_dag.storage.summaries import read_summary
+
+_CHECK_FIRST = "Check that a patient is alive and at home before you call."
+
+
+def why_stale(project: Project, now: datetime) -> list[str]:
+    """Why the current release may not be up to date, if there is a reason."""
+    linked_at = datetime.fromtimestamp(current_link(project.output).lstat().st_mtime, UTC)
+    run = last_run(project.output) or LastRun("published", linked_at)
+    when, published = (f"{at.astimezone(project.zone):%-d %B %Y at %H:%M}" for at in (run.at, linked_at))
+    older = f"this list is from the last night that was published, on {published}. {_CHECK_FIRST}"
+    if run.status == "failed":
+        return [f"The last run failed, on {when}, so {older}"]
+    if run.status == "started":
+        return [f"The run that began on {when} has failed or is not finished, so {older}"]
+    if now - run.at > timedelta(hours=project.settings.stale_after_hours):
+        return [f"This list is old: no run has refreshed it since {when}. {_CHECK_FIRST}"]
+    return []
+
+
+def served_lists(project: Project, release: Path, now: datetime) -> list[PublishedList]:
+    stale = why_stale(project, now)
+    return [
+        each.with_notices([*stale, *_age(project, each, now)], is_stale=bool(stale))
+        for each in read_lists(project, release, read_summary(release))
+    ]
+
+
+def _age(project: Project, listed: PublishedList, now: datetime) -> list[str]:
+    """With `as_of` a list is meant to be of the past, and a prepared table's has no date of its own."""
+    if project.as_of or not any(row["days_left"] is not None for row in listed.patients):
+        return []
+    age = now - datetime.fromisoformat(listed.summary["scored_at"])
+    is_old = age > timedelta(hours=project.settings.stale_after_hours)
+    return [f"This list is out of date: its data is {age / timedelta(days=1):.0f} days old."] * is_old

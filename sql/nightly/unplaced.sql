@@ -1,0 +1,5 @@
+-- How many recent episodes are in no list of this study only because their codes have not come yet.
+SELECT count(*) AS episodes
+FROM uncoded
+JOIN eligibility USING (encounter_id)
+WHERE failed_step = 1 AND uncoded.ended_at <= $scored_at::TIMESTAMPTZ AND eligibility.death_at IS NULL
