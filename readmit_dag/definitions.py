@@ -3,26 +3,19 @@
 import os
 from pathlib import Path
 
-from readmit_dag.cli.demo import DEMO_FOLDER, ensure_demo
-from readmit_dag.dag.build import build_definitions
+from readmit_dag.cli.demo import DEMO_FOLDER, demo_project, ensure_demo
+from readmit_dag.dag.standalone import standalone_defs
 from readmit_dag.errors import ReadmitError
-from readmit_dag.pipeline.graph import Graph
 from readmit_dag.pipeline.notify import notify
-from readmit_dag.pipeline.step import Run
 from readmit_dag.settings.project import load_project
 
-_folder = Path(os.environ.get("READMIT_PROJECT") or ensure_demo(DEMO_FOLDER)).resolve()
-
-
-def _graph() -> Graph:
-    """A scheduled run starts by loading this, so a mistake in the settings is a failed night too."""
+if _named := os.environ.get("READMIT_PROJECT"):
     try:
-        project = load_project(_folder)
-        project.limit_polars()
-        return Graph(Run(project))
+        defs = standalone_defs(load_project(Path(_named)))
     except ReadmitError as error:
-        notify(_folder, str(error))
+        # A scheduled run starts by loading this, so a mistake in the settings is a failed night too.
+        notify(Path(_named), str(error))
         raise
-
-
-defs = build_definitions(_graph)
+else:
+    _demo = demo_project(DEMO_FOLDER)
+    defs = standalone_defs(_demo, simulate=lambda: ensure_demo(_demo.folder))

@@ -1,11 +1,27 @@
 """Projects on the simulated hospital."""
 
+import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from readmit_dag.errors import SettingsError
 
+if TYPE_CHECKING:
+    from readmit_dag.settings.project import Project
+
 DEMO_FOLDER = Path("readmit-demo")
+
+
+def _write_settings(folder: Path, about: str) -> None:
+    from readmit_dag.simulation import AS_OF, TIMEZONE
+
+    (folder / "readmit.toml").write_text(
+        f"# {about}\n"
+        f'timezone = "{TIMEZONE}"\nas_of = {AS_OF}\neffort = "quick"\n\n'
+        '[source]\nformat = "native"\npath = "extract"\n'
+    )
 
 
 def simulate_project(
@@ -17,7 +33,7 @@ def simulate_project(
     post_discharge_signal: bool = True,
 ) -> dict[str, int]:
     """Write a simulated extract and its readmit.toml, and tell each table's rows."""
-    from readmit_dag.simulation import AS_OF, DEMO_PATIENTS, TIMEZONE, simulate
+    from readmit_dag.simulation import DEMO_PATIENTS, simulate
 
     folder, count = folder.resolve(), patients or DEMO_PATIENTS
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -30,11 +46,7 @@ def simulate_project(
         post_discharge_signal=post_discharge_signal,
         on_progress=lambda done: on_progress(f"simulating: {done:,} of {count:,} patients"),
     )
-    (folder / "readmit.toml").write_text(
-        f"# A simulated hospital: {count} patients, seed {seed}.\n"
-        f'timezone = "{TIMEZONE}"\nas_of = {AS_OF}\neffort = "quick"\n\n'
-        '[source]\nformat = "native"\npath = "extract"\n'
-    )
+    _write_settings(folder, f"A simulated hospital: {count} patients, seed {seed}.")
     return rows
 
 
@@ -45,3 +57,14 @@ def ensure_demo(folder: Path, on_progress: Callable[[str], None] = lambda doing:
     if not ((folder / "readmit.toml").exists() and (folder / "extract" / SIMULATED_MARK).exists()):
         simulate_project(folder, on_progress=on_progress)
     return folder
+
+
+def demo_project(folder: Path) -> "Project":
+    """The demo in a folder or, until it has been simulated, as it will be. Nothing is written there."""
+    from readmit_dag.settings.project import load_project
+
+    if (folder / "readmit.toml").exists():
+        return load_project(folder)
+    with tempfile.TemporaryDirectory() as scratch:
+        _write_settings(Path(scratch), "The demo.")
+        return replace(load_project(Path(scratch)), folder=folder.resolve())

@@ -10,7 +10,8 @@ from pathlib import Path
 from readmit_dag.cli import summaries
 from readmit_dag.cli.checking import show_readiness
 from readmit_dag.cli.console import log, progress, say
-from readmit_dag.dag.launch import dagster_home, launch
+from readmit_dag.dag.home import plain_path, prepare_home
+from readmit_dag.dag.launch import launch
 from readmit_dag.errors import ReadmitError, safe_message
 from readmit_dag.pipeline.graph import Graph
 from readmit_dag.pipeline.notify import notify
@@ -104,9 +105,10 @@ def run_project(
 
 def start_ui(folder: Path, port: int) -> None:
     project = load_project(folder)
-    home = dagster_home(project)
+    home = plain_path(prepare_home(project))
     os.environ.update(READMIT_PROJECT=str(project.folder), DAGSTER_HOME=str(home))
-    os.chdir(home)
+    # Dagster warns of a dagster.yaml in the working folder, unless that has the very path of its home.
+    os.chdir(home.parent if home.is_symlink() else home)
     # The UI has no login, so it listens on loopback only.
     command = ["dagster", "dev", "-m", "readmit_dag.definitions", "--host", "127.0.0.1", "--port", str(port)]
     # A script's background job inherits an ignored SIGINT, and Dagster would then ignore SIGTERM too.

@@ -1,117 +1,168 @@
-"""Each step as an asset, and each of its checks as a blocking asset check."""
+"""Each step as an asset, in one op for the extract, one for each study, and one for the release.
 
-from collections.abc import Iterator
+Dagster skips all that follows a failed op, but one failed study must not hold back the others. So where a
+release follows, a study's op leaves its problems to the release's op, which publishes and then fails.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
 import dagster as dg
 
+from readmit_dag.dag.events import CHECK_NAME, ReportLink, step_events
+from readmit_dag.dag.names import Names
+from readmit_dag.dag.project_run import ProjectRun
+from readmit_dag.dag.run_records import read_record
+from readmit_dag.errors import ReadmitError
 from readmit_dag.pipeline.graph import Graph
-from readmit_dag.pipeline.reporting import ReportStep
-from readmit_dag.pipeline.step import CachedStep, Step
+from readmit_dag.pipeline.step import Step
 
-CHECK_NAME = "expectations"
-
-
-def asset_key(step: Step) -> dg.AssetKey:
-    return dg.AssetKey(step.name.split("/"))
+_Work = Callable[[dg.AssetExecutionContext, ProjectRun, Graph], Iterator[Any]]
 
 
-def metadata(step: Step, is_new: bool) -> dict[str, Any]:
-    shown: dict[str, Any] = {"reused": not is_new}
-    if isinstance(step, CachedStep):
-        shown["folder"] = dg.MetadataValue.path(step.folder)
-    for name, value in step.summary.items():
-        if name == "columns":
-            columns = [dg.TableColumn(column, column_type) for column, column_type in value.items()]
-            shown["dagster/column_schema"] = dg.TableSchema(columns)
-        elif not name.startswith("_") and value is not None:
-            shown["dagster/row_count" if name == "rows" else name] = value
-    if isinstance(step, ReportStep):
-        shown["report"] = dg.MetadataValue.url((step.folder / step.page).as_uri())
-    return shown
+def _last(steps: Sequence[Step]) -> list[Step]:
+    """Those that none of the others reads."""
+    read = {parent for step in steps for parent in step.parents}
+    return [step for step in steps if step not in read]
 
 
-def _results(step: Step, is_new: bool, context: dg.AssetExecutionContext) -> Iterator[Any]:
-    key = asset_key(step)
-    if key in context.selected_asset_keys:
-        yield dg.MaterializeResult(
-            asset_key=key, metadata=metadata(step, is_new), data_version=dg.DataVersion(step.key)
+def _inherit_problems(graph: Graph, parent_run_id: str) -> None:
+    """Re-executing a run from its failure runs only the release. The study that failed is still not built."""
+    for step_name, problem in read_record(graph.run.project.output, parent_run_id).problems.items():
+        study = graph.study_of(step_name)
+        if study and step_name not in graph.problems and not graph.studies[study].is_ready("reports"):
+            graph.add_problem(step_name, problem)
+
+
+def _raise_problems(graph: Graph, steps: Sequence[Step]) -> None:
+    if problems := graph.explain_problems(steps):
+        raise ReadmitError("\n".join(problems))
+
+
+@dataclass(frozen=True)
+class ProjectAssets:
+    names: Names
+    link: ReportLink
+    # What the steps that read the user's files depend on.
+    upstream: Sequence[Any] = ()
+
+    def build(self, graph: Graph) -> list[dg.AssetsDefinition]:
+        intake = [self._intake(graph)] if graph.checked else []
+        return [*intake, *(self._study(graph, study) for study in graph.studies), self._release(graph)]
+
+    def _intake(self, graph: Graph) -> dg.AssetsDefinition:
+        def work(context: dg.AssetExecutionContext, run: ProjectRun, graph: Graph) -> Iterator[Any]:
+            yield from self._materialize(context, graph)
+            if any(step.name in graph.problems for step in self._selected(context, graph)):
+                # No release will follow to tell of the studies that have already failed.
+                _raise_problems(graph, graph.steps)
+            if not self._is_release_selected(context):
+                run.notify()
+
+        steps = [*graph.intake, *graph.episodes]
+        layers = [step.name.partition("/")[0] if "/" in step.name else "checked" for step in steps]
+        return self._op("intake", steps, list(map(self._spec, steps, layers)), work)
+
+    def _study(self, graph: Graph, study: str) -> dg.AssetsDefinition:
+        outputs_key = self.names.outputs_key(study)
+
+        def work(context: dg.AssetExecutionContext, run: ProjectRun, graph: Graph) -> Iterator[Any]:
+            steps = self._selected(context, graph)
+            if study in run.retrain:
+                graph.run.retrain.add(study)
+            yield from self._materialize(context, graph)
+            is_handed_over = outputs_key in context.selected_asset_keys
+            if run.has_failed or not (is_handed_over and self._is_release_selected(context)):
+                _raise_problems(graph, steps)
+                run.notify()
+            problems = graph.explain_problems(steps)
+            for problem in problems:
+                context.log.error(problem)
+            if is_handed_over:
+                yield dg.MaterializeResult(asset_key=outputs_key, metadata={"problems": problems})
+
+        steps = graph.studies[study].until("reports")
+        outputs = dg.AssetSpec(
+            outputs_key,
+            deps=[self.names.key(step.name) for step in _last(steps)],
+            description="The study's work is over, with any `problems`, and the release can go ahead.",
+            group_name=self.names.name(study),
+            skippable=True,
         )
-    if step.check and dg.AssetCheckKey(key, CHECK_NAME) in context.selected_asset_check_keys:
-        found = step.check.summary
-        yield dg.AssetCheckResult(
-            asset_key=key, check_name=CHECK_NAME, passed=not found["failures"], metadata=found
+        return self._op(
+            f"study_{study}", steps, [*(self._spec(step, study) for step in steps), outputs], work
         )
-    for name, warned in step.warnings().items():
-        if dg.AssetCheckKey(key, name) in context.selected_asset_check_keys:
-            severity = dg.AssetCheckSeverity.WARN
-            yield dg.AssetCheckResult(
-                asset_key=key,
-                check_name=name,
-                passed=not warned,
-                severity=severity,
-                metadata={"found": warned},
-            )
 
+    def _release(self, graph: Graph) -> dg.AssetsDefinition:
+        def work(context: dg.AssetExecutionContext, run: ProjectRun, graph: Graph) -> Iterator[Any]:
+            if context.run.parent_run_id:
+                _inherit_problems(graph, context.run.parent_run_id)
+            yield from self._materialize(context, graph)
+            _raise_problems(graph, graph.steps)
+            run.notify()
 
-def _assets(
-    name: str, groups: dict[Step, str], parents: dict[Step, list[Step]] | None = None
-) -> dg.AssetsDefinition:
-    """The steps run in one op, which tries all that it can before it fails with every problem."""
-    specs = [
-        dg.AssetSpec(
-            asset_key(step),
-            deps=[asset_key(parent) for parent in (parents or {}).get(step, step.parents)],
+        before = {self.names.key(step.name) for step in (*graph.release.parents, *_last(graph.intake))}
+        before.update(map(self.names.outputs_key, graph.studies))
+        spec = self._spec(graph.release, "release").replace_attributes(deps=sorted(before))
+        # It goes last even in a selection that leaves out the assets between a study and it.
+        return self._op("publish", [graph.release], [spec], work, {"dagster/priority": "-1"})
+
+    def _spec(self, step: Step, group: str) -> dg.AssetSpec:
+        return dg.AssetSpec(
+            self.names.key(step.name),
+            deps=[self.names.key(parent.name) for parent in step.parents] or self.upstream,
             description=step.description,
-            group_name=group,
+            group_name=self.names.name(group),
             skippable=True,
             code_version=version("readmit-dag"),
         )
-        for step, group in groups.items()
-    ]
-    checks = [
-        dg.AssetCheckSpec(
-            CHECK_NAME, asset=asset_key(step), description=step.check.description, blocking=True
+
+    def _check_specs(self, step: Step) -> Iterator[dg.AssetCheckSpec]:
+        key = self.names.key(step.name)
+        if step.check:
+            yield dg.AssetCheckSpec(CHECK_NAME, asset=key, description=step.check.description, blocking=True)
+        for watch, description in step.watches.items():
+            yield dg.AssetCheckSpec(watch, asset=key, description=description)
+
+    def _op(
+        self,
+        name: str,
+        steps: Sequence[Step],
+        specs: Sequence[dg.AssetSpec],
+        work: _Work,
+        tags: dict[str, str] | None = None,
+    ) -> dg.AssetsDefinition:
+        @dg.multi_asset(
+            name=self.names.name(name),
+            specs=specs,
+            check_specs=[spec for step in steps for spec in self._check_specs(step)],
+            can_subset=True,
+            required_resource_keys={self.names.resource},
+            pool=self.names.resource,
+            op_tags=tags,
         )
-        for step in groups
-        if step.check
-    ]
-    checks += [
-        dg.AssetCheckSpec(watch, asset=asset_key(step), description=description)
-        for step in groups
-        for watch, description in step.watches.items()
-    ]
-    own_keys = {spec.key for spec in specs}
+        def op(context: dg.AssetExecutionContext) -> Iterator[Any]:
+            run: ProjectRun = getattr(context.resources, self.names.resource)
+            with run.turn(context.run.run_id) as graph:
+                yield from work(context, run, graph)
 
-    @dg.multi_asset(
-        name=name, specs=specs, check_specs=checks, can_subset=True, required_resource_keys={"graph"}
-    )
-    def run_steps(context: dg.AssetExecutionContext) -> Iterator[Any]:
-        # Hashes are worked out afresh in each run, from the project as it is then.
-        graph: Graph = context.resources.graph
-        selected = context.selected_asset_keys | {
-            check.asset_key for check in context.selected_asset_check_keys
-        }
-        steps = [step for step in graph.steps if asset_key(step) in selected & own_keys]
-        for step, is_new in graph.materialize(steps):
-            yield from _results(step, is_new, context)
-        if problems := graph.explain_problems(steps):
-            raise dg.Failure("\n".join(problems), allow_retries=False)
+        return op
 
-    return run_steps
+    def _selected(self, context: dg.AssetExecutionContext, graph: Graph) -> list[Step]:
+        """The steps of this op that the run asks for, or whose checks it asks for."""
+        keys = context.selected_asset_keys | {check.asset_key for check in context.selected_asset_check_keys}
+        return [step for step in graph.steps if self.names.key(step.name) in keys]
 
+    def _is_release_selected(self, context: dg.AssetExecutionContext) -> bool:
+        ops = context.run.step_keys_to_execute or [node.name for node in context.job_def.nodes]
+        return self.names.name("publish") in ops
 
-def build_assets(graph: Graph) -> list[dg.AssetsDefinition]:
-    assets = [
-        _assets(f"study_{name}", dict.fromkeys(steps.until("reports"), name))
-        for name, steps in graph.studies.items()
-    ]
-    if graph.checked:
-        layers = {step: step.name.partition("/")[0] for step in graph.intake}
-        assets.append(
-            _assets("intake", layers | dict.fromkeys([*graph.freshness, *graph.episodes], "checked"))
-        )
-    released = [*graph.release.parents, *graph.freshness]
-    released += [last for steps in graph.studies.values() for last in (steps.report, steps.monitoring)]
-    return [*assets, _assets("publish", {graph.release: "release"}, {graph.release: released})]
+    def _materialize(self, context: dg.AssetExecutionContext, graph: Graph) -> Iterator[Any]:
+        """It tries all that it can, and leaves what went wrong in `graph.problems`."""
+        told = len(graph.notices)
+        for step, is_new in graph.materialize(self._selected(context, graph)):
+            yield from step_events(context, self.names.key(step.name), step, is_new, self.link)
+        for notice in graph.notices[told:]:
+            context.log.info(notice)

@@ -1,70 +1,84 @@
-"""Assembles Dagster's definitions. The command line, the UI and the schedule all run these."""
+"""Assembles Dagster's definitions. The command line, our own UI and a host's Dagster all run these."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 import dagster as dg
 
-from readmit_dag.dag.assets import asset_key, build_assets, metadata
-from readmit_dag.errors import ReadmitError
+from readmit_dag.dag.assets import ProjectAssets
+from readmit_dag.dag.names import Names
+from readmit_dag.dag.project_run import ProjectResource
+from readmit_dag.dag.report_links import report_link, report_links_sensor
 from readmit_dag.pipeline.graph import Graph
-from readmit_dag.pipeline.notify import notify
-from readmit_dag.storage.lock import project_lock
-
-JOB_NAME = "refresh"
+from readmit_dag.pipeline.step import Run
+from readmit_dag.settings.project import Project, load_project
 
 
-def _is_selected(key: dg.AssetKey, run: dg.DagsterRun | None) -> bool:
-    assert run is not None
-    is_whole_job = not (run.asset_selection or run.asset_check_selection)
-    return is_whole_job or key in (run.asset_selection or ())
+def refresh_job(names: Names, assets: Sequence[dg.AssetsDefinition]) -> Any:
+    """It leaves out a host's assets, and a host's checks on ours."""
+    checks = dg.AssetSelection.checks(*(key for each in assets for key in each.check_keys))
+    return dg.define_asset_job(
+        names.job,
+        selection=dg.AssetSelection.assets(*assets).without_checks() | checks,
+        description="Bring every study up to date, and publish.",
+        # A process for each op would spend much of a run on imports.
+        executor_def=dg.in_process_executor,
+    )
 
 
-def _publish_despite_failed_studies(graph: Graph, context: dg.InitResourceContext) -> None:
-    """Dagster skips all that follows a failure, but one failed study must not hold back the others."""
-    key = asset_key(graph.release)
-    if graph.has_only_study_problems and _is_selected(key, context.run):
-        for release, is_new in graph.materialize([graph.release]):
-            assert context.instance is not None
-            context.instance.report_runless_asset_event(
-                dg.AssetMaterialization(key, metadata=metadata(release, is_new))
-            )
+def project_defs(
+    project: Project,
+    names: Names,
+    upstream: Sequence[Any] = (),
+    reports_url: str | None = None,
+    first: Sequence[dg.AssetsDefinition] = (),
+    is_running: bool = False,
+) -> dg.Definitions:
+    """`first` are further assets of the job. `is_running` starts the schedule and the sensor."""
 
+    def published_link(version: str, page: str) -> str:
+        return f"{str(reports_url).rstrip('/')}/{page}"
 
-def _graph_resource(make_graph: Callable[[], Graph], notifies: bool) -> dg.ResourceDefinition:
-    @dg.resource(description="The project's steps, held under its lock for the length of a run.")
-    def locked_graph(context: dg.InitResourceContext) -> Iterator[Graph]:
-        graph = make_graph()
-        try:
-            with project_lock(graph.run.project):
-                yield graph
-                _publish_despite_failed_studies(graph, context)
-        except ReadmitError as error:
-            graph.problems[graph.release.name] = str(error)
-            raise
-        finally:
-            if notifies and graph.problems:
-                notify(graph.run.project.folder, "\n".join(graph.explain_problems(graph.steps)))
-
-    return locked_graph
-
-
-def build_definitions(make_graph: Callable[[], Graph], notifies: bool = True) -> dg.Definitions:
-    """The command line sends its own notice of a failure, since it can fail before any run begins."""
-    graph = make_graph()
-    settings = graph.run.project.settings
-    job = dg.define_asset_job(JOB_NAME, description="Bring every study up to date, and publish.")
+    link = published_link if reports_url else partial(report_link, project.folder)
+    assets = [*first, *ProjectAssets(names, link, [*upstream, *first]).build(Graph(Run(project)))]
+    job, settings, status = (
+        refresh_job(names, assets),
+        project.settings,
+        "RUNNING" if is_running else "STOPPED",
+    )
     nightly = dg.ScheduleDefinition(
-        name="nightly",
+        name=names.name("nightly"),
         job=job,
         cron_schedule=f"{settings.nightly_at.minute} {settings.nightly_at.hour} * * *",
         execution_timezone=settings.timezone,
-        default_status=dg.DefaultScheduleStatus.RUNNING,
+        default_status=dg.DefaultScheduleStatus(status),
     )
+    links = report_links_sensor(names.name("report_links"), project.folder, dg.DefaultSensorStatus(status))
     return dg.Definitions(
-        assets=build_assets(graph),
+        assets=assets,
         jobs=[job],
         schedules=[nightly],
-        resources={"graph": _graph_resource(make_graph, notifies)},
-        # A process for each step would spend most of a run on imports.
-        executor=dg.in_process_executor,
+        sensors=[] if reports_url else [links],
+        resources={names.resource: ProjectResource(folder=project.folder)},
     )
+
+
+def build_defs(
+    project: str | Path,
+    prefix: str | Sequence[str] = (),
+    upstream: Any = (),
+    reports_url: str | None = None,
+) -> dg.Definitions:
+    """A project's assets, checks, job and stopped schedule, to merge into your own `Definitions`.
+
+    Args:
+        project: The folder with readmit.toml.
+        prefix: Goes before every asset key and name. Each of several projects needs its own.
+        upstream: The asset, or list of assets, that writes the project's files: anything that `deps` takes.
+        reports_url: Where your web server shows the folder `publish_reports_to`, for the reports' links.
+    """
+    is_one = isinstance(upstream, str | dg.AssetKey | dg.AssetSpec | dg.AssetDep | dg.AssetsDefinition)
+    assets = [upstream] if is_one else list(upstream or ())
+    return project_defs(load_project(Path(project).expanduser()), Names(prefix), assets, reports_url)

@@ -1,47 +1,58 @@
 """Runs assets from the command line, in the project's own Dagster instance, so that its UI shows the run."""
 
-import os
 import shutil
+import tempfile
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
+import dagster as dg
+
+from readmit_dag.dag.assets import ProjectAssets
+from readmit_dag.dag.build import refresh_job
+from readmit_dag.dag.home import plain_path, prepare_home
+from readmit_dag.dag.names import Names
+from readmit_dag.dag.project_run import ProjectRun
+from readmit_dag.dag.report_links import report_link
+from readmit_dag.dag.upkeep import fail_killed_runs, forget_old_runs
 from readmit_dag.errors import DISK_FULL, ReadmitError
 from readmit_dag.pipeline.graph import Graph
 from readmit_dag.pipeline.step import Step
-from readmit_dag.resources import resource
-from readmit_dag.settings.project import Project
-from readmit_dag.storage.files import write_text_atomically
-from readmit_dag.storage.lock import make_private
 
 _LEAST_FREE_BYTES = 5_000_000
 
 
-def dagster_home(project: Project) -> Path:
-    make_private(project)
-    home = project.output / "dagster"
-    if not (home / "dagster.yaml").exists():
-        write_text_atomically(home / "dagster.yaml", resource("dag/dagster.yaml").read_text())
-    os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
-    return home
-
-
-def launch(graph: Graph, steps: list[Step]) -> None:
-    """What went wrong in any step is left in `graph.problems`."""
-    import dagster as dg
-
-    from readmit_dag.dag.assets import asset_key
-    from readmit_dag.dag.build import JOB_NAME, build_definitions
-
-    # Dagster's own database fails obscurely when it cannot grow.
-    if shutil.disk_usage(graph.run.project.output).free < _LEAST_FREE_BYTES:
-        raise ReadmitError(DISK_FULL)
-    job = build_definitions(lambda: graph, notifies=False).resolve_job_def(JOB_NAME)
-    with dg.DagsterInstance.from_config(str(dagster_home(graph.run.project))) as instance:
-        result = job.execute_in_process(
+def _execute(graph: Graph, steps: list[Step], instance: dg.DagsterInstance) -> dg.ExecuteInProcessResult:
+    names, folder = Names(), graph.run.project.folder
+    assets = ProjectAssets(names, partial(report_link, folder)).build(graph)
+    selection = [names.key(step.name) for step in steps]
+    if graph.release in steps:
+        selection += map(names.outputs_key, {study for step in steps if (study := graph.study_of(step.name))})
+    with closing(ProjectRun(folder, graph=graph)) as run:
+        definitions = dg.Definitions(
+            assets, jobs=[refresh_job(names, assets)], resources={names.resource: run}
+        )
+        return definitions.resolve_job_def(names.job).execute_in_process(
             instance=instance,
-            asset_selection=[asset_key(step) for step in steps],
+            asset_selection=selection,
             raise_on_error=False,
             run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
         )
+
+
+def launch(graph: Graph, steps: list[Step]) -> None:
+    """The caller holds the project's lock. What went wrong in any step is left in `graph.problems`."""
+    project = graph.run.project
+    # Dagster's own database fails obscurely when it cannot grow.
+    if shutil.disk_usage(project.output).free < _LEAST_FREE_BYTES:
+        raise ReadmitError(DISK_FULL)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        dg.DagsterInstance.from_config(str(plain_path(prepare_home(project), Path(scratch)))) as instance,
+    ):
+        fail_killed_runs(instance, project)
+        result = _execute(graph, steps, instance)
+        forget_old_runs(instance, project)
     if not (result.success or graph.problems):
         raise ReadmitError(
             f"The run was interrupted. `readmit ui` shows its log, as run {result.run_id[:8]}."

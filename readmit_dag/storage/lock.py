@@ -17,6 +17,10 @@ from readmit_dag.storage.scratch import remove_abandoned_scratch
 _GROUP_FOLDER = stat.S_ISGID | 0o750
 
 
+class ProjectInUseError(ReadmitError):
+    """Another run holds the project's lock."""
+
+
 def _group_id(name: str) -> int:
     try:
         group = grp.getgrnam(name).gr_gid
@@ -49,20 +53,36 @@ def make_private(project: Project) -> None:
 
 
 @contextmanager
-def project_lock(project: Project) -> Iterator[None]:
-    """The operating system frees the lock when its holder dies, so none is left stale. Re-entrant."""
-    make_private(project)
-    lock = FileLock(project.output / "run.lock", is_singleton=True)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise ReadmitError("Another run is using this project. Try again when it has finished.") from None
-    # A scheduler's strict mask must not shut the group out.
+def group_readable(project: Project) -> Iterator[None]:
+    """A scheduler's strict mask must not shut the group out of the files that the block writes."""
     mask = os.umask(0o077)
     os.umask(mask & ~0o050 if project.settings.group else mask)
     try:
-        remove_abandoned_scratch(project.output)
         yield
     finally:
         os.umask(mask)
+
+
+@contextmanager
+def run_lock(output: Path) -> Iterator[None]:
+    """The operating system frees the lock when its holder dies, so none is left stale. Re-entrant."""
+    lock = FileLock(output / "run.lock", is_singleton=True)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise ProjectInUseError(
+            "Another run is using this project. Try again when it has finished."
+        ) from None
+    try:
+        yield
+    finally:
         lock.release()
+
+
+@contextmanager
+def project_lock(project: Project) -> Iterator[None]:
+    """For all that writes to the project."""
+    make_private(project)
+    with group_readable(project), run_lock(project.output):
+        remove_abandoned_scratch(project.output)
+        yield

@@ -4,25 +4,18 @@ from collections import Counter
 
 import dagster as dg
 import pytest
+from filelock import FileLock
 
-from readmit_dag.dag.build import JOB_NAME, build_definitions
-from tests.support import graph_of, warehouse, write_files
+from readmit_dag.dag import build_defs
+from readmit_dag.pipeline.cohorts import FeaturesStep
+from tests.dag.host import failure, materialize, materialized, notices, small_project
+from tests.support import ROOT, readmit, warehouse, write_files
 
 pytestmark = pytest.mark.slow
 
 
-def materialize(project, *names):
-    job = build_definitions(lambda: graph_of(project)).resolve_job_def(JOB_NAME)
-    selection = [dg.AssetKey(name.split("/")) for name in names] or None
-    return job.execute_in_process(asset_selection=selection, raise_on_error=False)
-
-
-def failure(result):
-    return "\n".join(event.step_failure_data.error.message for event in result.get_step_failure_events())
-
-
 def test_the_definitions_hold_the_lineage_blocking_checks_and_the_schedule(finished_project):
-    definitions = build_definitions(lambda: graph_of(finished_project))
+    definitions = build_defs(finished_project)
     dg.Definitions.validate_loadable(definitions)
     assets = definitions.resolve_asset_graph()
     upstream = dg.AssetSelection.assets("release").upstream().resolve(assets)
@@ -76,3 +69,69 @@ def test_a_failed_study_fails_the_run_and_the_others_are_still_published(project
         "stays": "ok",
         "rare": "failed",
     }
+
+
+def test_a_run_without_the_release_fails_at_each_study_and_notifies_once(tmp_path):
+    small_project(tmp_path, "absent", "absent_too", "good")
+    result = materialize(tmp_path, "cohort/absent", "cohort/absent_too", "cohort/good")
+    assert {event.step_key for event in result.get_step_failure_events()} == {
+        "study_absent",
+        "study_absent_too",
+    }
+    assert materialized(result) == {"cohort/good"}
+    assert len(notices(tmp_path)) == 1
+
+
+def test_a_run_stops_when_another_holds_the_project(tmp_path):
+    small_project(tmp_path, "one", "other")
+    with FileLock(tmp_path / "output/run.lock"):
+        result = materialize(tmp_path)
+    assert "Another run is using this project" in failure(result)
+    assert not materialized(result)
+    assert len(notices(tmp_path)) == 1
+
+
+def test_run_config_names_a_study_that_is_not_there_and_cannot_name_another_folder(tmp_path):
+    small_project(tmp_path, "stays")
+    assert 'Did you mean "stays"?' in failure(materialize(tmp_path, retrain=["stay"]))
+    with pytest.raises(dg.DagsterInvalidConfigError):
+        materialize(tmp_path, folder=str(tmp_path))
+
+
+def test_the_steps_notices_are_sent_in_one_message_from_either_interface(tmp_path, monkeypatch):
+    def accepted(step):
+        return [f"{step.name} has news, and accept is {step.run.accept}."]
+
+    monkeypatch.setattr(FeaturesStep, "notices", accepted)
+    small_project(tmp_path, "one", "other")
+    assert materialize(tmp_path, accept=True).success
+    readmit("run", tmp_path)
+    by_dagster, by_command = (notice.splitlines() for notice in notices(tmp_path))
+    for lines, accept in ((by_dagster, True), (by_command, False)):
+        assert lines[0].startswith("has news in")
+        assert sorted(lines[1:]) == [
+            f"features/{study} has news, and accept is {accept}." for study in ("one", "other")
+        ]
+
+
+def test_an_error_of_a_library_is_not_recorded(tmp_path, monkeypatch):
+    def quote_a_row(step):
+        raise ValueError("MRN" + "4711")
+
+    monkeypatch.setattr(FeaturesStep, "summary", property(quote_a_row))
+    monkeypatch.setattr(FeaturesStep, "failures", lambda step: [])
+    said = failure(materialize(small_project(tmp_path, "one"), "cohort/one", "features/one"))
+    assert "Unexpected ValueError" in said
+    assert "MRN4711" not in said
+
+
+def test_re_executing_only_the_failed_release_does_not_hide_the_failed_study(tmp_path):
+    small_project(tmp_path, "good", "absent")
+    job = dg.build_reconstructable_job(
+        "tests.dag.host", "refresh", (str(tmp_path),), reconstructor_working_directory=str(ROOT)
+    )
+    with dg.instance_for_test() as instance:
+        first = dg.execute_job(job, instance)
+        again = dg.ReexecutionOptions.from_failure(first.run_id, instance)
+        assert "there is no file" in failure(dg.execute_job(job, instance, reexecution_options=again))
+    assert ("absent", "failed") in warehouse(tmp_path, "SELECT study, status FROM results.provenance")

@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from readmit_dag.dag.build import JOB_NAME, build_definitions
+from readmit_dag.dag import build_defs
 from readmit_dag.database import connect
 from readmit_dag.evaluation.drift import shift_in_mean, shift_in_share
 from readmit_dag.nightly.monitoring import matured_scores
@@ -136,12 +136,7 @@ def test_a_failure_runs_the_notify_command_once_from_either_interface(project):
     assert not notices.exists()
     write_files(project, {"extract/encounters.csv": "encounter_id\n"})
     readmit("run", project, status=1)
-    assert (
-        not build_definitions(lambda: graph_of(project))
-        .resolve_job_def(JOB_NAME)
-        .execute_in_process(raise_on_error=False)
-        .success
-    )
+    assert not build_defs(project).resolve_job_def("refresh").execute_in_process(raise_on_error=False).success
     add_settings(project, "efort = 1")
     readmit("run", project, status=2)
     _, by_command, by_dagster, by_settings = notices.read_text().split("readmit-dag failed in")
