@@ -75,9 +75,10 @@ CREATE TEMP MACRO codes_in(text) AS
 
 CREATE TEMP MACRO read_text(text) AS text;
 
--- A column of whole numbers with gaps is often saved as 123.0, which would match no 123.
+-- A column of whole numbers with gaps is often saved as 123.0, and Oracle's as 123.0000000000, which would match no 123.
+-- An id such as 123.00 is left alone, since it may be a version or a line of 123.
 CREATE TEMP MACRO read_id(text) AS
-    CASE WHEN suffix(text, '.0') THEN regexp_replace(text, '^(-?\d+)\.0$', '\1') ELSE text END;
+    CASE WHEN contains(text, '.0') THEN regexp_replace(text, '^(-?\d+)\.(0|0{4,})$', '\1') ELSE text END;
 
 CREATE TEMP MACRO is_rounded_id(text) AS
     CASE WHEN contains(text, '+') THEN regexp_full_match(text, '\d([.,]\d+)?[Ee]\+\d+') ELSE false END;

@@ -9,6 +9,7 @@ from readmit_dag.cohorts.prepared import table_file, write_prepared_cohort
 from readmit_dag.cohorts.selection import write_extract_cohort
 from readmit_dag.cohorts.table import CohortTable, Origin
 from readmit_dag.database import parquet, sql
+from readmit_dag.errors import ReadmitError
 from readmit_dag.features.table import FeatureTable, link_prepared_features, write_features
 from readmit_dag.pipeline.expectations import ExpectationCheck, ProfiledStep
 from readmit_dag.pipeline.intake import CheckedExtractStep
@@ -16,6 +17,7 @@ from readmit_dag.pipeline.step import CachedStep, Run
 from readmit_dag.settings.cohort import Transfers
 from readmit_dag.settings.study import Study
 from readmit_dag.sources.extract import SIMULATED_MARK
+from readmit_dag.staging.findings import in_a_line
 from readmit_dag.storage.releases import FEATURES_FILE
 from readmit_dag.storage.summaries import Summary
 
@@ -34,6 +36,8 @@ class EpisodesStep(CachedStep):
         return Episodes(self.checked.output, self.merges_transfers, self.folder)
 
     def build(self, folder: Path) -> Summary:
+        if questions := self.checked.open_questions():
+            raise ReadmitError("\n".join(map(in_a_line, questions)))
         return write_episodes(self.checked.output, self.merges_transfers, folder)
 
 

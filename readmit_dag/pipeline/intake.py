@@ -57,6 +57,11 @@ class CheckedExtractStep(CachedStep):
         """Those that the extract has, and that were not read."""
         return [name for name in TABLES if name not in self.staged and self.extract.paths(TABLES[name])]
 
+    def open_questions(self) -> list[Summary]:
+        """Findings that let the tables be staged and looked at, but that no label can be made without."""
+        findings = (found for step in self.staged.values() for found in step.all_findings())
+        return [found for found in findings if found.get("stops_studies")]
+
     def require(self) -> None:
         # The checks also compare with the last release, which may be newer than this output.
         self.require_parents()
@@ -96,4 +101,7 @@ class FeasibilityStep(CachedStep):
         return [(study.name, study.cohort, study.outcome) for study in self.studies]
 
     def build(self, folder: Path) -> Summary:
+        if questions := self.checked.open_questions():
+            lack = "; ".join(f"a setting, since {found['check_name']}" for found in questions)
+            return {study.name: lack for study in self.studies}
         return missing_for(self.checked.output, self.studies)

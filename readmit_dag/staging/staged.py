@@ -49,7 +49,11 @@ class StagedTable:
         dropped = parquet(self.folder / "dropped.parquet") if self.summary["_has_dropped"] else None
         columns = self.summary["columns"]
         return sql(
-            "staging/staged", rows=_all_rows(self.table, self.folder), dropped=dropped, columns=columns
+            "staging/staged",
+            rows=_all_rows(self.table, self.folder),
+            dropped=dropped,
+            columns=columns,
+            has_unexplained_numbers=self.summary.get("_profile", {}).get("unexplained_numbers"),
         )
 
     def files(self) -> list[Path]:

@@ -30,7 +30,7 @@ def run_suites(
 
     `limits` are the suites' parameters. Their messages may mention those, the profile and the `wording`,
     which has the `subject` and may have the `headers` of its columns.
-    A failure stops the run, and a finding only warns.
+    A failure stops the run. A finding only warns, unless it leaves every label open and so `stops_studies`.
     """
     facts: dict[str, Any] = {**profile, **limits, **wording}
     failures, findings = [], []
@@ -54,6 +54,7 @@ def run_suites(
                 failures.append(f"{where}: {name}. {advice}")
             else:
                 counted = {"check_name": name, "severity": "warning", "rows": count, "is_consequence": True}
+                counted["stops_studies"] = expectation.meta.get("stops_studies", False)
                 findings.append(counted | {"file": facts["subject"], "column_name": header, "advice": advice})
     expectations = sum(len(suite["expectations"]) for suite in suites)
     return {"expectations": expectations, "findings": findings, "failures": failures}

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from readmit_dag.errors import ReadmitError
 from tests.staging.extracts import HEADER, findings, project, rows, stage
+from tests.support import build, graph_of
 
 PLANNED = " with a planned acute care hospital inpatient readmission"
 # NUBC's titles of the status codes that have a twin for a planned readmission.
@@ -117,7 +119,10 @@ def test_numbers_are_ub04s_only_when_the_source_says_so(tmp_path, last_night, se
     if five:
         assert (staged.failures(), dispositions(staged)["5"]) == ([], five)
     else:
-        assert 'disposition_codes = "ub04"' in "".join(staged.failures())
+        assert "other" in dispositions(staged).values()
+        assert "transferred" not in dispositions(staged).values()
+        with pytest.raises(ReadmitError, match='disposition_codes = "ub04"'):
+            build(graph_of(tmp_path).studies["heart_failure_30d"].cohort)
 
 
 def omop(texts):
@@ -153,4 +158,4 @@ def test_the_same_holds_in_the_standard_formats(tmp_path, files):
     project(tmp_path, files([*expected, "5"]), f'format = "{files.__name__}"', patients=None, encounters=None)
     staged = stage(tmp_path, "encounters")
     assert expected.items() <= dispositions(staged).items()
-    assert "unknown code set. 1 rows have one" in "".join(staged.failures())
+    assert [found["rows"] for found in staged.all_findings() if found.get("stops_studies")] == [1]
