@@ -158,4 +158,5 @@ def test_the_same_holds_in_the_standard_formats(tmp_path, files):
     project(tmp_path, files([*expected, "5"]), f'format = "{files.__name__}"', patients=None, encounters=None)
     staged = stage(tmp_path, "encounters")
     assert expected.items() <= dispositions(staged).items()
+    assert staged.failures() == []
     assert [found["rows"] for found in staged.all_findings() if found.get("stops_studies")] == [1]
