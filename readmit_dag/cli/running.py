@@ -19,6 +19,7 @@ from readmit_dag.pipeline.release import ReleaseStep
 from readmit_dag.pipeline.step import Run, Step
 from readmit_dag.pipeline.study_outputs import Stage
 from readmit_dag.settings.project import load_project
+from readmit_dag.storage.last_run import load_for_a_night
 from readmit_dag.storage.lock import project_lock
 from readmit_dag.storage.releases import REPORT_INDEX, WAREHOUSE_FILE, WORKLIST_PAGE
 
@@ -91,7 +92,8 @@ def run_project(
     failure = ""
     notices: list[str] = []
     try:
-        project = load_project(folder, **({"effort": effort} if effort else {}))
+        load = load_project if until else load_for_a_night
+        project = load(folder, **({"effort": effort} if effort else {}))
         chosen = project.chosen_studies(studies)
         if until:  # A release keeps the other studies, and so their tables. A preview doesn't.
             project = replace(project, studies={name: project.studies[name] for name in chosen})

@@ -18,6 +18,7 @@ from readmit_dag.dag.run_records import read_record
 from readmit_dag.errors import ReadmitError
 from readmit_dag.pipeline.graph import Graph
 from readmit_dag.pipeline.step import Step
+from readmit_dag.storage.last_run import note_run
 
 _Work = Callable[[dg.AssetExecutionContext, ProjectRun, Graph], Iterator[Any]]
 
@@ -161,6 +162,8 @@ class ProjectAssets:
 
     def _materialize(self, context: dg.AssetExecutionContext, graph: Graph) -> Iterator[Any]:
         """It tries all that it can, and leaves what went wrong in `graph.problems`."""
+        if self._is_release_selected(context):
+            note_run(graph.run.project.output, "started")
         told = len(graph.notices)
         for step, is_new in graph.materialize(self._selected(context, graph)):
             yield from step_events(context, self.names.key(step.name), step, is_new, self.link)

@@ -12,7 +12,7 @@ from readmit_dag.errors import safe_message
 from readmit_dag.pipeline.graph import Graph
 from readmit_dag.pipeline.notify import notify
 from readmit_dag.pipeline.step import Run
-from readmit_dag.settings.project import load_project
+from readmit_dag.storage.last_run import load_for_a_night
 from readmit_dag.storage.lock import group_readable, make_private, project_lock, run_lock
 
 
@@ -39,7 +39,7 @@ class ProjectRun:
 
     def _open(self, run_id: str) -> Graph:
         """Hashes are worked out afresh in each run, from the project as it is then."""
-        project = self._graph.run.project if self._graph else load_project(self.folder)
+        project = self._graph.run.project if self._graph else load_for_a_night(self.folder)
         if self._record is None:
             make_private(project)
             with group_readable(project):
