@@ -1,0 +1,107 @@
+"""A table, site or kind of encounter whose newest days have far fewer rows than usual."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from readmit_dag.feeds import chance
+from readmit_dag.feeds.findings import Finding, Symptom, rows_named
+from readmit_dag.feeds.newest import Newest, weekday_means
+from readmit_dag.feeds.profile import DEATHS, RECENT_DAYS, Series
+
+# Quiet is under this share of what is expected, once holidays are allowed for.
+_QUIET_SHARE = 0.6
+# A holiday has this share of the quietest weekday's rows, or none where clinics close.
+_HOLIDAY_SHARE = 1 / 3
+_CLINICS = ("outpatient", "post_acute", "contacts", "procedures")
+# How far a season moves the daily rate, as a coefficient of variation.
+_SEASON = 0.1
+
+
+@dataclass(frozen=True)
+class _Lull:
+    series: Series
+    days: int
+    count: float
+    expected: float
+    # Its chance, over the window's share of the level.
+    chance: float
+
+
+def _with_holidays(usual: np.ndarray, weekdays: np.ndarray, closes: bool) -> float:
+    """No calendar is known, so a window's busiest days are taken for holidays."""
+    keeps_office_hours = weekdays.min() < weekdays.max() / 3
+    holiday = 0 if closes or keeps_office_hours else _HOLIDAY_SHARE * weekdays.min()
+    holidays = min(len(usual), 2 + len(usual) // 10)
+    return float(np.sort(usual)[: len(usual) - holidays].sum() + holidays * holiday)
+
+
+def _lull(newest: Newest, series: Series, days: int, usual: slice) -> _Lull | None:
+    counts, ages = newest.now(series), np.arange(RECENT_DAYS)
+    weekdays, count = weekday_means(counts, usual), counts[:days].sum()
+    settled = weekdays[ages % 7]
+    if count >= _QUIET_SHARE * settled[:days].sum():
+        return None
+    then, settled_then = newest.then(series), weekdays[(newest.nights_ago[:, None] + ages) % 7]
+    reference = newest.reference(days, then[:, 0], settled_then[:, 0])
+    young = slice(max(0, days - reference.delay))
+    seen, due = then[reference.nights, young].sum(), settled_then[reference.nights, young].sum()
+    if not (seen and due):
+        return None
+    closes = series.kind in _CLINICS or newest.name in _CLINICS
+    expected = min(1, seen / due) * _with_holidays(settled[reference.delay : days], weekdays, closes)
+    if count >= _QUIET_SHARE * expected:
+        return None
+    dispersion = chance.dispersion(counts[usual], settled[usual])
+    # What is expected is itself a count, of days that the nights may share.
+    distinct = seen * min(
+        1, (np.ptp(newest.nights_ago[reference.nights]) + days) / days / len(reference.nights)
+    )
+    variance = dispersion * expected + expected**2 * (_SEASON**2 + dispersion / distinct)
+    return _Lull(
+        series, days, count, expected, chance.of_so_few(count, expected, variance) / chance.WINDOWS[days]
+    )
+
+
+def _finding(newest: Newest, lull: _Lull) -> Finding:
+    name, series = newest.name, lull.series
+    rows, since = rows_named(name, series.kind, series.site), newest.tonight.day_at(lull.days - 1)
+    amount = f"far fewer {rows} than usual" if lull.count else f"no {rows}"
+    if name == DEATHS and not lull.count:
+        text = f"In patients, death_at has no death since {since}. By now there would usually be many."
+        return Finding(check="blank", subject=name, text=text)
+    effect = {
+        "encounters": "Patients may be missing from the list, or on it though they are back in hospital.",
+        DEATHS: "The list may hold patients who have died.",
+    }.get(name, "Risks may be wrong without them.")
+    return Finding(
+        check="quiet",
+        subject=name,
+        part=series.kind or series.site if name == "encounters" else "",
+        text=f"The extract has {amount} since {since}. {effect}",
+        level=int(not lull.count),
+        symptom=Symptom(table=name, counted=[series], days=lull.days, bar=_QUIET_SHARE * lull.expected),
+    )
+
+
+def quiet_feeds(newest: Newest, share_of_level: float) -> list[Finding]:
+    """If the whole table is quiet, its parts go unnamed. Of an event table's, only the quietest is named."""
+    watched = [each for each in newest.table.series if not each.column and not (each.kind and each.site)]
+    if not (newest.earlier and watched):
+        return []
+    level = share_of_level * (chance.STOP_LEVEL if newest.name == DEATHS else chance.WARNING_LEVEL)
+    windows, lulls = newest.windows(newest.name), []
+    for series in watched:
+        found = [lull for days, usual in windows.items() if (lull := _lull(newest, series, days, usual))]
+        lulls += sorted((lull for lull in found if lull.chance < level / len(watched)), key=_strength)[:1]
+    lulls.sort(key=_strength)
+    whole = [lull for lull in lulls if lull.series == Series()]
+    if whole and (not whole[0].count or all(lull.count for lull in lulls)):
+        return [_finding(newest, whole[0])]
+    silent = [lull for lull in lulls if not lull.count] or lulls
+    return [_finding(newest, lull) for lull in (silent if newest.name == "encounters" else silent[:1])]
+
+
+def _strength(lull: _Lull) -> tuple[bool, float, int]:
+    """Silence first, and then the least likely."""
+    return bool(lull.count), lull.chance, -lull.days
