@@ -121,12 +121,15 @@ def run(
     ] = None,
     effort: Annotated[EffortName | None, typer.Option(help="In place of the project's effort.")] = None,
     retrain: Annotated[bool, typer.Option("--retrain", help="Train new models even if none is due.")] = False,
+    accept: Annotated[
+        bool, typer.Option("--accept", help="Take as intended a change in the extract that stops or warns.")
+    ] = False,
 ) -> None:
     """Bring the studies up to date, and publish them to output/current."""
     from readmit_dag.cli.running import run_project
 
     with _plain_errors():
-        run_project(folder, study or [], until, effort, retrain)
+        run_project(folder, study or [], until, effort, retrain, accept)
 
 
 @app.command()

@@ -4,10 +4,12 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 
 from readmit_dag.errors import safe_message
+from readmit_dag.feeds.lost_state import require_state
 from readmit_dag.pipeline.cohorts import EpisodesStep, ExtractCohortStep, FeaturesStep, PreparedCohortStep
+from readmit_dag.pipeline.feeds import FeedsStep
 from readmit_dag.pipeline.intake import CheckedExtractStep, FreshnessStep
 from readmit_dag.pipeline.release import ReleaseStep
-from readmit_dag.pipeline.step import Run, Step
+from readmit_dag.pipeline.step import CachedStep, Run, Step
 from readmit_dag.pipeline.study_outputs import Stage, StudySteps
 from readmit_dag.settings.study import Study
 
@@ -22,6 +24,7 @@ class Graph:
         self.run, self._on_built = run, on_built
         self.checked = CheckedExtractStep(run, reads_all) if run.project.settings.source else None
         self.freshness = [FreshnessStep(self.checked)] if self.checked else []
+        self.feeds = FeedsStep(self.checked) if self.checked else None
         self._episodes: dict[str, EpisodesStep] = {}
         self.studies = {name: self._study_steps(study) for name, study in run.project.studies.items()}
         # By step: why it was not built, or what its check found.
@@ -30,6 +33,7 @@ class Graph:
         # What someone must be told, though nothing failed.
         self.notices: list[str] = []
         self.built: list[str] = []
+        self._has_state = run.accept
         self._failed_studies: set[str] = set()
         self.release = ReleaseStep(run, self.checked, self.studies, self._failed_studies)
 
@@ -42,11 +46,11 @@ class Graph:
 
     @property
     def intake(self) -> list[Step]:
-        """From the extract to `checked`."""
-        if self.checked is None:
+        """From the extract to `checked`, and what watches it."""
+        if self.checked is None or self.feeds is None:
             return []
         staged = list(self.checked.staged.values())
-        return [*(table.extract for table in staged), *staged, self.checked, *self.freshness]
+        return [*(table.extract for table in staged), *staged, self.checked, *self.freshness, self.feeds]
 
     @property
     def episodes(self) -> list[Step]:
@@ -60,7 +64,9 @@ class Graph:
     def needed_for(self, studies: Iterable[str], stage: Stage) -> list[Step]:
         chosen = [step for name in studies for step in self.studies[name].until(stage)]
         episodes = [step for step in self.episodes if any(step in other.parents for other in chosen)]
-        return [*self.intake, *episodes, *chosen]
+        # Later nights learn nothing from a preview.
+        intake = [step for step in self.intake if step is not self.feeds or stage == "reports"]
+        return [*intake, *episodes, *chosen]
 
     def preview(self, studies: Iterable[str], stage: Stage) -> ReleaseStep:
         chosen = {name: self.studies[name] for name in studies}
@@ -88,6 +94,7 @@ class Graph:
                 continue
             started = time.monotonic()
             try:
+                self._require_state(step)
                 is_new = step.materialize()
                 problem = "\n".join(step.failures())
                 self.notices += step.notices()
@@ -102,6 +109,13 @@ class Graph:
                     self.built.append(step.name)
                     self._on_built(step, time.monotonic() - started)
                 yield step, is_new
+
+    def _require_state(self, step: Step) -> None:
+        """Before the first step that could begin a new state folder, or publish without the old one."""
+        is_preview = isinstance(step, ReleaseStep) and step.is_preview
+        if not (self._has_state or is_preview or isinstance(step, CachedStep)):
+            require_state(self.run.project)
+            self._has_state = True
 
     def explain_problems(self, steps: Iterable[Step]) -> list[str]:
         """Each problem once, though several steps may have met it."""
