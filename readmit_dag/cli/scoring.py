@@ -17,6 +17,8 @@ def score_file(file: Path, folder: Path, study: str) -> None:
     model = load_model(folder, study)
     scored = model.score(file)
     write_csv(sys.stdout, scored.columns, scored.iter_rows(named=True))
+    if rare := (scored["rare_values"].list.len() > 0).sum():
+        log(f"Rows with a value that the model doesn't know: {rare:,} of {scored.height:,}. See rare_values.")
     if model.about["is_simulated"]:
         log("This model was trained on simulated data.")
 

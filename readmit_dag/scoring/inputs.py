@@ -1,22 +1,24 @@
 """Reads and checks the rows and values that a user gives a model."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from readmit_dag.database import Database, connect, sql
+from readmit_dag.database import Database, connect, identifier, sql
 from readmit_dag.errors import ReadmitError, SettingsError
 from readmit_dag.scoring.factors import DAY, Factor
+from readmit_dag.scoring.values import ValueReader
 from readmit_dag.settings.project import Project
 from readmit_dag.settings.source import Spelling
 from readmit_dag.settings.toml_files import suggest
 from readmit_dag.sources.queries import users_sql
-from readmit_dag.sources.reading import Reader, plain_name
+from readmit_dag.sources.reading import Reader
 from readmit_dag.sources.spellings import Respeller
-from readmit_dag.storage.releases import DEPARTMENTS_FILE
+from readmit_dag.storage.releases import DEPARTMENTS_FILE, FEATURES_FILE, LISTED_FEATURES_FILE
 from readmit_dag.training.rows import read_frame
 
 _FACTORS_ASKED = 9
@@ -31,25 +33,42 @@ class InputError(ReadmitError):
         self.problems = problems
 
 
-def _expected(factor: Factor) -> str:
-    if factor.kind == "flag":
-        return "expected yes or no"
-    if factor.low is None:
-        return "expected a number"
-    return f"expected a number from {factor.low:g}" + (
-        " up" if factor.high is None else f" to {factor.high:g}"
-    )
-
-
 @dataclass(frozen=True)
 class Given:
     """A user's rows, with each factor as the feature tables have it."""
 
     ids: list[pl.Series]
     features: pl.DataFrame
+    # In each row, the values that too few patients had for the model to know them, in words.
+    rare_values: pl.Series
 
     def beside(self, scores: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame([*self.ids, *scores])
+        return pl.DataFrame([*self.ids, *scores, self.rare_values])
+
+
+def _text(factor: Factor, value: Any) -> str | None:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InputError({factor.name: "expected a value, not NaN or infinity"})
+    return None if value is None else str(value)
+
+
+def _cell(factor: Factor, value: Any) -> pl.Series:
+    """One patient's value as a file or frame would hold it."""
+    if isinstance(value, list | tuple):
+        if factor.kind != "list":
+            raise InputError({factor.name: "expected one value, not a list"})
+        return pl.Series(factor.name, [[_text(factor, item) for item in value]], pl.List(pl.String))
+    return pl.Series(factor.name, [_text(factor, value)], pl.String)
+
+
+def _typical(factor: Factor) -> Any:
+    """A flag's is stored as 0 or 1, which could also be one of the project's codes."""
+    return bool(factor.typical) if factor.kind == "flag" and factor.typical is not None else factor.typical
+
+
+def _place(refused: pl.Series) -> str:
+    rows = refused.arg_true() + 1
+    return f" (in {len(rows):,} rows; the first is row {rows[0]})" if len(refused) > 1 else ""
 
 
 class Inputs:
@@ -65,10 +84,16 @@ class Inputs:
         # The most important first.
         self.features = [Factor(**factor) for factor in about["factors"]]
         window = about["window_days"]
-        day = [Factor(DAY, "Days since discharge", "number", 0, {}, 0, window - 1)] if window else []
+        day = (
+            [Factor(DAY, "Days since discharge", "number", 0, {}, 0, window - 1, is_whole=True)]
+            if window
+            else []
+        )
         self.factors = [*day, *self.features]
         if len(self._departments) > 1 and "site" not in [factor.name for factor in self.features]:
             self.looked_up = set()  # nothing says whose state it would be
+        files = [folder.parent / FEATURES_FILE, folder / LISTED_FEATURES_FILE, folder / DEPARTMENTS_FILE]
+        self._values = ValueReader(project, about["is_prepared"], files)
 
     def asked(self, of_small_rule: Sequence[str]) -> list[Factor]:
         own = [factor for factor in self.factors if factor.name not in self.looked_up]
@@ -86,7 +111,8 @@ class Inputs:
                 raise InputError(dict.fromkeys(absent, "there is no such column, and the model needs it"))
             carried = ", ".join(name for name in _CARRIED if name in headers)
             ids = database.frame(f"SELECT {carried} FROM given").get_columns() if carried else []
-            return Given(ids, self._typed(database))
+            features = self._typed(database, headers)
+        return Given(ids, features, self._rare_values(features))
 
     def read_one(self, values: Mapping[str, Any]) -> tuple[Given, dict[str, Any]]:
         """One patient's values, and an account of the factors that were filled in."""
@@ -95,21 +121,19 @@ class Inputs:
             raise InputError(
                 {name: f"the model has no such factor. {suggest(name, known)}" for name in unknown}
             )
-        typical = {name: factor.typical for name, factor in known.items()}
         wanted = [name for name in known if name in self.looked_up and name not in values]
-        state = self._state_of(values.get("site", typical.get("site"))) if wanted else {}
+        assumed = [name for name in known if name not in values and name not in wanted]
+        cells = [_cell(factor, values.get(name, _typical(factor))) for name, factor in known.items()]
+        row = self.read(pl.DataFrame(cells))
+        state = self._state_of(row.features.row(0, named=True).get("site")) if wanted else {}
         latest = {name: state[name] for name in wanted}
-        given = typical | latest | dict(values)
-        cells = {
-            name: [";".join(map(str, v)) if isinstance(v, list) else v if v is None else str(v)]
-            for name, v in given.items()
-        }
-        row = self.read(pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String)))
-        assumed = [name for name in known if name not in values and name not in latest]
-        return row, {"assumed_typical": assumed, "looked_up": latest}
+        features = row.features.with_columns(
+            pl.lit(value, pl.Float64).alias(name) for name, value in latest.items()
+        )
+        return replace(row, features=features), {"assumed_typical": assumed, "looked_up": latest}
 
-    def _state_of(self, site: object) -> dict[str, Any]:
-        name = plain_name(str(site or "")) if len(self._departments) > 1 else next(iter(self._departments))
+    def _state_of(self, site: str | None) -> dict[str, Any]:
+        name = (site or "") if len(self._departments) > 1 else next(iter(self._departments))
         if name not in self._departments:
             sites = ", ".join(filter(None, self._departments))
             raise InputError({"site": f"expected one of {sites}, whose latest state is then filled in"})
@@ -134,28 +158,61 @@ class Inputs:
             # Joins shuffle a long file, and without ids only its place says whose a risk is.
             database.table("given", f"{respelled} ORDER BY _row_number")
 
-    def _typed(self, database: Database) -> pl.DataFrame:
-        for position, factor in enumerate(self.factors, 1):
+    def _typed(self, database: Database, types: Mapping[str, str]) -> pl.DataFrame:
+        """The view `given`, whose columns have these SQL types, as the feature tables would have it."""
+        lists = [each.name for each in self.factors if each.kind == "list" and types[each.name].endswith("]")]
+        as_text = (
+            f"{identifier(each.name)}::VARCHAR{'[]' * (each.name in lists)} AS {identifier(each.name)}"
+            for each in self.factors
+        )
+        cells = database.frame(f"SELECT {', '.join(as_text)} FROM given")
+        numbers = self._numbers(database, cells)
+        columns, problems = [], {}
+        for factor in self.factors:
+            if factor.name in numbers:
+                column, refused = numbers[factor.name], self._is_impossible(factor, numbers[factor.name])
+            else:
+                read = self._values.read_list if factor.kind == "list" else self._values.read_category
+                column, refused = read(database, factor, cells[factor.name])
+            columns.append(column)
+            if refused.any():
+                problems[factor.name] = self._values.expected(factor) + _place(refused)
+        if problems:
+            raise InputError(problems)
+        return pl.DataFrame(columns)
+
+    def _numbers(self, database: Database, cells: pl.DataFrame) -> pl.DataFrame:
+        factors = [factor for factor in self.factors if factor.kind in ("number", "flag")]
+        if not factors:
+            return pl.DataFrame()
+        decoded = [self._values.without_own_codes(database, factor, cells[factor.name]) for factor in factors]
+        database.connection.register("cells", pl.DataFrame(decoded))
+        database.set(kinds=[factor.kind for factor in factors])
+        return database.frame(sql("scoring/numbers", factors=factors))
+
+    def _is_impossible(self, factor: Factor, numbers: pl.Series) -> pl.Series:
+        impossible = numbers.is_nan()
+        if factor.low is not None:
+            impossible |= numbers < factor.low
+        if factor.high is not None:
+            impossible |= numbers > factor.high
+        if factor.is_whole:
+            impossible |= numbers % 1 != 0
+        if factor.allowed:
+            impossible |= ~numbers.is_in([float(value) for value in factor.allowed])
+        # The features also have checkpoints after the window that is scored.
+        if impossible.any() and factor.name != DAY:
+            recorded = self._values.in_features(factor, set(numbers.filter(impossible).drop_nans()))
+            impossible &= ~numbers.is_in(pl.Series([*recorded], dtype=pl.Float64).implode())
+        return impossible
+
+    def _rare_values(self, features: pl.DataFrame) -> pl.Series:
+        found: list[list[str]] = [[] for _ in range(features.height)]
+        for factor in self.factors:
             if factor.kind in ("category", "list"):
-                spellings = {words.lower(): level for level, words in factor.levels.items()}
-                spellings |= {level.lower(): level for level in [*factor.levels, ""]}
-                database.set(**{f"levels_{position}": {"key": [*spellings], "value": [*spellings.values()]}})
-        facts = ("name", "kind", "low", "high")
-        database.set(**{f"{fact}s": [getattr(each, fact) for each in self.factors] for fact in facts})
-        query = sql("scoring/typed", factors=self.factors, is_prepared=self.about["is_prepared"])
-        typed = database.frame(query)
-        bad = typed.select("_bad").with_row_index("row", 1).explode("_bad").drop_nulls()
-        rows = dict(bad.group_by("_bad").agg("row").rows())
-        places = {
-            name: f" (in {len(found):,} rows; the first is row {found[0]})" * (typed.height > 1)
-            for name, found in rows.items()
-        }
-        if places:
-            raise InputError(
-                {
-                    each.name: _expected(each) + places[each.name]
-                    for each in self.factors
-                    if each.name in places
-                }
-            )
-        return typed
+                values = features.select(row=pl.int_range(pl.len()), value=pl.col(factor.name))
+                values = (values.explode("value") if factor.kind == "list" else values).drop_nulls()
+                for row, value in values.rows():
+                    if value not in factor.levels:
+                        found[row].append(factor.in_words(value))
+        return pl.Series("rare_values", found, pl.List(pl.String))

@@ -6,15 +6,23 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from readmit_dag.serving.published import Published, recorded_values
+from readmit_dag.serving.guard import MAX_BODY_BYTES
+from readmit_dag.serving.look_up import look_up
+from readmit_dag.serving.published import Published
 
 
 class Question(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    # To measure a text, pydantic has to encode it, and so refuses one that is not Unicode.
+    model_config = ConfigDict(extra="forbid", str_max_length=MAX_BODY_BYTES)
 
     encounter_id: str | None = Field(None, description="Start from this episode's recorded factors.")
+    patient_id: str | None = Field(
+        None, description="Start from this patient's episode on the worklist, or else from their latest."
+    )
     factors: dict[str, bool | float | str | list[str] | None] = Field(
-        {}, description="By name. One that is left out is taken to be typical; null means not recorded."
+        {},
+        description="By name, spelled as the extract may. One that is left out is the episode's, or else "
+        "typical; null means not recorded.",
     )
 
 
@@ -25,6 +33,10 @@ class Prediction(BaseModel):
         None, description="A small rule's answer, if the study has one; it may be reserved."
     )
     reasons: list[str] = Field(description="The recorded values that raise the risk most.")
+    rare_values: list[str] = Field(
+        description="The values that too few patients had for the model to learn them. Check their spelling."
+    )
+    encounter_id: str | None = Field(description="The episode that was looked up.")
     assumed_typical: list[str] = Field(description="The factors that were left out.")
     looked_up: dict[str, float | None] = Field(description="The site's latest state, where it was filled in.")
     model_id: str = Field(description="The model in service.")
@@ -52,9 +64,11 @@ def api(published: Published) -> APIRouter:
     def predict(study: str, question: Question) -> Prediction:
         """One patient's risk. An unknown factor or an impossible value gets status 422 and the reason."""
         scorer = published.scorer(study)
-        recorded = recorded_values(scorer, question.encounter_id) if question.encounter_id else {}
+        episode = look_up(scorer, question.encounter_id or "", question.patient_id or "")
         return Prediction(
-            **scorer.predict(recorded | question.factors), is_simulated=scorer.about["is_simulated"]
+            **scorer.predict((episode.values if episode else {}) | question.factors),
+            encounter_id=episode.encounter_id if episode else None,
+            is_simulated=scorer.about["is_simulated"],
         )
 
     return router

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 
 from readmit_dag.errors import ReadmitError, safe_message
@@ -43,6 +44,12 @@ def create_app(project: Project, token: str) -> FastAPI:
             if file.name == name:
                 return FileResponse(file)
         raise HTTPException(404)
+
+    @app.exception_handler(RequestValidationError)
+    def malformed(request: Request, error: RequestValidationError) -> JSONResponse:
+        """FastAPI's own answer repeats the input, which JSON can't hold if it is NaN."""
+        problems = [{key: each[key] for key in ("type", "loc", "msg")} for each in error.errors()]
+        return JSONResponse({"detail": problems}, 422)
 
     @app.middleware("http")
     async def without_tracebacks(request: Request, proceed) -> Response:  # type: ignore[no-untyped-def]

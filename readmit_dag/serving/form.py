@@ -10,10 +10,22 @@ from readmit_dag.reports.pages import render
 from readmit_dag.scoring.factors import Factor
 from readmit_dag.scoring.inputs import InputError
 from readmit_dag.scoring.scorer import Scorer
-from readmit_dag.serving.published import Published, recorded_values
+from readmit_dag.serving.look_up import look_up
+from readmit_dag.serving.published import Published
 
 # Keeps the factors' fields apart from the form's own.
 _PREFIX = "factor:"
+# An empty field is a factor that is left out, so the API's null needs words.
+_NOT_RECORDED = "(not recorded)"
+_LOOK_UPS = {"patient_id": "look_up_patient", "encounter_id": "look_up"}
+_BLANK: dict[str, Any] = {
+    "values": {},
+    "ids": {},
+    "problems": {},
+    "result": None,
+    "episode": None,
+    "encounter_id": "",
+}
 
 
 async def _fields(request: Request) -> dict[str, str]:
@@ -21,51 +33,59 @@ async def _fields(request: Request) -> dict[str, str]:
 
 
 def _as_text(factor: Factor, value: Any) -> str:
-    if value is None:
-        return ""
+    if value is None or value == []:
+        return _NOT_RECORDED
+    if factor.kind == "number":
+        return str(value).removesuffix(".0")
     if factor.kind == "flag":
         return "yes" if value else "no"
-    return "; ".join(value) if factor.kind == "list" else str(value).removesuffix(".0")
+    # Punctuation alone becomes an empty value in the features, and "?" is read back as one.
+    return "; ".join(item or "?" for item in (value if factor.kind == "list" else [value]))
+
+
+def _given(scorer: Scorer, texts: dict[str, str]) -> dict[str, str | None]:
+    """The fields as the API would be sent them."""
+    if not any(texts.values()):
+        raise InputError({scorer.asked[0].name: "fill in at least one of these, or look a patient up"})
+    return {name: None if text == _NOT_RECORDED else text for name, text in texts.items() if text}
 
 
 def form(published: Published) -> APIRouter:
     router = APIRouter(include_in_schema=False)
 
-    def _page(scorer: Scorer, values: dict[str, str], **shown: Any) -> HTMLResponse:
-        context: dict[str, Any] = {"problems": {}, "result": None, "encounter_id": ""} | shown
-        context["cautions"] = published.studies()[scorer.study]["cautions"]
-        others = [factor for factor in scorer.factors if factor not in scorer.asked]
-        page = render("form.html", scorer=scorer, others=others, values=values, prefix=_PREFIX, **context)
-        return HTMLResponse(page, 422 if context["problems"] else 200)
+    def _page(scorer: Scorer, **shown: Any) -> HTMLResponse:
+        page = render(
+            "form.html",
+            scorer=scorer,
+            cautions=published.studies()[scorer.study]["cautions"],
+            others=[factor for factor in scorer.factors if factor not in scorer.asked],
+            prefix=_PREFIX,
+            look_ups=_LOOK_UPS,
+            not_recorded=_NOT_RECORDED,
+            as_text=_as_text,
+            **(_BLANK | shown),
+        )
+        return HTMLResponse(page, 422 if shown.get("problems") else 200)
 
     @router.get("/form/{study}")
     def empty(study: str) -> HTMLResponse:
-        scorer = published.scorer(study)
-        unasked = (
-            each
-            for each in scorer.factors
-            if each not in scorer.asked and each.name not in scorer.inputs.looked_up
-        )
-        return _page(scorer, {factor.name: _as_text(factor, factor.typical) for factor in unasked})
+        return _page(published.scorer(study))
 
     @router.post("/form/{study}")
     def answered(study: str, fields: Annotated[dict[str, str], Depends(_fields)]) -> HTMLResponse:
         scorer, encounter_id = published.scorer(study), fields.get("encounter_id", "")
-        values = {factor.name: fields.get(_PREFIX + factor.name, "").strip() for factor in scorer.factors}
+        texts = {factor.name: fields.get(_PREFIX + factor.name, "").strip() for factor in scorer.factors}
+        ids = {name: fields.get(field, "").strip() for name, field in _LOOK_UPS.items()}
+        # Either button looks a new id up, so that no other values pass for that patient's.
+        if "predict" in fields and all(text == fields.get(f"not_found:{name}") for name, text in ids.items()):
+            ids = dict.fromkeys(ids, "")
         try:
-            if "look_up" in fields:
-                recorded, encounter_id = recorded_values(scorer, fields["look_up"]), fields["look_up"].strip()
-                values = {factor.name: _as_text(factor, recorded[factor.name]) for factor in scorer.factors}
-            if not any(values[factor.name] for factor in scorer.asked):
-                raise InputError({scorer.asked[0].name: "fill in at least one of these"})
-            is_recorded = bool(encounter_id)
-            given = {
-                name: text or None
-                for name, text in values.items()
-                if text or is_recorded or name not in scorer.inputs.looked_up
-            }
-            return _page(scorer, values, result=scorer.predict(given), encounter_id=encounter_id)
+            if episode := look_up(scorer, **ids):
+                texts = {each.name: _as_text(each, episode.values[each.name]) for each in scorer.factors}
+                encounter_id, ids = episode.encounter_id, {}
+            result = scorer.predict(_given(scorer, texts))
         except InputError as error:
-            return _page(scorer, values, problems=error.problems, encounter_id=encounter_id)
+            return _page(scorer, values=texts, ids=ids, encounter_id=encounter_id, problems=error.problems)
+        return _page(scorer, values=texts, encounter_id=encounter_id, episode=episode, result=result)
 
     return router

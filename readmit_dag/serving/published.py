@@ -2,19 +2,14 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
-import polars as pl
 from fastapi import HTTPException
 
 from readmit_dag.errors import ReadmitError
-from readmit_dag.scoring.inputs import InputError
 from readmit_dag.scoring.scorer import Scorer
 from readmit_dag.settings.project import Project
 from readmit_dag.storage.releases import (
     DESCRIPTION_FILE,
-    FEATURES_FILE,
-    LISTED_FEATURES_FILE,
     SCORER_FOLDER,
     current_link,
     study_folder,
@@ -52,16 +47,3 @@ class Published:
     def scorer(self, study: str) -> Scorer:
         self.require(study)
         return self._scorer_in(study_folder(self.release, study))
-
-
-def recorded_values(scorer: Scorer, encounter_id: str) -> dict[str, Any]:
-    """An episode's factors as the worklist scored them, or else as they were at its prediction."""
-    for file in (scorer.folder / LISTED_FEATURES_FILE, scorer.folder.parent / FEATURES_FILE):
-        if file.exists():
-            rows = pl.scan_parquet(file, glob=False, hive_partitioning=False).filter(
-                encounter_id=encounter_id.strip()
-            )
-            names = [factor.name for factor in scorer.factors]
-            for row in rows.select(names).sort(names[0]).head(1).collect().to_dicts():
-                return row
-    raise InputError({"encounter_id": "this study has no episode with that id"})

@@ -1,6 +1,7 @@
 """The form, the JSON and Python APIs and `readmit score`."""
 
 import csv
+import json
 import re
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from readmit_dag.errors import ReadmitError
 from readmit_dag.scoring import load_model
 from readmit_dag.serving.app import create_app
 from readmit_dag.settings.project import load_project
+from readmit_dag.training.rows import read_frame
 from tests.support import readmit, warehouse, write_files
 from tests.training.tables import TABLE, visits
 
@@ -25,6 +27,11 @@ PREDICT = "/api/studies/stays/predict"
 def client_of(project):
     app = create_app(load_project(project), "secret")
     return TestClient(app, "http://127.0.0.1", headers={"Authorization": "Bearer secret"})
+
+
+def scored_rows(printed):
+    """The CSV of `readmit score`, without its messages."""
+    return list(csv.DictReader(line for line in printed.splitlines() if line.count(",") > 4))
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +74,7 @@ def test_every_interface_gives_a_patient_the_worklists_risk_and_reasons(
     values = features.select(factor.name for factor in model.factors).row(0, named=True)
     features.with_columns(pl.col(pl.List(pl.String)).list.join("; ")).write_csv(tmp_path / "rows.csv")
     printed = readmit("score", tmp_path / "rows.csv", finished_project, "--study", "stays")
-    from_file = next(csv.DictReader(line for line in printed.splitlines() if "simulated" not in line))
+    from_file = scored_rows(printed)[0]
     answers = [
         model.score(features).row(0, named=True),
         model.score(features.to_pandas()).row(0, named=True),
@@ -92,18 +99,18 @@ def test_the_form_in_a_browser(page, address, patient):
     page.get_by_role("button", name="Predict").click()
     expect(page.get_by_text("Fill in at least one")).to_be_visible()
 
-    page.get_by_label("start from an encounter").fill(encounter)
+    page.get_by_label("Start from an encounter").fill(encounter)
     page.keyboard.press("Enter")
     expect(page.locator("#result")).to_contain_text(encounter)
     page.get_by_role("button", name="Predict").click()
     expect(page.locator("#risk")).to_have_text(f"{risk:.1%}")
-    expect(page.locator("#result li")).to_have_text(reasons)
+    expect(page.locator("#reasons li")).to_have_text(reasons)
 
     page.locator("summary").click()
     for value, is_refused in (("300", True), ("<b>old</b>", True), ("", False)):
         page.locator('[name="factor:age"]').fill(value)
         page.get_by_role("button", name="Predict").click()
-        expect(page.get_by_text("Expected a number from 0 to 120")).to_have_count(int(is_refused))
+        expect(page.get_by_text("Expected a whole number from 18 to 120")).to_have_count(int(is_refused))
         expect(page.locator("#risk")).to_have_count(int(not is_refused))
         expect(page.locator('[name="factor:age"]')).to_have_value(value)
 
@@ -117,6 +124,136 @@ def test_the_form_in_a_browser(page, address, patient):
         expect(page.locator("h1")).to_contain_text(heading)
     assert not errors
     assert all(url.startswith(origin) for url in requests)
+
+
+def test_a_failed_look_up_keeps_what_was_typed(page, address, client):
+    typed = {"lace": "15", "bnp_last": "900", "disposition": "SNF", "payer": "Barter"}
+    page.goto(address)
+    page.get_by_role("link", name="Stays").click()
+    page.locator("summary").click()
+    for name, value in typed.items():
+        page.locator(f'[name="factor:{name}"]').fill(value)
+    page.get_by_label("Start from a patient").fill("nobody")
+    # A new id is looked up by either button, and a failed one again by Enter.
+    for press in (
+        page.get_by_role("button", name="Predict").click,
+        lambda: page.press("[name=look_up]", "Enter"),
+    ):
+        with page.expect_navigation():
+            press()
+        expect(page.get_by_text("has no episode with that id")).to_be_visible()
+        expect(page.get_by_label("Start from a patient")).to_have_value("nobody")
+        expect(page.locator("#risk")).to_have_count(0)
+    for name, value in typed.items():
+        expect(page.locator(f'[name="factor:{name}"]')).to_have_value(value)
+
+    page.get_by_role("button", name="Predict").click()
+    expect(page.locator("#risk")).to_have_text(
+        f"{client.post(PREDICT, json={'factors': typed}).json()['risk']:.1%}"
+    )
+    expect(page.locator("#rare li")).to_have_text(["Payer: barter"])
+    expect(page.locator("#assumed")).to_contain_text("taken to be typical")
+
+
+def test_a_patients_id_finds_their_listed_episode_or_else_their_latest(finished_project, client):
+    ((listed, encounter, risk),) = warehouse(
+        finished_project, "SELECT patient_id, encounter_id, risk FROM results.worklist WHERE rank = 1"
+    )
+    ((unlisted, latest, first),) = warehouse(
+        finished_project,
+        """SELECT patient_id, arg_max(encounter_id, predicted_at), arg_min(encounter_id, predicted_at)
+        FROM cohorts.stays ANTI JOIN results.worklist USING (patient_id)
+        GROUP BY ALL ORDER BY count(*) DESC, patient_id LIMIT 1""",
+    )
+
+    def ask(**ids):
+        return client.post(PREDICT, json=ids)
+
+    answer = ask(patient_id=listed).json()
+    assert (answer["encounter_id"], answer["risk"]) == (encounter, pytest.approx(risk, abs=1e-6))
+    assert (
+        ask(patient_id=unlisted).json() == ask(encounter_id=latest).json() != ask(encounter_id=first).json()
+    )
+    assert ask(patient_id=unlisted, encounter_id=first).json()["encounter_id"] == first
+    for ids in (
+        {"patient_id": "nobody"},
+        {"patient_id": " "},
+        {"patient_id": listed, "encounter_id": latest},
+    ):
+        assert ask(**ids).status_code == 422
+    page = client.post("/form/stays", data={"look_up_patient": unlisted}).text
+    assert latest in page
+    assert "It is not on the worklist" in page
+
+
+def test_the_form_and_the_api_treat_an_absent_factor_alike(client):
+    risks = set()
+    for fields, factors in (
+        ({}, {}),
+        ({"factor:lace": "", "factor:disposition": ""}, {}),
+        ({"factor:lace": "(not recorded)"}, {"lace": None}),
+        ({"factor:lace": "19"}, {"lace": 19}),
+    ):
+        answer = client.post(PREDICT, json={"factors": factors | {"age": 80}}).json()
+        page = client.post("/form/stays", data=fields | {"factor:age": "80"}).text
+        assert f'id="risk">{answer["risk"]:.1%}<' in page
+        is_assumed = "LACE" in re.search('id="assumed".*?</p>', page, re.DOTALL)[0]
+        assert is_assumed == ("lace" in answer["assumed_typical"]) == ("lace" not in factors)
+        risks.add(answer["risk"])
+    assert len(risks) > 1
+
+
+@pytest.mark.parametrize("number", ["NaN", "Infinity", "-Infinity", "1e999", r'"\ud800"'])
+def test_a_number_that_is_not_finite_or_half_a_character_gets_422(client, number):
+    for body in (
+        '{"factors": {"age": ?}}',
+        '{"factors": {"payer": ?}}',
+        '{"factors": {"medications": [?]}}',
+        '{"encounter_id": ?}',
+        '{"age": ?}',
+    ):
+        headers = {"Content-Type": "application/json"}
+        assert client.post(PREDICT, content=body.replace("?", number), headers=headers).status_code == 422
+    assert client.post("/form/stays", data={"factor:age": number}).status_code == 422
+
+
+def test_a_file_is_read_as_an_extract_is_and_its_rare_values_are_named(finished_project, patient, tmp_path):
+    def score(status=0, **columns):
+        rows = pl.concat([patient[3]] * 3).with_columns(pl.col(pl.List(pl.String)).list.join("; "))
+        rows.with_columns(pl.Series(*column) for column in columns.items()).write_csv(tmp_path / "rows.csv")
+        return readmit("score", tmp_path / "rows.csv", finished_project, "--study", "stays", status=status)
+
+    printed = score(
+        disposition=["facility", "SNF", "03"],
+        diagnosis_codes=["icd10:I50", "i50.9", "I5023; Q90.9"],
+    )
+    rows = scored_rows(printed)
+    assert rows[0] == rows[1]
+    assert ["Q90" in row["rare_values"] for row in rows] == [False, False, True]
+    assert re.search("doesn't know: [13] of 3", printed)
+    refusal = score(status=1, sex=["F", "banana", "M"])
+    assert "sex: expected female, male or other (in 1 rows; the first is row 2)" in refusal
+    assert "banana" not in refusal
+
+
+def test_every_row_of_the_features_scores_as_it_is(finished_project):
+    model = load_model(finished_project, "stays")
+    features = read_frame(finished_project / "output/current/studies/stays/features.parquet")
+    assert model.score(features)["risk"].to_list() == model.score_features(features)["risk"].to_list()
+
+
+def test_a_scorer_that_was_described_without_whole_numbers_or_allowed_values_still_scores(project, patient):
+    file = project / "output/current/studies/stays/scorer/scorer.json"
+    about = json.loads(file.read_text())
+    released = ("name", "title", "kind", "typical", "levels", "low", "high")
+    file.write_text(
+        json.dumps(about | {"factors": [{key: each[key] for key in released} for each in about["factors"]]})
+    )
+    client = client_of(project)
+    assert client.post(PREDICT, json={"encounter_id": patient[0]}).json()["risk"] == pytest.approx(
+        patient[1], abs=1e-6
+    )
+    assert "expected female, male or other" in client.post(PREDICT, json={"factors": {"sex": "banana"}}).text
 
 
 def test_nothing_is_served_without_the_token_or_under_another_name(address):
@@ -134,7 +271,12 @@ def test_nothing_is_served_without_the_token_or_under_another_name(address):
 @pytest.mark.parametrize(
     ("factors", "problem"),
     [
-        ({"age": -1}, "expected a number from 0 to 120"),
+        ({"age": 17}, "expected a whole number from 18 to 120"),
+        ({"emergency_visits_365d": 2.5}, "expected a whole number from 0 up"),
+        ({"sex": "banana"}, "expected female, male or other"),
+        ({"disposition": "banana"}, "expected home, home_health, facility"),
+        ({"disposition": ["home", "facility"]}, "expected one value"),
+        ({"diagnosis_codes": ["I50.9", "banana"]}, "expected a code such as R50.9"),
         ({"sbp_last": "high"}, "expected a number from 0 to 375"),
         ({"agee": 70}, 'Did you mean "age"?'),
     ],
@@ -148,7 +290,7 @@ def test_the_api_says_what_it_expected(client, factors, problem):
 def test_the_api_says_which_factors_it_assumed_and_takes_a_value_in_words(client):
     answers = [
         client.post(PREDICT, json={"factors": {"disposition": given}}).json()
-        for given in ("facility", " FACILITY", "home")
+        for given in ("facility", "SNF", "home")
     ]
     assert answers[0] == answers[1] != answers[2]
     assert "age" in answers[0]["assumed_typical"]
@@ -238,3 +380,6 @@ def test_a_window_study_and_the_small_rule_score_the_same_everywhere(tmp_path):
     )
     with pytest.raises(ReadmitError, match="site: expected one of"):
         children.predict({"site": None})
+    for study, factors in (("children", {"age": 85}), ("windows", {"checkpoint_days": 2.5})):
+        answer = client.post(f"/api/studies/{study}/predict", json={"factors": factors})
+        assert (answer.status_code, answer.json()["detail"].keys()) == (422, factors.keys())

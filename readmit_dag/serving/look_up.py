@@ -1,0 +1,58 @@
+"""Finds an episode's recorded factors by its id, or by its patient's."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from readmit_dag.scoring.inputs import InputError
+from readmit_dag.scoring.scorer import Scorer
+from readmit_dag.storage.releases import COHORT_FILE, FEATURES_FILE, LISTED_FEATURES_FILE, WORKLIST_FILE
+
+
+@dataclass(frozen=True)
+class Episode:
+    encounter_id: str
+    is_listed: bool
+    # Only for one that is not on the worklist, and so may be long past.
+    predicted_at: datetime | None
+    values: dict[str, Any]
+
+
+def _rows(file: Path, **ids: str) -> pl.DataFrame:
+    if not file.exists():
+        return pl.DataFrame()
+    return pl.scan_parquet(file, glob=False, hive_partitioning=False).filter(**ids).collect()
+
+
+def _latest(episodes: pl.DataFrame) -> dict[str, Any]:
+    latest = episodes.filter(pl.col("predicted_at").eq_missing(pl.col("predicted_at").max()))
+    if latest["encounter_id"].n_unique() > 1:
+        raise InputError({"patient_id": "no time tells which episode is the latest, so give an encounter id"})
+    return latest.row(0, named=True)
+
+
+def look_up(scorer: Scorer, encounter_id: str, patient_id: str) -> Episode | None:
+    """The episode as the worklist scored it, or else the latest as it was at its prediction.
+
+    An empty id is one that was not given.
+    """
+    given = {"encounter_id": encounter_id, "patient_id": patient_id}
+    ids = {name: text.strip() for name, text in given.items() if text}
+    if not ids:
+        return None
+    study, names = scorer.folder.parent, [factor.name for factor in scorer.factors]
+    if not (listed := _rows(study / WORKLIST_FILE, **ids)).is_empty():
+        found, predicted_at, file = listed["encounter_id"][0], None, scorer.folder / LISTED_FEATURES_FILE
+    elif not (episodes := _rows(study / COHORT_FILE, **ids)).is_empty():
+        latest, file = _latest(episodes), study / FEATURES_FILE
+        found, predicted_at = latest["encounter_id"], latest["predicted_at"]
+    else:
+        problem = f"this study has no episode with {'that id' if len(ids) == 1 else 'both ids'}"
+        raise InputError(dict.fromkeys(ids, problem))
+    # With checkpoints, the first factor is the day, and the first row is the day of discharge.
+    values = _rows(file, encounter_id=found).select(names).sort(names[0]).row(0, named=True)
+    local_time = predicted_at and predicted_at.astimezone(scorer.project.zone)
+    return Episode(found, not listed.is_empty(), local_time, values)
