@@ -56,9 +56,10 @@ def address(finished_project):
 
 @pytest.fixture(scope="module")
 def patient(finished_project):
-    """The worklist's first patient: id, risk, reasons and features."""
+    """The worklist's first patient: id, risk at discharge, reasons and features."""
     ((encounter, risk, reasons),) = warehouse(
-        finished_project, "SELECT encounter_id, risk, reasons FROM results.worklist WHERE rank = 1"
+        finished_project,
+        "SELECT encounter_id, risk_at_discharge, reasons FROM results.worklist WHERE rank = 1",
     )
     features = pl.read_parquet(
         (finished_project / "output/current/studies/stays/features.parquet").read_bytes()
@@ -81,7 +82,10 @@ def test_every_interface_gives_a_patient_the_worklists_risk_and_reasons(
         model.predict(values),
         client.post(PREDICT, json={"factors": values}).json(),
         client.post(PREDICT, json={"encounter_id": encounter}).json(),
-        client.get("/api/studies/stays/worklist").json()[0] | {"reasons": reasons},
+        {
+            "risk": client.get("/api/studies/stays/worklist").json()[0]["risk_at_discharge"],
+            "reasons": reasons,
+        },
         from_file | {"reasons": from_file["reasons"].split("; ")},
     ]
     assert [float(answer["risk"]) for answer in answers] == pytest.approx([risk] * len(answers), abs=1e-6)
@@ -157,7 +161,8 @@ def test_a_failed_look_up_keeps_what_was_typed(page, address, client):
 
 def test_a_patients_id_finds_their_listed_episode_or_else_their_latest(finished_project, client):
     ((listed, encounter, risk),) = warehouse(
-        finished_project, "SELECT patient_id, encounter_id, risk FROM results.worklist WHERE rank = 1"
+        finished_project,
+        "SELECT patient_id, encounter_id, risk_at_discharge FROM results.worklist WHERE rank = 1",
     )
     ((unlisted, latest, first),) = warehouse(
         finished_project,
@@ -362,7 +367,7 @@ def test_a_window_study_and_the_small_rule_score_the_same_everywhere(tmp_path):
                 f"/api/studies/{study}/predict", json={"encounter_id": row["encounter_id"]}
             ).json()
             assert (answer["risk"], answer["judgement"]) == (
-                pytest.approx(row["risk"], abs=1e-6),
+                pytest.approx(row["risk" if study == "windows" else "risk_at_discharge"], abs=1e-6),
                 row["judgement"],
             )
     assert row["judgement"] in ("return", "no return", "reserved")
