@@ -84,7 +84,7 @@ def cut_extract(tables, cuts):
 
 
 def is_triage(graph, study):
-    return graph.studies[study].cohort.rules.predicted_at == "triage"
+    return graph.studies[study].cohort.study.cohort.predicted_at == "triage"
 
 
 def index_rows(graph, study):
