@@ -25,6 +25,10 @@ STUDIES = {
 }
 
 
+def score_file(step):
+    return step.registry.scores_folder(step.key) / "scores.parquet"
+
+
 def test_45_nights_give_what_one_run_gives_and_no_score_saw_anything_early(tmp_path):
     nights = Nights(tmp_path, 8000, f"studies = {list(STUDIES)}", STUDIES)
     project, first, provisional = nights.folder, date(2024, 11, 15), 0
@@ -39,7 +43,7 @@ def test_45_nights_give_what_one_run_gives_and_no_score_saw_anything_early(tmp_p
             )
         )
         if night == 20:
-            midway = {name: steps.scores.folder / "scores.parquet" for name, steps in graph.studies.items()}
+            midway = {name: score_file(steps.scores) for name, steps in graph.studies.items()}
             models = shutil.copytree(
                 project / "output/state", tmp_path / "state", ignore=shutil.ignore_patterns("scores")
             )
@@ -60,7 +64,7 @@ def test_45_nights_give_what_one_run_gives_and_no_score_saw_anything_early(tmp_p
     for name, steps in graph_of(then.folder).studies.items():
         kept, again = (
             pl.read_parquet(file).select("encounter_id", "risk", "model_id")
-            for file in (midway[name], build(steps.scores).folder / "scores.parquet")
+            for file in (midway[name], score_file(build(steps.scores)))
         )
         assert kept.height
         assert kept.equals(again)
