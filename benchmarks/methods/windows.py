@@ -18,7 +18,7 @@ from benchmarks.measure import call, counted
 from benchmarks.steps import build, graph_of
 from benchmarks.table import Row
 from readmit_dag.cli.demo import simulate_project
-from readmit_dag.papers.post_discharge.landmarks import is_in_gap
+from readmit_dag.papers.post_discharge.analyses.landmarks import is_in_gap
 from readmit_dag.registry.training_sets import ROWS_FILE
 from readmit_dag.settings.effort import EFFORTS
 from readmit_dag.training.candidates import CandidateSet

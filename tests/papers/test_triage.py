@@ -10,8 +10,8 @@ from scipy.special import expit
 from sklearn.metrics import precision_score, recall_score, roc_auc_score, roc_curve
 
 from readmit_dag.errors import ReadmitError
-from readmit_dag.papers.triage.learning_curve import samples
-from readmit_dag.papers.triage.subgroups import members_of, showable
+from readmit_dag.papers.triage.analyses.learning_curve import samples
+from readmit_dag.papers.triage.analyses.subgroups import members_of, showable
 from readmit_dag.settings.study_files import load_study
 from readmit_dag.training.risk_model import RiskModel
 from readmit_dag.training.rows import Rows

@@ -13,8 +13,8 @@ from sklearn.metrics import brier_score_loss, recall_score, roc_auc_score
 
 from readmit_dag.evaluation.calibration import log_odds
 from readmit_dag.nightly.on_day import features_on_day
-from readmit_dag.papers.common.paper_metrics import paper_metrics
-from readmit_dag.papers.post_discharge.landmarks import is_in_gap
+from readmit_dag.papers.common.analyses.paper_metrics import paper_metrics
+from readmit_dag.papers.post_discharge.analyses.landmarks import is_in_gap
 from readmit_dag.papers.post_discharge.survival import survival
 from readmit_dag.scoring.any_day import risks_on_any_day
 from readmit_dag.settings.effort import EFFORTS

@@ -70,3 +70,6 @@ def reduced(results: Results) -> dict[str, object] | None:
             if results.has_curves
         },
     }
+
+
+SECTIONS = (reduced,)

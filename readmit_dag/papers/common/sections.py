@@ -26,3 +26,6 @@ def effects(results: Results) -> dict[str, object] | None:
         if row["is_first"]:
             verdicts.setdefault(row["verdict"], []).append(row["choice"])
     return {"rows": rows, "verdicts": verdicts}
+
+
+SECTIONS = (effects,)

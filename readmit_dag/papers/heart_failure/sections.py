@@ -31,3 +31,6 @@ def grid(results: Results) -> dict[str, object] | None:
         "step_lists": sorted(cells["steps"].unique(), key=lambda steps: (len(steps.split(", ")), steps)),
         "classifiers": cells["classifier"].unique(maintain_order=True).to_list(),
     }
+
+
+SECTIONS = (grid,)

@@ -66,3 +66,6 @@ def swarm(results: Results) -> dict[str, object] | None:
             for row in searches.filter(pl.col("search") != "all").to_dicts()
         ],
     }
+
+
+SECTIONS = (swarm,)

@@ -100,3 +100,6 @@ def post_discharge(results: Results) -> dict[str, object] | None:
         "survival": _survival(results.tables["survival"]),
         **_drivers(results),
     }
+
+
+SECTIONS = (post_discharge,)

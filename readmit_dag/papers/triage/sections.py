@@ -104,3 +104,6 @@ def learning_curve(results: Results) -> dict[str, object] | None:
         },
         "chart": _curve(table.filter(metric="auroc")),
     }
+
+
+SECTIONS = (ablations, subgroups, learning_curve)
