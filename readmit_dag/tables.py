@@ -106,7 +106,11 @@ TABLES = {
                 _required("started_at", "time", "Arrival or admission."),
                 Column("ended_at", "time", "Departure or discharge. Empty while open.", is_required=True),
                 Column("disposition", "coded", "How it ended.", value_set="disposition", unknown="other"),
-                Column("planned", "flag", "A planned encounter is never an outcome. Empty means unplanned."),
+                Column(
+                    "planned",
+                    "flag",
+                    "Never an outcome. Empty means unplanned, but if no stay has a value, codes decide.",
+                ),
                 Column("site", "text", "The hospital or department."),
                 Column("payer", "text", "The kind of insurance."),
                 Column("arrival_mode", "text", "Such as ambulance or walk-in."),

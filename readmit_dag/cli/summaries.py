@@ -66,8 +66,8 @@ def _on_model(name: str, steps: StudySteps, built: Sequence[str]) -> Iterator[st
         yield f"{name} keeps the model {service.model} in service, because {service.why}."
     elif steps.in_service.name in built and not is_first:
         yield f"{name}: {service.model} is in service, because {service.why}."
-    if plan.is_overdue:
-        yield f"{name} is due for retraining, but has too few events for it, so its model stays."
+    if plan.waits_for:
+        yield f"{name} is due for retraining, but waits for {plan.waits_for}. Its model stays."
 
 
 def show_studies(graph: Graph, release: ReleaseStep, studies: Sequence[str]) -> None:

@@ -35,14 +35,17 @@ class Graph:
         self.built: list[str] = []
         self._has_state = run.accept
         self._failed_studies: set[str] = set()
-        self.release = ReleaseStep(run, self.checked, self.studies, self._failed_studies)
+        self.release = ReleaseStep(run, self.checked, self.studies, self._failed_studies, alerts=self._alerts)
 
     def _study_steps(self, study: Study) -> StudySteps:
         if study.cohort is None or self.checked is None:
             return StudySteps.after(FeaturesStep(PreparedCohortStep(self.run, study)))
         transfers = study.cohort.transfers
         episodes = self._episodes.setdefault(transfers, EpisodesStep(self.checked, transfers))
-        return StudySteps.after(FeaturesStep(ExtractCohortStep(self.run, study, episodes)))
+        return StudySteps.after(FeaturesStep(ExtractCohortStep(self.run, study, episodes)), self._alerts)
+
+    def _alerts(self) -> list[str]:
+        return self.feeds.alerts() if self.feeds else []
 
     @property
     def intake(self) -> list[Step]:

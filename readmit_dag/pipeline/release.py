@@ -8,7 +8,7 @@ from readmit_dag.nightly.published import KEPT, cautions_of, publish_list, read_
 from readmit_dag.pipeline.cleanup import clean_up
 from readmit_dag.pipeline.copies import copy_reports
 from readmit_dag.pipeline.intake import CheckedExtractStep, FeasibilityStep
-from readmit_dag.pipeline.step import CachedStep, Run, Step
+from readmit_dag.pipeline.step import Alerts, CachedStep, Run, Step
 from readmit_dag.pipeline.study_outputs import Stage, StudyOutputs
 from readmit_dag.pipeline.warehouse import read_aggregates, write_warehouse
 from readmit_dag.storage.files import hard_link, point_link
@@ -39,9 +39,11 @@ class ReleaseContents(CachedStep):
         failed: Collection[str],
         until: Stage | None,
         last: Path,
+        alerts: Alerts,
     ) -> None:
         super().__init__(run, "release", [checked] if checked else [])
         self.checked, self.studies, self.failed, self.last = checked, studies, failed, last
+        self.alerts = alerts
         self.stage: Stage = until or "reports"
         self.is_preview = until is not None
 
@@ -63,9 +65,6 @@ class ReleaseContents(CachedStep):
     @property
     def _unused_tables(self) -> list[str]:
         return self.checked.unused_tables() if self.checked else []
-
-    def alerts(self) -> list[str]:
-        return []
 
     def inputs(self) -> object:
         feasibility = self.checked and FeasibilityStep(self.checked).key
@@ -152,11 +151,12 @@ class ReleaseStep(Step):
         failed: Collection[str],
         until: Stage | None = None,
         link: Path | None = None,
+        alerts: Alerts = list,
     ) -> None:
         super().__init__(run, "release", [checked] if checked else [])
         self.is_preview = until is not None
         self.link = link or (preview_link if self.is_preview else current_link)(self.project.output)
-        self.contents = ReleaseContents(run, checked, studies, failed, until, self.link)
+        self.contents = ReleaseContents(run, checked, studies, failed, until, self.link, alerts)
         self.is_out = False
 
     @property

@@ -16,6 +16,9 @@ from readmit_dag.storage.hashing import digest, file_digest
 from readmit_dag.storage.software import software_digest
 from readmit_dag.storage.summaries import Summary, read_summary, write_summary
 
+# Tells the warnings about the extract's feeds that are in force.
+Alerts = Callable[[], list[str]]
+
 
 @dataclass(frozen=True)
 class Run:

@@ -8,7 +8,7 @@ from readmit_dag.errors import ReadmitError
 from readmit_dag.pipeline.cohorts import CohortStep, FeaturesStep
 from readmit_dag.pipeline.nightly import MonitoringStep, ScorerStep, ScoresStep, WorklistStep
 from readmit_dag.pipeline.reporting import EvaluationStep, ReportStep, ValidationStep
-from readmit_dag.pipeline.step import CachedStep, Step
+from readmit_dag.pipeline.step import Alerts, CachedStep, Step
 from readmit_dag.pipeline.training import CandidatesStep, InServiceStep, ModelStep, TrainingSetStep
 from readmit_dag.registry.records import SavedModel
 from readmit_dag.storage.releases import COHORT_FILE, FEATURES_FILE, SCORER_FOLDER
@@ -67,8 +67,8 @@ class StudySteps(StudyOutputs):
     monitoring: MonitoringStep
 
     @classmethod
-    def after(cls, features: FeaturesStep) -> "StudySteps":
-        model = ModelStep(CandidatesStep(TrainingSetStep(features)))
+    def after(cls, features: FeaturesStep, alerts: Alerts = list) -> "StudySteps":
+        model = ModelStep(CandidatesStep(TrainingSetStep(features, alerts)))
         in_service = InServiceStep(model)
         evaluation = EvaluationStep(in_service, features)
         scores = ScoresStep(WorklistStep(ScorerStep(in_service), features))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from readmit_dag.pipeline.cohorts import FeaturesStep
 from readmit_dag.pipeline.reviews import Reviewer
-from readmit_dag.pipeline.step import CachedStep, Step
+from readmit_dag.pipeline.step import Alerts, CachedStep, Step
 from readmit_dag.registry.records import SavedModel, TrainingSet
 from readmit_dag.registry.service import decide, notices_of
 from readmit_dag.registry.state import FORMAT_VERSION, state_format
@@ -31,15 +31,16 @@ class TrainingPlan:
     # Either the newest model stands, or this says why another is trained.
     standing: SavedModel | None = None
     because: str = ""
-    # Retraining is due, but there are too few events for it now.
-    is_overdue: bool = False
+    # What retraining waits for, where it is due and the model stands all the same.
+    waits_for: str = ""
 
 
 class TrainingSetStep(Step):
-    def __init__(self, features: FeaturesStep) -> None:
+    def __init__(self, features: FeaturesStep, alerts: Alerts) -> None:
         super().__init__(features.run, f"training_set/{features.study.name}", [features, features.cohort])
         self.features, self.study, self.reviewer = features, features.study, Reviewer(features)
         self.description = f"{self.study.title}: the labelled rows, frozen until retraining is due."
+        self._alerts = alerts
 
     @cached_property
     def plan(self) -> TrainingPlan:
@@ -48,15 +49,23 @@ class TrainingSetStep(Step):
         last = reviewer.registry.newest_model()
         if last is None:
             return self._retraining("there was no model yet")
-        is_asked = self.study.name in self.run.retrain
-        due = "retraining was asked for" if is_asked else reviewer.review(last).why_due(self.run.now)
+        due, waits_for = self._why_due(last), ""
+        if not due and (outdated := reviewer.review(last).why_outdated(self.run.now)):
+            # A model must not learn from a feed that may be broken.
+            due, waits_for = (
+                (None, "the warning about its feeds to end") if self._alerts() else (outdated, "")
+            )
         if due and (has_enough_events(self.features.cohort.output) or reviewer.why_meaning_changed(last)):
             return self._retraining(due, last)
         if not reviewer.is_unchanged_by_upgrades(last):
             return TrainingPlan(
                 last.training_set, because="an upgrade changed the risks of the model before it"
             )
-        return TrainingPlan(last.training_set, standing=last, is_overdue=bool(due))
+        return TrainingPlan(last.training_set, standing=last, waits_for="enough events" if due else waits_for)
+
+    def _why_due(self, last: SavedModel) -> str | None:
+        is_asked = self.study.name in self.run.retrain
+        return "retraining was asked for" if is_asked else self.reviewer.review(last).why_redefined()
 
     def _retraining(self, because: str, last: SavedModel | None = None) -> TrainingPlan:
         if not has_enough_events(self.features.cohort.output):

@@ -1,6 +1,6 @@
 """When a model is due for retraining, and when it can no longer be used. Values decide both."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -12,6 +12,10 @@ from readmit_dag.registry.training_sets import Changes
 # Late and corrected rows change a few values in any extract.
 MAX_CHANGED_SHARE = 0.05
 _NAMES_SHOWN = 3
+
+
+def _first(reasons: Mapping[str, object]) -> str | None:
+    return next((reason for reason, applies in reasons.items() if applies), None)
 
 
 @dataclass(frozen=True)
@@ -28,11 +32,10 @@ class Review:
     def _differences(self) -> set[str]:
         return self.definition.differences(self.accepted)
 
-    def why_due(self, now: datetime) -> str | None:
-        """Why a model of these rows must be trained again, or None while it stands."""
+    def why_redefined(self) -> str | None:
+        """What a person or an upgrade has changed, so that a model of these rows must be trained again."""
         changes, differences, record = self.changes, self._differences, self.training_set.record
         has_other_rows = changes.gone or changes.joined or changes.relabelled
-        days = self.features.cohort.project.settings.retrain_after_days
         is_other_file = self.features.study.table and record["extract"] != self.features.cohort.origin.extract
         reasons = {
             "the study changed": "method" in differences
@@ -42,6 +45,14 @@ class Review:
             and (changes.changed or changes.joined or self._has_grown),
             "the effort changed": "effort" in differences,
             "a feature's definition changed": changes.gained or self._changed_features(),
+        }
+        return _first(reasons)
+
+    def why_outdated(self, now: datetime) -> str | None:
+        """What time or the data have changed, so that a model of these rows should be trained again."""
+        changes, record = self.changes, self.training_set.record
+        days = self.features.cohort.project.settings.retrain_after_days
+        reasons = {
             f"the model was over {days} days old": now - datetime.fromisoformat(record["frozen_at"])
             > timedelta(days=days),
             f"over {MAX_CHANGED_SHARE:.0%} of its training rows had changed or gone": changes.changed
@@ -49,7 +60,7 @@ class Review:
             f"over {MAX_CHANGED_SHARE:.0%} of its events had changed": changes.relabelled
             > MAX_CHANGED_SHARE * changes.events,
         }
-        return next((reason for reason, applies in reasons.items() if applies), None)
+        return _first(reasons)
 
     @property
     def _has_grown(self) -> bool:

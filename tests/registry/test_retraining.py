@@ -1,5 +1,6 @@
 """The model in service changes only when retraining is due."""
 
+import html
 import json
 import shutil
 from datetime import UTC, datetime, timedelta
@@ -41,6 +42,22 @@ def test_a_few_changed_rows_are_published_with_the_same_model(project):
 def test_retraining_is_due_when_many_training_rows_have_changed(project):
     change_payers(project, one_in=10)
     assert why_due(project) == "over 5% of its training rows had changed or gone"
+
+
+def test_a_warning_about_a_feed_is_on_the_list_and_delays_retraining_until_it_is_accepted(project):
+    settings, before = (project / "readmit.toml").read_text(), models(project)
+    # Without as_of, the extract is years behind the clock.
+    write_files(project, {"readmit.toml": settings.replace("as_of = 2024-12-31\n", "")})
+    change_payers(project, one_in=10)
+    assert "waits for the warning about its feeds to end" in readmit("run", project)
+    assert models(project) == before
+    (alert,) = graph_of(project).feeds.alerts()
+    assert warehouse(project, f"SELECT DISTINCT contains(cautions, $${alert}$$) FROM results.worklist") == [
+        (True,)
+    ]
+    for name in ("index.html", "worklist.csv"):
+        assert alert in html.unescape((project / "output/current/worklist" / name).read_text())
+    assert "has a new model" in readmit("run", project, "--accept")
 
 
 def test_retraining_is_due_with_age_effort_or_a_changed_study_but_not_a_new_title(project):

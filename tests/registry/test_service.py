@@ -67,4 +67,4 @@ def test_a_model_stays_in_service_when_there_are_too_few_events_to_retrain_it(pr
     write_files(project, {"readmit.toml": settings.replace("as_of = 2024-12-31", "as_of = 2022-06-30")})
     steps = graph_of(project).studies["stays"]
     assert build(steps.worklist).summary["model_id"].startswith("0001")
-    assert steps.training.plan.is_overdue
+    assert steps.training.plan.waits_for == "enough events"
