@@ -118,7 +118,7 @@ class ReleaseContents(CachedStep):
                 hard_link(path, release / "reports" / relative)
         if listed is None:
             return entry
-        extract, study = self.checked and self.checked.output, self.project.studies[name]
+        extract, study = self.checked.output if self.checked else None, self.project.studies[name]
         cautions = cautions_of(entry, self.alerts())
         changed = publish_list(self.project, extract, study, entry, cautions, listed, folder / WORKLIST_FILE)
         return entry | {"worklist": entry["worklist"] | changed}

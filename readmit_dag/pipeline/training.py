@@ -52,9 +52,10 @@ class TrainingSetStep(Step):
         due, waits_for = self._why_due(last), ""
         if not due and (outdated := reviewer.review(last).why_outdated(self.run.now)):
             # A model must not learn from a feed that may be broken.
-            due, waits_for = (
-                (None, "the warning about its feeds to end") if self._alerts() else (outdated, "")
-            )
+            if self._alerts():
+                waits_for = "the warning about its feeds to end"
+            else:
+                due = outdated
         if due and (has_enough_events(self.features.cohort.output) or reviewer.why_meaning_changed(last)):
             return self._retraining(due, last)
         if not reviewer.is_unchanged_by_upgrades(last):

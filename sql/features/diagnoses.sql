@@ -1,13 +1,10 @@
 -- Three-character codes and their chapters over two years, and Charlson's conditions over all history.
 -- The codes are one list column: which of them a model uses is learned from its training rows.
+{% from "features/common/code_forms.sql" import diagnosis_category %}
 WITH classified AS (
     SELECT
         code,
-        CASE
-            WHEN code LIKE 'snomed:%' THEN code
-            WHEN code LIKE 'icd9:E%' THEN left(code, 9)
-            ELSE left(code, instr(code, ':') + 3)
-        END AS category,
+        {{ diagnosis_category("code") }} AS category,
         chapter
     FROM (SELECT DISTINCT code FROM known_diagnoses)
     LEFT JOIN {{ codes("chapters") }} ON code BETWEEN system || ':' || low AND system || ':' || high || '~'

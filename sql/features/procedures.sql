@@ -1,4 +1,5 @@
 -- The procedures of the episode, and how many there were in the year before.
+{% from "features/common/code_forms.sql" import procedure_code %}
 WITH performed AS (
     {% with table = "procedures", own_time = "performed_at", columns = "system, code, category" %}
     {% include "features/common/events_of_episode.sql" %}
@@ -9,7 +10,7 @@ WITH performed AS (
 SELECT
     encounter_id,
     list_sort(list_distinct(list(
-        if(is_current, concat_ws(':', replace(plain(system), '_', ''), upper(replace(code, '.', ''))), NULL)
+        if(is_current, {{ procedure_code("system", "code") }}, NULL)
     ))) AS procedure_codes,
     list_sort(list_distinct(list(if(is_current, plain(category), NULL)))) AS procedure_categories,
     count(*) FILTER (is_current) AS procedure_count,
