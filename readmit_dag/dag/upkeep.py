@@ -67,7 +67,7 @@ def forget_old_runs(instance: dg.DagsterInstance, project: Project) -> None:
 def upkeep_sensor(project: Project) -> dg.SensorDefinition:
     @dg.sensor(
         default_status=dg.DefaultSensorStatus.RUNNING,
-        minimum_interval_seconds=QUIET_SECONDS,
+        minimum_interval_seconds=60,
         description="Fails runs that were killed, which would block the queue, and forgets old runs.",
     )
     def upkeep(context: dg.SensorEvaluationContext) -> None:

@@ -14,6 +14,7 @@ import polars as pl
 import pytest
 
 from benchmarks.inputs.nights import Nights
+from tests.dag.host import small_project
 from tests.support import build, free_port, graph_of, readmit, running, warehouse, write_files
 
 pytestmark = pytest.mark.acceptance
@@ -188,6 +189,31 @@ def test_the_real_daemon_fires_the_schedule_and_the_run_publishes(project):
             time.sleep(1)
     assert [run.is_success for run in runs] == [True]
     assert warehouse(project, "SELECT count(*) FROM staged.patients") == [(2501,)]
+
+
+def test_a_run_killed_beside_the_daemon_does_not_keep_the_next_night_queued(tmp_path):
+    """It takes six minutes, since the sensor waits to be sure that the run is dead."""
+    due = datetime.now(UTC) + timedelta(seconds=150)
+    small_project(tmp_path, "visits")
+    write_files(tmp_path, {"readmit.toml": f"nightly_at = {due:%H:%M}:00\n"})
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with running([*READMIT, "ui", tmp_path, "--port", str(free_port())], **quiet):
+        while not list(tmp_path.glob("output/dagster/schedules/*.db")):
+            time.sleep(1)
+        with subprocess.Popen([*READMIT, "run", tmp_path], **quiet) as run:
+            while run.poll() is None and not (tmp_path / "output/store/cohort").exists():
+                time.sleep(0.02)
+            run.kill()
+        seen = []
+        with dg.DagsterInstance.from_config(str(tmp_path / "output/dagster")) as instance:
+            for _ in range(600):
+                seen.append([each.status.value for each in reversed(instance.get_runs())])
+                if "SUCCESS" in seen[-1]:
+                    break
+                time.sleep(1)
+    assert ["STARTED", "QUEUED"] in seen
+    assert seen[-1] == ["FAILURE", "SUCCESS"]
+    assert (tmp_path / "output/current/reports/visits.html").exists()
 
 
 def test_with_the_network_cut_off_all_works_and_nothing_tries_to_leave(project, tmp_path):
