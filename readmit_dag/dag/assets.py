@@ -55,7 +55,7 @@ class ProjectAssets:
 
     def _intake(self, graph: Graph) -> dg.AssetsDefinition:
         def work(context: dg.AssetExecutionContext, run: ProjectRun, graph: Graph) -> Iterator[Any]:
-            yield from self._materialize(context, graph)
+            yield from self._materialize(context, run, graph)
             if any(step.name in graph.problems for step in self._selected(context, graph)):
                 # No release will follow to tell of the studies that have already failed.
                 _raise_problems(graph, graph.steps)
@@ -73,7 +73,7 @@ class ProjectAssets:
             steps = self._selected(context, graph)
             if study in run.retrain:
                 graph.run.retrain.add(study)
-            yield from self._materialize(context, graph)
+            yield from self._materialize(context, run, graph)
             is_handed_over = outputs_key in context.selected_asset_keys
             if run.has_failed or not (is_handed_over and self._is_release_selected(context)):
                 _raise_problems(graph, steps)
@@ -100,7 +100,7 @@ class ProjectAssets:
         def work(context: dg.AssetExecutionContext, run: ProjectRun, graph: Graph) -> Iterator[Any]:
             if context.run.parent_run_id:
                 _inherit_problems(graph, context.run.parent_run_id)
-            yield from self._materialize(context, graph)
+            yield from self._materialize(context, run, graph)
             _raise_problems(graph, graph.steps)
             run.notify()
 
@@ -160,9 +160,9 @@ class ProjectAssets:
         ops = context.run.step_keys_to_execute or [node.name for node in context.job_def.nodes]
         return self.names.name("publish") in ops
 
-    def _materialize(self, context: dg.AssetExecutionContext, graph: Graph) -> Iterator[Any]:
+    def _materialize(self, context: dg.AssetExecutionContext, run: ProjectRun, graph: Graph) -> Iterator[Any]:
         """It tries all that it can, and leaves what went wrong in `graph.problems`."""
-        if self._is_release_selected(context):
+        if self._is_release_selected(context) and not run.has_failed:
             note_run(graph.run.project.output, "started")
         told = len(graph.notices)
         for step, is_new in graph.materialize(self._selected(context, graph)):

@@ -8,7 +8,8 @@ from filelock import FileLock
 
 from readmit_dag.dag import build_defs
 from readmit_dag.pipeline.cohorts import FeaturesStep
-from tests.dag.host import failure, materialize, materialized, notices, small_project
+from readmit_dag.storage.last_run import last_run
+from tests.dag.host import NOTIFY, failure, materialize, materialized, notices, small_project
 from tests.support import ROOT, readmit, warehouse, write_files
 
 pytestmark = pytest.mark.slow
@@ -23,7 +24,10 @@ def test_the_definitions_hold_the_lineage_blocking_checks_and_the_schedule(finis
     assert all(assets.get(key).description for key in upstream)
     checks = Counter((key.name, assets.get_check_spec(key).blocking) for key in assets.asset_check_keys)
     assert checks == {
-        ("expectations", True): 6 + 2 * 2,
+        ("expectations", True): 6 + 1 + 2 * 2,
+        ("quiet", False): 1,
+        ("unlike", False): 1,
+        ("clock", False): 1,
         ("fresh", False): 1,
         ("drift", False): 2,
         ("performance", False): 2,
@@ -35,7 +39,7 @@ def test_the_definitions_hold_the_lineage_blocking_checks_and_the_schedule(finis
 def test_all_assets_or_a_single_report_can_be_materialized(project):
     everything = materialize(project)
     assert everything.success
-    assert [check.passed for check in everything.get_asset_check_evaluations()] == [True] * 15
+    assert [check.passed for check in everything.get_asset_check_evaluations()] == [True] * 19
     single = materialize(project, "report/stays")
     assert [event.asset_key.path for event in single.get_asset_materialization_events()] == [
         ["report", "stays"]
@@ -135,3 +139,13 @@ def test_re_executing_only_the_failed_release_does_not_hide_the_failed_study(tmp
         again = dg.ReexecutionOptions.from_failure(first.run_id, instance)
         assert "there is no file" in failure(dg.execute_job(job, instance, reexecution_options=again))
     assert ("absent", "failed") in warehouse(tmp_path, "SELECT study, status FROM results.provenance")
+
+
+def test_a_study_that_runs_after_the_extract_has_failed_leaves_the_night_failed(tmp_path):
+    small_project(tmp_path, "visits")
+    write_files(tmp_path, {"readmit.toml": f'{NOTIFY}studies = ["visits"]\n[source]\npath = "absent"\n'})
+    result = materialize(tmp_path)
+    assert [event.step_key for event in result.get_step_failure_events()] == ["intake"]
+    assert "report/visits" in materialized(result)
+    assert last_run(tmp_path / "output").status == "failed"
+    assert len(notices(tmp_path)) == 1
