@@ -65,7 +65,8 @@ class Reviewer:
 
     def review(self, model: SavedModel) -> Review:
         frozen = model.training_set
-        changes = Changes(**_ChangesStep(self._features, frozen).materialized())
+        is_same = frozen.record["_features"] == self._features.key
+        changes = Changes() if is_same else Changes(**_ChangesStep(self._features, frozen).materialized())
         return Review(
             frozen, self.registry.definitions(frozen), self.definition, self._features.output, changes
         )

@@ -1,6 +1,6 @@
 """Freezes the rows that a model is trained and judged on, and later tells how they have changed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
@@ -51,19 +51,19 @@ def freeze(features: FeatureTable, because: str, now: datetime, folder: Path) ->
 class Changes:
     """A training set against the same rows as they are now. See sql/training/changes.sql for the counts."""
 
-    rows: int
-    changed: int
-    gone: int
-    events: int
-    relabelled: int
-    comparable: int
-    joined: int
-    joined_share: float
+    rows: int = 0
+    changed: int = 0
+    gone: int = 0
+    events: int = 0
+    relabelled: int = 0
+    comparable: int = 0
+    joined: int = 0
+    joined_share: float = 0
     # By feature: the share of the later rows in which it has another value. None where no row is left.
-    changed_shares: dict[str, float | None]
+    changed_shares: dict[str, float | None] = field(default_factory=dict)
     # Features that are now absent or of another type, and those that are new.
-    lost: list[str]
-    gained: list[str]
+    lost: list[str] = field(default_factory=list)
+    gained: list[str] = field(default_factory=list)
 
 
 def changes_since(training_set: TrainingSet, features: FeatureTable) -> Changes:
