@@ -91,6 +91,9 @@ TABLES = {
                 Column("ethnicity", "text", "Like `race`."),
                 Column("marital_status", "text", "A feature if a study asks."),
                 Column("death_at", "time", "In or out of hospital. A date will do."),
+                Column(
+                    "deceased", "flag", "True for a patient who has died. Needed only without `death_at`."
+                ),
             ),
             key="patient_id",
             is_required=True,

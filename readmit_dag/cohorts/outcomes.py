@@ -161,6 +161,11 @@ class Return(OutcomeKind):
         yield "Returns to hospitals outside the extract are not seen."
         if self.cohort.kind == "inpatient":
             yield "This is a prediction cohort, not CMS's payment measure, so their rates differ."
+        if facts.get("has_undated_deaths"):
+            effect = (
+                "so a window that one could fall in has no label" if outcome.death else "and are not counted"
+            )
+            yield f"Some deaths have no date, {effect}."
         if not facts["has_deaths"]:
             yield "The extract has no record of deaths after discharge, so it is unknown who died."
         elif isinstance(outcome.days, int) and not outcome.death:

@@ -12,11 +12,26 @@ import duckdb
 from readmit_dag.database import ask_duckdb
 from readmit_dag.errors import DISK_FULL, ReadmitError
 
-# DuckDB's ways to say that a column is not there.
+# DuckDB's own sentences may quote a row, so only names are taken from them, and only after a known start.
 _MISSING_COLUMN = re.compile(
-    r'[Cc]olumn (?:named )?"(.+?)"'
+    r'(?:Referenced column|Column|(?:Table|Values list) ".+?" does not have a column named) "(.+?)"'
     r"(?:$| (?:was )?not found| does not exist| in \w+ list not found| referenced that)"
 )
+_MISTAKES = {
+    r'syntax error at or near "(.{1,40}?)"': 'the SQL goes wrong at or just before "{}". Correct it there.',
+    r"syntax error at end|unterminated": "the SQL ends too soon. Close its last bracket or quote.",
+    r"(?:Cannot compare|Cannot mix|No function matches).*VARCHAR": (
+        "the SQL uses a column of text as a number or date. "
+        "Put quotes around what it is compared with, or cast it, as in age::INTEGER."
+    ),
+    r"No function matches.*? '(\w+)\(": "{} can't take these arguments. Correct them.",
+    r"\w+ Function with name (\w+)": 'there is no function "{}". Correct the name.',
+    r'(?:Table with name |Referenced table ")(\w+)': 'there is no table "{}". Correct the name.',
+    r'Ambiguous reference to column name "(.+?)"': 'several tables have "{}". Put its table before it.',
+    r'column "?(.+?)"? must appear in the GROUP BY': '"{}" is not grouped. Add it to GROUP BY.',
+    r"Set operations can only apply": "the sides of a UNION differ in their columns. Use UNION ALL BY NAME.",
+    r"": "the SQL can't be run. Try it in DuckDB on the same files, which tells where it fails.",
+}
 
 
 @cache
@@ -30,7 +45,9 @@ def _syntax_nodes(query: str, where: str) -> list[dict[str, Any]]:
 
     tree = json.loads(text, object_hook=collect)
     if tree["error"] or len(tree["statements"]) != 1:
-        raise ReadmitError(f"{where}: expected one SELECT. {tree.get('error_message', '')}".strip())
+        is_misspelled = tree.get("error_type") == "parser"
+        advice = _mistake(tree["error_message"]) if is_misspelled else "remove any other statement."
+        raise ReadmitError(f"{where}: expected one SELECT; {advice}")
     return nodes
 
 
@@ -68,30 +85,21 @@ def handles_null(expression: str, where: str) -> bool:
     return any(node.get("type") in tests for node in _syntax_nodes(f"SELECT {expression}", where))
 
 
-def _mistake(error: duckdb.Error, where: str, without_column: Callable[[str], str] | None) -> str:
-    said = re.sub(r"^\w+ Error: ", "", str(error)).partition("\n")[0].rstrip("!.")
-    if missing := _MISSING_COLUMN.search(said):
-        name = missing[1]
-        return (
-            without_column(name)
-            if without_column
-            else f'{where}: there is no column "{name}". Correct the name.'
-        )
-    if "VARCHAR" in said and re.match("Cannot (compare|mix)|No function matches", said):
-        return (
-            f"{where}: the SQL uses a column of text as a number or date. "
-            "Put quotes around what it is compared with, or cast it, as in age::INTEGER."
-        )
-    return f"{where}: the SQL has a mistake. {said}."
+def _mistake(said: str) -> str:
+    return next(
+        words.format(*found.groups())
+        for start, words in _MISTAKES.items()
+        if (found := re.match(start, said))
+    )
 
 
 @contextmanager
 def users_sql(where: str, without_column: Callable[[str], str] | None = None) -> Iterator[None]:
-    """Word the errors of a format's or user's SQL. Those raised before any row is read are safe to quote."""
+    """Word the errors of a format's or user's SQL."""
     try:
         yield
-    except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as error:
-        raise ReadmitError(_mistake(error, where, without_column)) from None
+    except (duckdb.OutOfMemoryException, duckdb.InterruptException):
+        raise
     except (duckdb.ConversionException, duckdb.OutOfRangeException):
         raise ReadmitError(
             f"{where}: a value is not the number or date that the SQL takes it for. "
@@ -105,3 +113,9 @@ def users_sql(where: str, without_column: Callable[[str], str] | None = None) ->
             f"{where}: a file is cut off or damaged, or a function in SQL of your own refused a value. "
             "Copy the file again. If that is not the cause, correct the value, or return it as text."
         ) from None
+    except duckdb.Error as error:
+        said = re.sub(r"^[\w ]+ Error: ", "", str(error)).partition("\n")[0].rstrip("!.")
+        if not (missing := _MISSING_COLUMN.match(said)):
+            raise ReadmitError(f"{where}: {_mistake(said)}") from None
+        lacks = f'{where}: there is no column "{missing[1]}". Correct the name.'
+        raise ReadmitError(without_column(missing[1]) if without_column else lacks) from None

@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager
 from functools import partial
 
+from readmit_dag.database import sql
 from readmit_dag.errors import ReadmitError
 from readmit_dag.sources.extract import SourceFileGroup
 from readmit_dag.sources.queries import users_sql
@@ -44,6 +45,8 @@ class Selection:
 
     def _select(self) -> list[str]:
         part = self.part
+        if not part.is_built_in and part.name.endswith(".sql"):
+            self.database.execute(sql("staging/spellings/date_and_time"))
         with self.worded("macros.sql"):
             self.database.execute(part.macros)
         for view, query in part.shared.items():

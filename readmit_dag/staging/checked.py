@@ -25,9 +25,10 @@ def _connect(project: Project, staged: Mapping[str, StagedTable]) -> Iterator[Da
 def write_checked_extract(project: Project, staged: Mapping[str, StagedTable], folder: Path) -> Summary:
     """Only the encounters are written. The other tables are views of the staged ones."""
     with _connect(project, staged) as database:
-        database.set(latest_at=database.value(sql("checked/latest_arrival")))
+        is_omop = project.source.format == "omop"
+        database.set(latest_at=database.value(sql("checked/latest_arrival")), is_omop=is_omop)
         # Shifted dates have no common last day.
-        has_forced_ends = project.source.format == "omop" and not (project.as_of or project.source.is_shifted)
+        has_forced_ends = is_omop and not (project.as_of or project.source.is_shifted)
         database.view("seen_encounters", sql("checked/seen_encounters", has_forced_ends=has_forced_ends))
         written = database.write(sql("checked/encounters"), folder / "encounters.parquet")
         database.view("encounters", f"FROM {parquet(folder / 'encounters.parquet')}")

@@ -10,7 +10,7 @@ SELECT
     ended_at,
     is_end_a_date,
     recorded_disposition AS disposition,
-    death_at,
+    nullif(death_at, 'infinity') AS death_at,
     CASE $predicted_at
         WHEN 'end' THEN ended_at
         ELSE least({{ ended_by("episodes") }}, greatest(started_at, coalesce(triaged_at, hours_after(started_at, 0.5))))

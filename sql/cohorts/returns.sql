@@ -34,13 +34,19 @@ first_returns AS (
     LEFT JOIN same_day_returns AS same_day ON same_day.encounter_id = index_episodes.encounter_id
 ),
 
+deaths AS (
+    {% include "cohorts/deaths.sql" %}
+
+),
+
 first_events AS (
     SELECT
         *,
         -- A death that has only the date of leaving was not before it.
-        least(returned_at, if($counts_death AND death_at IS NOT NULL, greatest(death_at, ended_at), NULL)) AS event_at,
+        least(returned_at, if(died_at IS NULL, NULL, greatest(died_at, ended_at))) AS event_at,
         if(event_at = returned_at, return_id, NULL) AS event_id
     FROM first_returns
+    LEFT JOIN deaths USING (encounter_id)
 ),
 
 windows AS (
@@ -81,7 +87,11 @@ SELECT
     windows.window_days,
     predicted_at,
     closes_at,
-    CASE WHEN NOT is_complete THEN NULL WHEN has_event THEN 1 WHEN in_doubt.encounter_id IS NULL THEN 0 END AS label,
+    CASE
+        WHEN NOT is_complete THEN NULL
+        WHEN has_event THEN 1
+        WHEN in_doubt.encounter_id IS NULL AND coalesce(closes_at <= alive_until, true) THEN 0
+    END AS label,
     if(has_event, event_id, NULL) AS outcome_encounter_id,
     if(has_event, event_at, NULL) AS outcome_at
 FROM windows

@@ -4,7 +4,8 @@ CASE
     WHEN false THEN ''
     {% if "disposition" in present and not is_ub04 %}
     WHEN _text_disposition >= ':' THEN NULL
-    WHEN regexp_matches(_text_disposition, '^0\d($|[^\d.])') THEN 'padded'
+    -- OMOP's concept comes first, as in 8536|01.
+    WHEN regexp_matches(_text_disposition, '^(\d+\|)?0\d($|[^\d.])') THEN 'padded'
     -- In a format with codes of its own, a long number is one of its concepts.
     WHEN regexp_matches(_text_disposition, '^\d{{ "{1,3}" if has_own_codes else "+" }}(\.0+)?($|\|)')
         AND coalesce(meaning_of(_text_disposition, $stated_dispositions::MAP(VARCHAR, VARCHAR)), worded_disposition(_text_disposition)) IS NULL

@@ -317,7 +317,9 @@ class Labeller:
             and not self.is_planned(later)
         ]
         found = [(max(at, index.end), id) for at, id in sorted(found)]
-        found += [(patient.died, None)] if death and patient.died else []
+        fatal_ends = [each.end for each in patient.encounters if each.disposition == "died"]
+        died = patient.died or min((end for end in fatal_ends if end > index.end), default=None)
+        found += [(died, None)] if death and died else []
         return sorted(found, key=lambda outcome: outcome[0])
 
     def row_for_days(self, index, outcomes, days, follow_up_end):

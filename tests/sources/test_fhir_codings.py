@@ -222,6 +222,14 @@ def test_race_is_the_omb_category_and_a_partial_death_is_its_last_day(staged):
     assert rows(patients, "race, marital_status, death_at::DATE") == [("Asian", "M", "2024-04-30")]
 
 
+def test_a_death_without_a_date_is_kept(staged):
+    patients = [PATIENT | {"deceasedBoolean": True}, PATIENT | {"id": "q", "deceasedBoolean": False}]
+    assert rows(staged("patients", Patient=patients), "patient_id, deceased") == [
+        ("p", "true"),
+        ("q", "false"),
+    ]
+
+
 def test_a_link_from_either_record_joins_them(staged):
     def patient(name, **links):
         listed = [

@@ -6,6 +6,7 @@ from readmit_dag.errors import ReadmitError
 from tests.staging.extracts import project, rows, stage
 from tests.support import write_files
 
+BORN = "SELECT mrn AS patient_id, {} AS birth_date FROM people"
 SQL = 'format = "sql"\nsql = "mapping"'
 PEOPLE = {
     "people_1.csv": "MRN,Born\n007,1950\n",
@@ -64,6 +65,13 @@ def mapped(folder, selects):
     return write_files(project(folder, PEOPLE, SQL) / "mapping", selects).parent
 
 
+def test_a_select_can_join_a_date_and_a_time(tmp_path):
+    staged = stage(
+        mapped(tmp_path, {"patients.sql": BORN.format("date_and_time(born || '-02-03', '0610')")}), "patients"
+    )
+    assert rows(staged, "birth_date") == [("1950-02-03",), ("1960-02-03",)]
+
+
 def test_a_select_sees_a_table_split_over_files_as_text(tmp_path):
     select = "SELECT mrn AS patient_id, born || '-01-01' AS birth_date FROM people;"
     staged = stage(mapped(tmp_path, {"patients.sql": select}), "patients")
@@ -81,6 +89,15 @@ def test_a_select_sees_a_table_split_over_files_as_text(tmp_path):
             r'people_1\.csv: .* "nothing", which patients\.sql',
         ),
         ({"patients.sql": "DROP TABLE people"}, "expected one SELECT"),
+        ({"patients.sql": "SELECT mrn FORM people"}, 'just before "people"'),
+        ({"patients.sql": "SELECT mrn, p.nothing FROM people AS p"}, 'no column "nothing"'),
+        ({"patients.sql": "SELECT nvl2(mrn) FROM people"}, 'no function "nvl2"'),
+        ({"patients.sql": "SELECT q.mrn FROM people"}, 'no table "q"'),
+        ({"patients.sql": "SELECT mrn FROM people AS a, people AS b"}, 'several tables have "mrn"'),
+        ({"patients.sql": "SELECT mrn, max(born) FROM people"}, '"mrn" is not grouped'),
+        ({"patients.sql": "SELECT mrn, born FROM people UNION SELECT 1"}, "UNION ALL BY NAME"),
+        # DuckDB quotes the value here.
+        ({"patients.sql": BORN.format("timezone(born, now())")}, r"^patients\.sql: .* Try it in DuckDB"),
         (
             {"patients.sql": "SELECT mrn AS patient_id, born::DATE AS birth_date FROM people"},
             "leave the column as text",

@@ -4,6 +4,7 @@ import pytest
 
 from tests.sources.test_formats import OMOP, staged_as
 from tests.staging.extracts import rows
+from tests.support import build, graph_of
 
 VISITS = (
     "visit_occurrence_id,person_id,visit_concept_id,visit_start_date,visit_start_datetime,visit_end_date,"
@@ -17,6 +18,8 @@ CONCEPTS = """\
     20,Knee replacement,SNOMED,609588000
     21,Knee replacement,ICD10PCS,0SRC0J9
     22,Knee replacement,Local,K1
+    30,Chemotherapy,ICD10CM,Z51.11
+    31,Spectacle frames,HCPCS,V2020
 """
 ANCESTORS = """\
     ancestor_concept_id,descendant_concept_id,min_levels_of_separation
@@ -65,8 +68,9 @@ def test_a_disposition_is_its_concept_else_its_text_else_empty(staged):
         visit("zero", 9201, "0,"),
         visit("zero as text", 9201, "0,No matching concept"),
         visit("interim", 9201, "32220,30"),
-        visit("admitted", 9203, "8717,", "02-29 22:00", "03-01 03:00"),
-        visit("sent away", 9203, "8717,", "02-29 18:00", "02-29 20:00"),
+        visit("no information", 9203, "44814650,"),
+        visit("padded beside a concept", 9201, "8536,01"),
+        visit("number", 9201, "2000000001,20"),
     ]
     found = staged("encounters", visit_occurrence=VISITS + "".join(visits))
     assert dict(rows(found, "encounter_id, disposition")) == {
@@ -77,9 +81,41 @@ def test_a_disposition_is_its_concept_else_its_text_else_empty(staged):
         "zero": None,
         "zero as text": None,
         "interim": "still_a_patient",
-        "admitted": "admitted",
-        "sent away": "transferred",
+        "no information": None,
+        "padded beside a concept": "home",
+        "number": "died",
     }
+
+
+@pytest.mark.parametrize("day", ["2024-03-{}", "{}-MAR-2024"])
+def test_a_visit_that_went_to_a_hospital_was_admitted_if_a_stay_follows(staged, tmp_path, day):
+    listed = [("sent away", 9203, 10, "8717"), ("admitted", 9203, 20, "8717"), ("stay", 9201, 20, "8536")]
+    visits = (
+        f"{name},1,{kind},{day.format(on)},,{day.format(on)},,0,,{to},\n" for name, kind, on, to in listed
+    )
+    staged("encounters", visit_occurrence=VISITS + "".join(visits))
+    with build(graph_of(tmp_path).checked).output.connect() as database:
+        found = database.frame("SELECT encounter_id, disposition FROM encounters")
+    assert dict(found.rows()) == {"sent away": "transferred", "admitted": "admitted", "stay": "home"}
+
+
+@pytest.mark.parametrize(("empty", "no_time"), [("NA", "NA"), (" ", "1900-01-01 00:00:00")])
+def test_a_date_counts_however_its_missing_time_is_written(staged, empty, no_time):
+    files = {
+        "person": "person_id,gender_concept_id,race_concept_id,ethnicity_concept_id,year_of_birth,"
+        "month_of_birth,birth_datetime\n1,0,0,0,1950,{0},{0}\n",
+        "death": "person_id,death_date,death_datetime\n1,2024-06-01,{1}\n",
+        "visit_occurrence": VISITS + "1,1,9203,2024-03-01,{1},2024-03-02,{1},0,{0},{0},{0}\n",
+        "condition_occurrence": "person_id,visit_occurrence_id,condition_start_date,condition_start_datetime,"
+        "condition_concept_id\n1,{0},2020-01-01,{1},10\n",
+    }
+    diagnoses = staged("diagnoses", **{name: text.format(empty, no_time) for name, text in files.items()})
+    patients, encounters = diagnoses.referenced
+    assert rows(patients, "birth_date, death_at::DATE") == [("1950-01-01", "2024-06-01")]
+    assert rows(encounters, "started_at::DATE, ended_at::DATE, disposition") == [
+        ("2024-03-01", "2024-03-02", None)
+    ]
+    assert rows(diagnoses, "recorded_at::DATE") == [("2020-01-01",)]
 
 
 @pytest.mark.parametrize(
@@ -125,6 +161,47 @@ def test_a_snomed_subtype_also_counts_as_its_condition(staged):
     listed = conditions((11, "local"), (11, "I09.81"), (12, "local"))
     found = staged("diagnoses", condition_occurrence=listed, concept_ancestor=ANCESTORS)
     assert rows(found, "code") == [("1000000119100",), ("233604007",), ("84114007",), ("I0981",)]
+
+
+def test_diagnoses_that_are_filed_in_other_tables_are_read(staged):
+    header = "person_id,visit_occurrence_id,{0}_date,{0}_source_concept_id,{0}_source_value\n".format
+    found = staged(
+        "diagnoses",
+        visit_occurrence=VISITS + "".join(visit(name, 9201) for name in ("chemo", "old", "acute")),
+        condition_occurrence="person_id,visit_occurrence_id,condition_start_date,condition_concept_id,"
+        "condition_source_value,condition_status_concept_id\n"
+        "1,chemo,2024-03-01,0,C34.90,32908\n1,acute,2024-03-01,0,J18.9,32902\n",
+        observation=header("observation") + "1,acute,2024-03-01,0,Z51.11\n1,acute,2024-03-01,0,Smoker\n",
+        procedure_occurrence=header("procedure")
+        + "1,chemo,2024-03-01,30,local\n1,old,2024-03-01,0,V5811\n1,old,2024-03-01,31,V2020\n",
+    )
+    assert rows(found, "encounter_id, system, code, rank") == [
+        ("acute", "icd10", "J189", "1"),
+        ("acute", "icd10", "Z5111", None),
+        ("chemo", "icd10", "C3490", None),
+        ("chemo", "icd10", "Z5111", "1"),
+        ("old", "icd9", "V5811", "1"),
+    ]
+
+
+def test_an_event_that_is_sent_again_under_another_person_is_staged_once(staged):
+    header = (
+        "condition_occurrence_id,person_id,visit_occurrence_id,condition_start_date,condition_concept_id\n"
+    )
+    found = staged(
+        "diagnoses",
+        person=OMOP["PERSON.csv"] + "2,8532,1950,0,0\n",
+        visit_occurrence_2=VISITS + visit(1, 9201).replace("1,1,", "1,2,"),
+        condition_occurrence=header + "7,1,1,2024-03-01,10\n",
+        condition_occurrence_2=header + "7,2,1,2024-03-01,12\n",
+    )
+    assert rows(found, "patient_id, code") == [("2", "233604007")]
+
+
+def test_a_death_without_a_date_is_kept(staged):
+    assert rows(staged("patients", death="person_id,death_date\n1,\n"), "death_at, deceased") == [
+        (None, "true")
+    ]
 
 
 def test_a_procedure_takes_an_icd_code_from_any_column(staged):

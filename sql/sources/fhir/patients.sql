@@ -2,7 +2,8 @@
 WITH parsed AS (
     SELECT unnest(from_json(resource, '{
         "id": "VARCHAR", "meta": {"lastUpdated": "VARCHAR"}, "birthDate": "VARCHAR", "gender": "VARCHAR",
-        "deceasedDateTime": "VARCHAR", "link": [{"type": "VARCHAR", "other": {"reference": "VARCHAR"}}],
+        "deceasedDateTime": "VARCHAR", "deceasedBoolean": "VARCHAR",
+        "link": [{"type": "VARCHAR", "other": {"reference": "VARCHAR"}}],
         "maritalStatus": {"text": "VARCHAR", "coding": [{"system": "VARCHAR", "code": "VARCHAR", "userSelected": "BOOLEAN"}]},
         "extension": [{"url": "VARCHAR", "extension": [
             {"url": "VARCHAR", "valueCoding": {"code": "VARCHAR", "display": "VARCHAR"}, "valueString": "VARCHAR"}
@@ -20,6 +21,7 @@ records AS (
         us_core(extension, 'ethnicity') AS ethnicity,
         coalesce(best_coding(maritalStatus.coding, 'MaritalStatus|NullFlavor').code, maritalStatus.text) AS marital_status,
         latest_time(deceasedDateTime) AS death_at,
+        deceasedBoolean AS deceased,
         list_min(linked_patients(link, 'replaced-by')) AS merged_into,
         linked_patients(link, 'replaces') AS replaces,
         meta.lastUpdated AS updated_at

@@ -1,20 +1,17 @@
 -- Studies list ICD codes, which OMOP keeps in its source columns. SNOMED is the last resort.
-WITH codes AS (
-    SELECT id, CASE vocabulary WHEN 'SNOMED' THEN 'snomed' WHEN 'ICD9CM' THEN 'icd9' ELSE 'icd10' END AS system, code
-    FROM concepts
-    WHERE vocabulary IN ('SNOMED', 'ICD9CM', 'ICD10CM', 'ICD10', 'ICD10GM', 'ICD10CN', 'CIM10', 'KCD7')
-),
-
--- 42823 may be ICD-9 or the site's own number. V codes and leading zeros show a site that writes ICD-9 without dots.
-site AS (
-    SELECT EXISTS (
-        FROM condition_occurrence WHERE regexp_full_match(trim(condition_source_value), 'V\d{3,4}|0\d{2,4}')
-    ) AS has_undotted_icd9
+WITH visits AS MATERIALIZED (
+    SELECT
+        read_id(visit_occurrence_id) AS visit_id,
+        bool_or(is_primary(condition_status_concept_id, condition_type_concept_id)) AS has_primary,
+        -- 42823 may be ICD-9 or the site's own number. V codes and leading zeros show a site that writes ICD-9 without dots.
+        bool_or(regexp_full_match(trim(condition_source_value), 'V\d{3,4}|0\d{2,4}')) AS has_undotted_icd9
+    FROM condition_occurrence
+    GROUP BY visit_id
 ),
 
 conditions AS (
     SELECT
-        condition_occurrence.*,
+        filed.*,
         CASE WHEN own.system IS NULL OR own.system = 'snomed' THEN icd_codes_in(
             condition_source_value,
             '(?:[A-Z]\d[0-9AB]|E?\d{3})\.[0-9A-Z]{1,4}|[A-Z]\d{3}[0-9A-Z]{0,3}',
@@ -24,15 +21,15 @@ conditions AS (
             WHEN own.system <> 'snomed' THEN [own.system, own.code]
             WHEN written IS NOT NULL AND (
                 regexp_matches(written, '[A-Z.]') OR icd_version_in(condition_source_value) IS NOT NULL
-                OR coalesce(standard.id, own.id) IS NULL OR (FROM site)
+                OR coalesce(standard.id, own.id) IS NULL OR EXISTS (FROM visits WHERE has_undotted_icd9)
             ) THEN [icd_version_in(condition_source_value), written]
             WHEN standard.id IS NOT NULL THEN [standard.system, standard.code]
             WHEN own.id IS NOT NULL THEN [own.system, own.code]
-            ELSE [NULL, coalesce(condition_source_value, condition_concept_id || ' (OMOP)')]
+            ELSE [NULL, coalesce(given(condition_source_value), condition_concept_id || ' (OMOP)')]
         END AS coding
-    FROM condition_occurrence
-    LEFT JOIN codes AS own ON own.id = read_id(condition_source_concept_id)
-    LEFT JOIN codes AS standard ON standard.id = read_id(condition_concept_id)
+    FROM (FROM condition_occurrence UNION ALL BY NAME FROM other_diagnoses) AS filed
+    LEFT JOIN diagnosis_concepts AS own ON own.id = read_id(condition_source_concept_id)
+    LEFT JOIN diagnosis_concepts AS standard ON standard.id = read_id(condition_concept_id)
 )
 
 SELECT
@@ -42,13 +39,13 @@ SELECT
     -- A subtype also counts as the condition that studies list.
     unnest(list_append(parent_codes, coding[2])) AS code,
     CASE
-        -- Primary diagnosis, and primary discharge diagnosis.
-        WHEN read_id(condition_status_concept_id) IN ('32902', '32903') THEN 1
-        -- Until 2020, the type said so: primary condition, and primary or first on an inpatient claim.
-        WHEN read_id(condition_type_concept_id) IN ('44786627', '38000183', '38000184', '38000199', '38000200') THEN 1
+        WHEN is_primary(condition_status_concept_id, condition_type_concept_id) THEN 1
+        -- Only conditions have a status. A stay for radiotherapy, chemotherapy or rehabilitation lists that first.
+        WHEN has_primary IS NULL AND regexp_matches(coding[2], '^(Z51\.?[01]|V58\.?[01]|V57)') THEN 1
     END AS rank,
     -- A billed diagnosis is dated to the visit's start, long before it was known.
-    if(visit_occurrence_id IS NULL, coalesce(condition_start_datetime, condition_start_date), NULL) AS recorded_at
+    if(given(visit_occurrence_id) IS NULL, time_or_date(condition_start_datetime, condition_start_date), NULL) AS recorded_at
 FROM conditions
+LEFT JOIN (FROM visits WHERE has_primary) AS ranked ON visit_id = read_id(visit_occurrence_id)
 LEFT JOIN (SELECT id, list(parent_code) AS parent_codes FROM subtypes GROUP BY id) AS parents
     ON parents.id = if(coding[1] = 'snomed', read_id(condition_concept_id), NULL)

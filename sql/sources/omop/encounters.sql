@@ -10,40 +10,25 @@ WITH visits AS (
             ELSE kind_concepts
         END AS kind,
         concept_id(coalesce(discharged_to_concept_id, discharge_to_concept_id)) AS destination_concept,
-        without_blanks(coalesce(discharged_to_source_value, discharge_to_source_value)) AS destination_text,
-        coalesce(visit_start_datetime, visit_start_date) AS started_at,
-        coalesce(visit_end_datetime, visit_end_date) AS stated_end
+        given(coalesce(discharged_to_source_value, discharge_to_source_value)) AS destination_text,
+        -- Concept 0 is both "home" and "not mapped", so alone it says nothing.
+        nullif(concat_ws('|', destination_concept, destination_text), '') AS destination
     FROM visit_occurrence
     LEFT JOIN visit_parents ON child_id = read_id(visit_concept_id)
-),
-
--- Emergency visits to "a hospital" that a stay here follows within six hours. A date may stand for any hour of it.
-with_a_stay AS (
-    SELECT visit.visit_occurrence_id
-    FROM (FROM visits WHERE kind_of(kind) IN ('inpatient', 'observation')) AS stay
-    JOIN (
-        FROM visits WHERE destination_concept IN ('8717', '38004279', '38004515') AND kind_of(kind) = 'emergency'
-    ) AS visit USING (person_id)
-    WHERE known_at(read_time(stay.started_at), NULL) >= read_time(visit.started_at)
-        AND read_time(stay.started_at) <= CASE
-            WHEN is_midnight(read_time(stay.started_at)) OR is_midnight(read_time(visit.stated_end))
-                THEN known_at(read_time(visit.stated_end), NULL)
-            ELSE hours_after(read_time(visit.stated_end), 6)
-        END
 )
 
 SELECT
     *,
     visit_occurrence_id AS encounter_id,
     person_id AS patient_id,
+    time_or_date(visit_start_datetime, visit_start_date) AS started_at,
     -- The model requires an end, so the type "still patient" marks one that is only the date of the extract.
-    if(read_id(visit_type_concept_id) = '32220', NULL, stated_end) AS ended_at,
+    if(read_id(visit_type_concept_id) = '32220', NULL, time_or_date(visit_end_datetime, visit_end_date)) AS ended_at,
     CASE
         -- The model has no concept for "admitted". From the emergency room, "inpatient visit" is the stay that follows.
         WHEN destination_concept = '9201' AND kind_of(kind) = 'emergency' THEN 'admitted'
-        WHEN visit_occurrence_id IN (FROM with_a_stay) THEN 'admitted'
-        -- Concept 0 is both "home" and "not mapped", so alone it says nothing.
-        ELSE nullif(concat_ws('|', destination_concept, destination_text), '')
+        WHEN is_known_destination(destination) THEN destination
+        ELSE coalesce(destination_text, destination_concept)
     END AS disposition,
     care_site_id AS site
 FROM visits

@@ -4,9 +4,9 @@ SELECT
     visit_occurrence_id AS encounter_id,
     coalesce(loinc.code, measurement_source_value, measurement_concept_id) AS measure,
     value_as_number AS value,
-    coalesce(ucum.code, unit_source_value, concept_id(unit_concept_id)) AS unit,
-    coalesce(measurement_datetime, measurement_date) AS measured_at
+    coalesce(ucum.code, given(unit_source_value), concept_id(unit_concept_id)) AS unit,
+    time_or_date(measurement_datetime, measurement_date) AS measured_at
 FROM measurement
 LEFT JOIN loinc_concepts AS loinc ON loinc.id = read_id(measurement_concept_id)
 LEFT JOIN ucum_concepts AS ucum ON ucum.id = read_id(unit_concept_id)
-WHERE value_as_number IS NOT NULL
+WHERE given(value_as_number) IS NOT NULL

@@ -1,7 +1,7 @@
 -- Only the year of birth is required. Without more, birth is on the first of the month or of the year.
 -- Of several deaths the latest counts, as THEMIS allows: an earlier one would reject the stays after it.
 WITH deaths AS (
-    SELECT read_id(person_id) AS person_id, without_blanks(coalesce(death_datetime, death_date)) AS death_at
+    SELECT read_id(person_id) AS person_id, time_or_date(death_datetime, death_date) AS death_at
     FROM death
     WHERE death_at IS NOT NULL
     QUALIFY NOT is_placeholder(death_at) OR count(*) OVER (PARTITION BY person_id) = 1
@@ -10,8 +10,9 @@ WITH deaths AS (
 SELECT
     person.person_id AS patient_id,
     coalesce(
-        birth_datetime,
-        read_id(year_of_birth) || '-' || coalesce(read_id(month_of_birth), '1') || '-' || coalesce(read_id(day_of_birth), '1')
+        given(birth_datetime),
+        read_id(year_of_birth) || '-' || coalesce(read_id(given(month_of_birth)), '1')
+            || '-' || coalesce(read_id(given(day_of_birth)), '1')
     ) AS birth_date,
     coalesce(concept_id(gender_concept_id), gender_source_value) AS sex,
     CASE read_id(race_concept_id)
@@ -28,6 +29,9 @@ SELECT
         ELSE ethnicity_source_value
     END AS ethnicity,
     death_at,
+    read_id(person.person_id) IN (
+        SELECT read_id(person_id) FROM death WHERE time_or_date(death_datetime, death_date) IS NULL
+    ) AS deceased,
     -- Each death gives a version of the person, and staging keeps the latest in any spelling of dates.
     death_at AS updated_at
 FROM person

@@ -28,6 +28,6 @@ SELECT
     person_id AS patient_id,
     visit_occurrence_id AS encounter_id,
     coding[1] AS system,
-    coalesce(coding[2], procedure_source_value, procedure_concept_id) AS code,
-    coalesce(procedure_datetime, procedure_date) AS performed_at
+    coalesce(coding[2], given(procedure_source_value), procedure_concept_id) AS code,
+    time_or_date(procedure_datetime, procedure_date) AS performed_at
 FROM procedures

@@ -5,6 +5,9 @@ SELECT parts.*
 REPLACE (
     {% if table.name == "patients" %}
     coalesce(parts.death_at, merges.death_at) AS death_at,
+    if(
+        bool_or(parts.deceased AND parts.patient_id <> survivor_id) OVER (PARTITION BY survivor_id), true, parts.deceased
+    ) AS deceased,
     {% endif %}
     coalesce({{ "moves.patient_id, " if moves }}{{ merged_id }}) AS patient_id
 )

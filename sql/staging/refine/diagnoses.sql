@@ -6,6 +6,8 @@ WITH with_system AS (
         coalesce(system, CASE
             WHEN regexp_full_match(code, '\d{6,18}') THEN 'snomed'
             WHEN regexp_full_match(code, '\d{1,3}\.\d{0,2}|\d{3,5}|[Ee]\d{3}\.\d') THEN 'icd9'
+            -- ICD-10's V codes are external causes, which are never the principal diagnosis.
+            WHEN rank = 1 AND regexp_full_match(code, '[Vv]\d\d\.?\d{0,2}') THEN 'icd9'
             WHEN regexp_full_match(code, '(?i)([A-DF-UW-Z]\d|QA\d|[EV]\d\d\.\w{3}|E\d\d\.|E0[4-9]|E[1-7]\d)[\w.]{0,6}|E\d\d')
                 THEN 'icd10'
         END) AS system
