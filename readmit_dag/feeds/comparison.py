@@ -37,8 +37,10 @@ def compare(
 def _of_newest_rows(
     tonight: Profile, earlier: Sequence[Profile], accepted: Mapping[str, date], limits: CheckLimits
 ) -> list[Finding]:
-    findings, share_of_level = [], 1 / len(tonight.tables)
+    findings = []
     for name in tonight.tables:
+        # Encounters have half of each check's level, and the other tables share the rest.
+        share_of_level = 1 / 2 if name == "encounters" else 1 / 2 / (len(tonight.tables) - 1)
         newest = newest_of(name, tonight, earlier, accepted)
         findings += changed_columns(newest, share_of_level)
         if name != DEATHS:

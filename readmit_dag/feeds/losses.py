@@ -25,6 +25,13 @@ _SPANS = (1, 3, 7, 28, RECENT_DAYS)
 _UNEVENNESS = 3
 
 
+def emptied(table: str, column: str, filled_before: int, filled: int) -> Finding | None:
+    if filled or filled_before < _FEWEST_LOST:
+        return None
+    text = f"In {table}, {column} is empty, and was filled in the last release."
+    return Finding(check="blank", subject=f"{table}.{column}", text=text)
+
+
 @dataclass(frozen=True)
 class Losses:
     tonight: Profile
@@ -91,14 +98,14 @@ class Losses:
             (then, now), gone = self._tables(name), self._rows_gone(name)
             for column in (column for column in now.filled if column in then.filled and now.rows):
                 before, filled = then.filled[column], now.filled[column]
-                is_emptied = not filled and before >= _FEWEST_LOST and (before > gone or name == "patients")
-                if is_emptied or before - filled - gone > max(2 * _FEWEST_LOST, _SHARE_OF_A_COLUMN * before):
-                    state = (
-                        f"filled in {filled / before:.0%} as many rows as"
-                        if filled
-                        else "empty, and was filled"
+                if found := emptied(name, column, before, filled):
+                    # A column that is no longer in use rolls out of the window with its rows.
+                    yield from [found] if before > gone or name == "patients" else []
+                elif before - filled - gone > max(2 * _FEWEST_LOST, _SHARE_OF_A_COLUMN * before):
+                    lost = f"{1 - filled / before:.0%}"
+                    text = (
+                        f"In {name}, {column} has lost {lost} of the values that it had in the last release."
                     )
-                    text = f"In {name}, {column} is {state} in the last release."
                     yield Finding(check="blank", subject=f"{name}.{column}", text=text)
 
     def _rolled_until(self, name: str) -> date:

@@ -82,7 +82,8 @@ class Newest:
         first, settled = (np.bincount(weekdays, each[nights], 7) for each in (first_counts, settled_counts))
         has_late_weekday = ((settled >= 5) & (first < settled / 4)).any()
         is_unproved = self.name in _ENTERED_LATER and len(set(weekdays)) < 7
-        if first.sum() >= settled.sum() / 2 and not (has_late_weekday or is_unproved):
+        lags = first.sum() < settled.sum() / 2 - np.sqrt(settled.sum()) / 2
+        if not (lags or has_late_weekday or is_unproved):
             return Reference(nights, 0)
         if (weekdays == 0).any():
             return Reference(nights[weekdays == 0], _HOLIDAY_DELAY)
@@ -90,9 +91,11 @@ class Newest:
 
 
 def weekday_means(counts: np.ndarray, usual: slice) -> np.ndarray:
-    """By age modulo 7, which stands for the weekday."""
-    weekdays = np.arange(RECENT_DAYS)[usual] % 7
-    return np.bincount(weekdays, counts[usual], 7) / np.bincount(weekdays, minlength=7)
+    """By age modulo 7. They are drawn to their mean as far as chance explains their differences."""
+    weekdays, mean = np.arange(RECENT_DAYS)[usual] % 7, counts[usual].mean()
+    means = np.bincount(weekdays, counts[usual], 7) / np.bincount(weekdays, minlength=7)
+    by_chance, spread = mean * 7 / len(weekdays), means.var(ddof=1)
+    return mean + (means - mean) * (1 - by_chance / spread if spread > by_chance else 0)
 
 
 def newest_of(

@@ -42,25 +42,32 @@ def _lull(newest: Newest, series: Series, days: int, usual: slice) -> _Lull | No
     settled = weekdays[ages % 7]
     if count >= _QUIET_SHARE * settled[:days].sum():
         return None
-    then, settled_then = newest.then(series), weekdays[(newest.nights_ago[:, None] + ages) % 7]
-    reference = newest.reference(days, then[:, 0], settled_then[:, 0])
-    young = slice(max(0, days - reference.delay))
-    seen, due = then[reference.nights, young].sum(), settled_then[reference.nights, young].sum()
-    if not (seen and due):
-        return None
+    dispersion = chance.dispersion(counts[usual], settled[usual])
+    delay, arrived, evidence = _arrived_by_now(newest, series, days, weekdays, dispersion)
     closes = series.kind in _CLINICS or newest.name in _CLINICS
-    expected = min(1, seen / due) * _with_holidays(settled[reference.delay : days], weekdays, closes)
+    expected = arrived * _with_holidays(settled[delay:days], weekdays, closes)
     if count >= _QUIET_SHARE * expected:
         return None
-    dispersion = chance.dispersion(counts[usual], settled[usual])
-    # What is expected is itself a count, of days that the nights may share.
-    distinct = seen * min(
-        1, (np.ptp(newest.nights_ago[reference.nights]) + days) / days / len(reference.nights)
-    )
-    variance = dispersion * expected + expected**2 * (_SEASON**2 + dispersion / distinct)
-    return _Lull(
-        series, days, count, expected, chance.of_so_few(count, expected, variance) / chance.WINDOWS[days]
-    )
+    # What is expected comes from counts too, and is as uncertain as they are.
+    uncertainty = _SEASON**2 + dispersion / min(evidence, counts[usual].sum())
+    found = chance.of_so_few(count, expected, dispersion * expected + uncertainty * expected**2)
+    return _Lull(series, days, count, expected, found / chance.WINDOWS[days])
+
+
+def _arrived_by_now(
+    newest: Newest, series: Series, days: int, weekdays: np.ndarray, dispersion: float
+) -> tuple[int, float, float]:
+    """The delay to allow, the share of a window's rows that earlier nights had, and how many those were."""
+    then, settled = newest.then(series), weekdays[(newest.nights_ago[:, None] + np.arange(RECENT_DAYS)) % 7]
+    reference = newest.reference(days, then[:, 0], settled[:, 0])
+    young = slice(max(0, days - reference.delay))
+    # The windows of nights that follow each other hold the same days.
+    once = min(1, (np.ptp(newest.nights_ago[reference.nights]) + days) / days / len(reference.nights))
+    seen, due = (once * each[reference.nights, young].sum() for each in (then, settled))
+    if not (seen and due):
+        return reference.delay, 0, 0
+    is_all_there = not reference.delay and seen >= due - np.sqrt(dispersion * due)
+    return (0, 1, np.inf) if is_all_there else (reference.delay, min(1, seen / due), seen)
 
 
 def _finding(newest: Newest, lull: _Lull) -> Finding:

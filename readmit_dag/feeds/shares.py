@@ -1,6 +1,6 @@
 """A column that is blank in the newest rows, or whose values there are unlike those before."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -17,6 +17,8 @@ _BLANK_SHARE = 1 / 3
 _MOSTLY_FILLED = 0.8
 # A share is unlike another when they differ by both of these. Cohen calls an h of 0.8 large.
 _LEAST_DIFFERENCE, _LEAST_EFFECT = 0.25, 0.8
+# These decide who is on the list, and so have more of the level than other columns.
+_WEIGHTS = {"ended_at": 5, "disposition": 5}
 
 
 @dataclass(frozen=True)
@@ -99,8 +101,8 @@ def _changes(newest: Newest, share: _Share, windows: dict[int, slice]) -> Iterat
                 and _differs(share.series, part / whole, expected / whole)
             ):
                 daily = parts[:, usual].sum(0), wholes[:, usual].sum(0), settled @ wholes[:, usual]
-                # Days near each other are alike, so only weeks count as independent.
-                correlation = chance.correlation_within_days(*daily) / np.ceil(days / 7) + 1 / (compared + 1)
+                # Days near each other are alike, so a long weekend counts as one.
+                correlation = chance.correlation_within_days(*daily) / np.ceil(days / 4) + 1 / (compared + 1)
                 likely = (expected / whole * compared + 0.5) / (compared + 1)
                 odd = (part, whole, likely) if is_low else (whole - part, whole, 1 - likely)
                 found = chance.of_so_small_a_part(*odd, correlation) / chance.WINDOWS[days]
@@ -165,14 +167,13 @@ def changed_columns(newest: Newest, share_of_level: float) -> list[Finding]:
     by_column = defaultdict(list)
     for share in _shares(newest) if newest.earlier else ():
         by_column[share.series.column].append(share)
-    findings = []
+    findings, weights = [], {column: _WEIGHTS.get(column, 1) for column in by_column}
     for column, shares in by_column.items():
         windows, changes = newest.windows(f"{newest.name}.{column}"), []
+        breadths = Counter(_breadth(share.series) for share in shares)
+        of_column = share_of_level * weights[column] / sum(weights.values())
         for share in shares:
-            # Half of a column's level goes to its being filled in the table as a whole.
-            weight = (
-                share_of_level / len(by_column) / (2 if share.series == Series(column) else 2 * len(shares))
-            )
+            weight = of_column / len(breadths) / breadths[_breadth(share.series)]
             for change in _changes(newest, share, windows):
                 level = chance.STOP_LEVEL if change.is_blank else chance.WARNING_LEVEL
                 changes += [change] if change.chance < level * weight else []
@@ -180,3 +181,8 @@ def changed_columns(newest: Newest, share_of_level: float) -> list[Finding]:
             plainest = min(changes, key=lambda each: (not _stops(newest, each), each.chance))
             findings.append(_finding(newest, plainest))
     return findings
+
+
+def _breadth(series: Series) -> tuple[bool, ...]:
+    """Each breadth has an equal part of a column's level, so that many narrow series weaken no broad one."""
+    return tuple(map(bool, series))

@@ -1,4 +1,4 @@
-"""The blocking check of a step's output, against the suites in `expectations/`."""
+"""The blocking check of a step's output, against the built-in suites and the project's own."""
 
 import json
 from abc import abstractmethod
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from readmit_dag.pipeline.step import CachedStep
 from readmit_dag.resources import resource
+from readmit_dag.staging.own_suites import own_suites
 from readmit_dag.storage.summaries import Summary
 
 
@@ -19,6 +20,11 @@ class ProfiledStep(CachedStep):
     def all_findings(self) -> list[Summary]:
         """What the step itself and its check have counted."""
         return self.summary.get("findings", []) + (self.check.summary["findings"] if self.check else [])
+
+    def warnings(self) -> dict[str, list[str]]:
+        """Those of the project's own suites, which someone has asked to hear of."""
+        findings = self.check.summary["findings"] if self.check else []
+        return {"own": [f"{each['check_name']}. {each['advice']}" for each in findings if each["is_own"]]}
 
     def limits(self) -> dict[str, object]:
         """Values for the suites' parameters."""
@@ -34,6 +40,7 @@ class ExpectationCheck(CachedStep):
         super().__init__(subject.run, f"checks/{subject.name}", [subject])
         self.subject = subject
         self.suites = [json.loads(resource(f"expectations/{name}.json").read_text()) for name in suite_names]
+        self.suites += own_suites(self.project, subject.name)
         self.description = " ".join(suite["notes"] for suite in self.suites)
 
     def inputs(self) -> object:

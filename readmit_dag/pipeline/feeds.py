@@ -17,6 +17,7 @@ from readmit_dag.pipeline.step import CachedStep, Run, Step
 from readmit_dag.resources import resource
 from readmit_dag.staging.findings import in_a_line
 from readmit_dag.storage.hashing import digest
+from readmit_dag.storage.releases import current_link
 from readmit_dag.storage.summaries import Summary
 
 _CAUSES_SHOWN = 3
@@ -83,13 +84,17 @@ class FeedsStep(Step):
 
     def _compare(self, tonight: Profile, accepted: dict[str, date]) -> list[Finding]:
         from readmit_dag.feeds.comparison import compare
+        from readmit_dag.feeds.released import emptied_since_release
 
-        return compare(tonight, earlier_profiles(self.project.output), accepted, self.project.settings.checks)
+        earlier = earlier_profiles(self.project.output)
+        findings = compare(tonight, earlier, accepted, self.project.settings.checks)
+        return findings if earlier else [*emptied_since_release(self.project, tonight), *findings]
 
     @cached_property
     def _stops(self) -> list[Finding]:
-        # With no earlier night, only rejected encounters can stop a run. So a first preview needs no profile.
-        if self._last is None and self.checked.staged["encounters"].summary["rejected"] < FEWEST_REJECTED:
+        # Only rejected encounters can stop a first night. Without those, a preview needs no profile.
+        is_first = self._last is None and not current_link(self.project.output).exists()
+        if is_first and self.checked.staged["encounters"].summary["rejected"] < FEWEST_REJECTED:
             return []
         return [self._with_causes(found) for found in self._verdict.stops]
 

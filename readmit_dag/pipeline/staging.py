@@ -101,9 +101,9 @@ class StagedStep(ProfiledStep):
         super().__init__(extract.run, f"staged/{extract.table.name}", [extract, *referenced])
         self.extract, self.table, self.referenced = extract, extract.table, referenced
         self.description = self.table.description
-        own_suites = sorted(resource("expectations/staged").glob(f"{self.table.name}.*json"))
+        of_table = sorted(resource("expectations/staged").glob(f"{self.table.name}.*json"))
         self.check = ExpectationCheck(
-            self, "staged/row_counts", *(f"staged/{path.stem}" for path in own_suites)
+            self, "staged/row_counts", *(f"staged/{path.stem}" for path in of_table)
         )
 
     @property
@@ -133,7 +133,8 @@ class StagedStep(ProfiledStep):
 
     def limits(self) -> dict[str, object]:
         released = release_summary(current_link(self.project.output)).get("staged_rows", {})
-        return row_limits(self.output, self.project.settings.checks, released.get(self.table.name, 0))
+        rows_before = 0 if self.run.accept else released.get(self.table.name, 0)
+        return row_limits(self.output, self.project.settings.checks, rows_before)
 
     def wording(self) -> dict[str, object]:
         errors = (found for found in self.summary["findings"] if found["severity"] == "error")

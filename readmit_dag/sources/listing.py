@@ -1,8 +1,11 @@
 """Which files of the source folder belong to a table. One that only resembles it is never guessed at."""
 
+import os
 import re
+import stat
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import NoReturn
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.sources.ordering import MONTH_NAME
@@ -23,10 +26,33 @@ def is_readable(path: Path) -> bool:
 
 def list_files(root: Path, output: Path) -> list[Path]:
     """Relative to the root, in order of name, and without hidden files, notes and checksums."""
-    found = (path for path in root.rglob("*") if not path.is_relative_to(output) and path.is_file())
-    relative = (path.relative_to(root) for path in found if path.suffix.lower() not in _NOT_DATA)
-    visible = (path for path in relative if not any(part[0] in ".~_" for part in path.parts))
-    return sorted(visible, key=lambda path: (path.name, path))
+    found = []
+    for folder, folders, files in os.walk(root, onerror=_refuse):
+        folders[:] = [name for name in folders if _is_visible(name) and Path(folder, name) != output]
+        for path in (Path(folder, name) for name in files if _is_visible(name)):
+            if path.suffix.lower() not in _NOT_DATA and _is_file(path):
+                found.append(path.relative_to(root))
+    return sorted(found, key=lambda path: (path.name, path))
+
+
+def _is_visible(name: str) -> bool:
+    """Only root can read the `lost+found` at the top of a file system."""
+    return name[0] not in ".~_" and name != "lost+found"
+
+
+def _is_file(path: Path) -> bool:
+    """A link to a share that is not mounted is an error, and not one file fewer."""
+    try:
+        return stat.S_ISREG(path.stat().st_mode)
+    except OSError as error:
+        _refuse(error)
+
+
+def _refuse(error: OSError) -> NoReturn:
+    raise ReadmitError(
+        f"{error.filename} can't be read ({error.strerror}), so part of the extract may be missing. "
+        "Let this user read it, mount what it links to, or move it out of the source folder."
+    ) from None
 
 
 def matching(files: list[Path], pattern: str) -> list[Path]:

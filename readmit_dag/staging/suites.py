@@ -9,9 +9,12 @@ from typing import Any
 import great_expectations as gx
 import pandas as pd
 from great_expectations.data_context.types.base import ProgressBarsConfig
+from great_expectations.exceptions import GreatExpectationsError
 
 from readmit_dag.database import connect, identifier
+from readmit_dag.errors import ReadmitError
 from readmit_dag.settings.project import Project
+from readmit_dag.settings.toml_files import suggest
 from readmit_dag.staging.findings import place
 from readmit_dag.storage.summaries import Summary
 
@@ -37,6 +40,10 @@ def run_suites(
     for suite in suites:
         is_of_profile = suite["meta"]["reads"] == "profile"
         frame = pd.DataFrame([profile]) if is_of_profile else _columns(project, suite, rows_query)
+        if absent := [name for name in suite["meta"].get("columns", ()) if name not in frame]:
+            advice = suggest(absent[0], frame.columns)
+            failures.append(f'{suite["name"]}: {facts["subject"]} has no column "{absent[0]}". {advice}')
+            continue
         for result in _validate(suite, frame, dict(limits)):
             if result.success:
                 continue
@@ -47,22 +54,26 @@ def run_suites(
             name, column = expectation.meta.get("name", expectation.type), expectation.meta.get("column")
             header = facts.get("headers", {}).get(column, column)
             where = place(facts["subject"], header)
-            advice = expectation.description.format(**facts, count=count)
+            failing = f"Rows that fail it: {count:,}. " if count else ""
+            advice = expectation.description.format(**facts, count=count, failing=failing)
             if result.exception_info.get("raised_exception") is not False:
                 failures.append(f'{where}: the check for "{name}" crashed, so nothing is proved.')
             elif expectation.severity.value == "critical":
                 failures.append(f"{where}: {name}. {advice}")
             else:
                 counted = {"check_name": name, "severity": "warning", "rows": count, "is_consequence": True}
-                counted["stops_studies"] = expectation.meta.get("stops_studies", False)
+                counted |= {flag: expectation.meta.get(flag, False) for flag in ("stops_studies", "is_own")}
                 findings.append(counted | {"file": facts["subject"], "column_name": header, "advice": advice})
     expectations = sum(len(suite["expectations"]) for suite in suites)
     return {"expectations": expectations, "findings": findings, "failures": failures}
 
 
 def _columns(project: Project, suite: Suite, rows_query: str) -> pd.DataFrame:
-    columns = ", ".join(map(identifier, suite["meta"]["columns"]))
+    """All of them where the suite names one that is not there, so that the nearest can be suggested."""
+    named = suite["meta"]["columns"]
     with connect(project) as database:
+        reads_all = suite["meta"].get("reads_all_columns") or set(named) - set(database.columns(rows_query))
+        columns = "*" if reads_all or not named else ", ".join(map(identifier, named))
         return database.connection.sql(f"SELECT {columns} FROM ({rows_query})").df()
 
 
@@ -78,8 +89,13 @@ def _whole_frame() -> Any:
 
 def _validate(suite: Suite, frame: pd.DataFrame, parameters: dict[str, object]) -> list[Any]:
     batch = _whole_frame().get_batch({"dataframe": frame})
+    try:
+        loaded = gx.ExpectationSuite(**json.loads(json.dumps(suite)))
+    except (GreatExpectationsError, ValueError, TypeError) as error:
+        # No row has been read yet, so the error can quote only the suite.
+        raise ReadmitError(f"{suite['name']}: {' '.join(str(error).split())}") from None
     return batch.validate(
-        gx.ExpectationSuite(**json.loads(json.dumps(suite))),
+        loaded,
         expectation_parameters=parameters,
         result_format={"result_format": "BASIC", "partial_unexpected_count": 0},
     ).results

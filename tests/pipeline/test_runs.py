@@ -119,7 +119,7 @@ def test_a_failed_study_keeps_its_last_unit_and_holds_back_no_other(project):
 
 
 def test_a_study_that_was_not_selected_keeps_its_unit_marked_with_its_extract(project):
-    keep_lines(project / "extract/procedures.csv", 5_700)
+    write_files(project, {"extract/patients_2.csv": "patient_id,birth_date\nnew,1950-01-01\n"})
     readmit("run", project, "--study", "rare")
     assert statuses(project) == {"stays": "kept", "rare": "too_few_events"}
     assert warehouse(project, 'SELECT count(DISTINCT "extract") FROM results.provenance') == [(2,)]
