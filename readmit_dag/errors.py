@@ -19,6 +19,16 @@ class NotBuiltError(ReadmitError):
     """A step was asked for before a step that it reads."""
 
 
+class DamagedStateError(ReadmitError):
+    """A file in `output/state/` is not as it was written, and can't be made again."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"{path} is damaged or missing. Restore it from a backup. "
+            "Without one, `readmit models --set-damaged-aside` lets the next run go on without it."
+        )
+
+
 def safe_message(error: BaseException) -> str:
     """Describe any error. Libraries quote rows in theirs, so of those only the type and place are told."""
     if isinstance(error, ReadmitError):

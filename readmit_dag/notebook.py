@@ -18,7 +18,7 @@ from readmit_dag.storage.releases import (
     COHORT_FILE,
     FEATURES_FILE,
     WAREHOUSE_FILE,
-    latest_release,
+    published_file,
     study_folder,
 )
 from readmit_dag.storage.summaries import RESULTS_FOLDER
@@ -52,7 +52,7 @@ class OpenProject:
 
     def worklist(self) -> pl.DataFrame:
         """As `results.worklist`: every study's list, highest risk first."""
-        with open_warehouse(self._project, latest_release(self._project.output) / WAREHOUSE_FILE) as database:
+        with open_warehouse(self._project, published_file(self._project.output, WAREHOUSE_FILE)) as database:
             return database.frame("FROM results.worklist ORDER BY study, rank")
 
     def model(self, study: str) -> Scorer:
@@ -81,7 +81,7 @@ class OpenProject:
 
     def _published(self, study: str, file: str, what: str) -> pl.DataFrame:
         (name,) = self._project.chosen_studies([study])
-        path = study_folder(latest_release(self._project.output), name) / file
+        path = published_file(self._project.output, study_folder(Path(), name) / file)
         if not path.exists():
             raise ReadmitError(
                 f"{name} has no published {what}. `readmit run` makes them, given enough events."

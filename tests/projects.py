@@ -1,11 +1,13 @@
 """Fixtures: a small simulated project that has run once, and a page in a browser."""
 
 import shutil
+import subprocess
+import tarfile
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.support import chromium, readmit, write_files
+from tests.support import ROOT, chromium, readmit, write_files
 
 TWO_STUDIES = {
     "studies/stays.toml": 'extends = "heart_failure_30d"\nrecipe = "yardsticks"\nfeature_sets.rule = []\n',
@@ -29,6 +31,28 @@ def finished_project(tmp_path_factory):
 def project(finished_project, tmp_path):
     """A copy of a project that has run once: `stays` has a model, and `rare` too few events."""
     return shutil.copytree(finished_project, tmp_path / "copy", symlinks=True)
+
+
+def unpack_first_release(folder):
+    """The project that `registry/format_1/make.py` describes."""
+    with tarfile.open(ROOT / "tests/registry/format_1/project.tar.xz") as archive:
+        archive.extractall(folder, filter="tar")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def finished_tiny_project(tmp_path_factory):
+    folder = unpack_first_release(tmp_path_factory.mktemp("tiny") / "[a=1]")
+    readmit("run", folder)
+    return folder
+
+
+@pytest.fixture
+def tiny(finished_tiny_project, tmp_path):
+    """A quicker project that has run. Of `stays`, `windows` and `table`, the first has a pinned model."""
+    # Unlike `copytree`, this keeps the hard links between the store and the release.
+    subprocess.run(["cp", "-a", finished_tiny_project, tmp_path / "tiny"], check=True)
+    return tmp_path / "tiny"
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from typing import Any
 from readmit_dag.database import Database, identifier, open_warehouse, sql
 from readmit_dag.errors import ReadmitError
 from readmit_dag.settings.project import load_project
-from readmit_dag.storage.releases import WAREHOUSE_FILE, latest_release
+from readmit_dag.storage.releases import WAREHOUSE_FILE, published_file
 
 
 def _label(row: dict[str, Any]) -> str:
@@ -65,7 +65,7 @@ def _of_encounter(database: Database, studies: list[str]) -> str:
 
 def explain_encounter(encounter: str, folder: Path) -> list[str]:
     project = load_project(folder)
-    with open_warehouse(project, latest_release(project.output) / WAREHOUSE_FILE) as database:
+    with open_warehouse(project, published_file(project.output, WAREHOUSE_FILE)) as database:
         database.set(asked=encounter)
         listed = database.rows(
             "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'cohorts' ORDER BY ALL"

@@ -178,12 +178,18 @@ def models(
     pin: Annotated[str | None, typer.Option(metavar="MODEL", help="Keep this model in service.")] = None,
     back: Annotated[bool, typer.Option("--back", help="Pin the model that was in service before.")] = False,
     unpin: Annotated[bool, typer.Option("--unpin", help="Let the newest model take over again.")] = False,
+    renamed_from: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Give the study the history of its former name.")
+    ] = None,
+    set_damaged_aside: Annotated[
+        bool, typer.Option("--set-damaged-aside", help="Go on without the damaged files in output/state.")
+    ] = False,
 ) -> None:
     """List the models, or choose which is in service."""
     from readmit_dag.cli.models import manage_models
 
     with _plain_errors():
-        manage_models(folder, study, pin, back, unpin)
+        manage_models(folder, study, pin, back, unpin, renamed_from, set_damaged_aside)
 
 
 @app.command()

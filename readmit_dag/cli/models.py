@@ -4,8 +4,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from readmit_dag.cli.console import say, show_table
-from readmit_dag.errors import SettingsError
+from readmit_dag.errors import DamagedStateError, SettingsError
 from readmit_dag.registry import service as operations
+from readmit_dag.registry.damage import set_damaged_aside
+from readmit_dag.registry.renaming import absent_studies, carry_over, left_behind
 from readmit_dag.registry.state import Registry
 from readmit_dag.settings.project import Project, load_project
 from readmit_dag.storage.lock import project_lock
@@ -17,6 +19,10 @@ def _list(project: Project, studies: list[str]) -> None:
         registry = Registry(project.output, study)
         service, serving = registry.service(), registry.in_service()
         for model in registry.models():
+            if file := model.damaged_file():
+                rows.append([study, model.id, "", "", "", "damaged"])
+                remarks.append(str(DamagedStateError(file)))
+                continue
             record = model.record
             status = ("pinned" if service and service.is_pinned else "in service") if model == serving else ""
             auroc = f"{record['out_of_fold_auroc']:.3f}"
@@ -26,25 +32,39 @@ def _list(project: Project, studies: list[str]) -> None:
                 f"{study}: {service.model} is {'in' if serving else 'out of'} service because {service.why}."
             )
     show_table(["Study", "Model", "Trained", "Candidate", "Out-of-fold AUROC", "Status"], rows)
-    for remark in remarks:
+    for remark in [*dict.fromkeys(remarks), *map(left_behind, absent_studies(project))]:
         say(remark)
 
 
-def manage_models(folder: Path, study: str | None, pin: str | None, back: bool, unpin: bool) -> None:
+def manage_models(
+    folder: Path,
+    study: str | None,
+    pin: str | None,
+    back: bool,
+    unpin: bool,
+    renamed_from: str | None,
+    sets_aside: bool,
+) -> None:
     project = load_project(folder)
     studies = project.chosen_studies([study] if study else [])
     if not (project.output / "state").exists():
         raise SettingsError("This project has no models yet. Run `readmit run` first.")
-    changes = [bool(pin), back, unpin].count(True)
+    changes = [bool(pin), back, unpin, bool(renamed_from)].count(True)
     if changes > 1 or (changes and not study):
-        raise SettingsError("Give --study, and one of --pin, --back and --unpin.")
+        raise SettingsError("Give --study, and one of --pin, --back, --unpin and --renamed-from.")
+    if sets_aside:
+        with project_lock(project):
+            moved = set_damaged_aside(project.output, datetime.now(UTC))
+        say("\n".join(f"Set aside: {path}" for path in moved) or "There was no damaged file to set aside.")
     if changes and study:
         with project_lock(project):
             registry, now = Registry(project.output, study), datetime.now(UTC)
-            if pin:
+            if renamed_from:
+                carry_over(project, renamed_from, study)
+            elif pin:
                 operations.pin(registry, pin, now)
             else:
                 (operations.go_back if back else operations.unpin)(registry, now)
     _list(project, studies)
-    if changes:
+    if changes or sets_aside:
         say("The worklist, the form and the report change with the next `readmit run`.")

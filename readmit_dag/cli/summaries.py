@@ -95,7 +95,9 @@ def show_studies(graph: Graph, release: ReleaseStep, studies: Sequence[str]) -> 
             remarks += _on_model(name, steps, graph.built)
     if rows:
         show_table(headers, rows)
-    for remark in dict.fromkeys(remarks):
+    if mended := graph.run.mended:
+        remarks.append(f"{mended[0]} was damaged or missing. It was made again, with any other that was.")
+    for remark in dict.fromkeys([*remarks, *release.remarks]):
         say(remark)
 
 

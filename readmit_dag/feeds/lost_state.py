@@ -6,7 +6,7 @@ import duckdb
 
 from readmit_dag.database import open_warehouse
 from readmit_dag.errors import ReadmitError
-from readmit_dag.registry.state import state_folder
+from readmit_dag.registry.state import SET_ASIDE_FOLDER, state_folder
 from readmit_dag.settings.project import Project
 from readmit_dag.storage.releases import DESCRIPTION_FILE, SCORER_FOLDER, WAREHOUSE_FILE, current_link
 
@@ -24,7 +24,8 @@ def _release_drew_on_state(project: Project) -> bool:
 def require_state(project: Project) -> None:
     state = state_folder(project.output)
     has_release = current_link(project.output).exists()
-    if has_release and not any(state.glob("models/*/[0-9]*")) and _release_drew_on_state(project):
+    has_models = any(any(each.glob("models/*/[0-9]*")) for each in (state, state / SET_ASIDE_FOLDER))
+    if has_release and not has_models and _release_drew_on_state(project):
         raise ReadmitError(
             f"{state} is missing or holds no model, though the last release had models or scores. "
             "Restore it from a backup. To go on with new models and without the past scores, "

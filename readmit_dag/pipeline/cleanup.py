@@ -5,7 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from readmit_dag.pipeline.step import Run
-from readmit_dag.storage.summaries import SUMMARY_FILE, read_summary
+from readmit_dag.storage.releases import release_summary
 
 # Someone may still be reading a release, or about to undo a change of settings.
 _RECENT = timedelta(days=1)
@@ -22,10 +22,11 @@ def _remove(folder: Path) -> None:
 
 def _clean_releases(run: Run) -> None:
     output = run.project.output
-    releases = sorted(output.glob(f"releases/[!.]*/{SUMMARY_FILE}"), key=lambda path: -path.stat().st_mtime)
+    folders = (folder for folder in output.glob("releases/[!.]*/") if folder.name != "staged")
+    releases = sorted(folders, key=lambda folder: -folder.stat().st_mtime)
     linked = {link.resolve() for link in output.iterdir() if link.is_symlink()}
     needed: set[str] = set()
-    for position, folder in enumerate(summary.parent for summary in releases):
+    for position, folder in enumerate(releases):
         if (
             position >= run.project.settings.keep_releases
             and folder.resolve() not in linked
@@ -33,7 +34,7 @@ def _clean_releases(run: Run) -> None:
         ):
             _remove(folder)
         else:
-            needed.update(read_summary(folder)["_staged_keys"])
+            needed.update(release_summary(folder).get("_staged_keys", []))
     for staged in output.glob("releases/staged/*/[!.]*"):
         if staged.name not in needed:
             _remove(staged)

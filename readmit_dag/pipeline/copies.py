@@ -11,9 +11,18 @@ from readmit_dag.storage.files import file_written_atomically, write_text_atomic
 _OURS = ".readmit-reports.json"
 
 
+def _ours(record: Path) -> set[str]:
+    try:
+        return set(json.loads(record.read_text())) if record.exists() else set()
+    except (ValueError, TypeError):
+        raise ReadmitError(
+            f"{record} is damaged. Delete it and the copied reports beside it, and run again."
+        ) from None
+
+
 def _copy(reports: Path, target: Path) -> None:
     record = target / _OURS
-    ours = set(json.loads(record.read_text())) if record.exists() else set()
+    ours = _ours(record)
     # The index goes last, so that it never links to a page that is not there yet.
     names = sorted((path.name for path in reports.iterdir()), key=lambda name: name == "index.html")
     if taken := [name for name in names if name not in ours and (target / name).exists()]:

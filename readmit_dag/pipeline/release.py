@@ -4,16 +4,24 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from readmit_dag.database import connect, parquet
+from readmit_dag.errors import DamagedStateError
 from readmit_dag.nightly.published import KEPT, cautions_of, publish_list, read_lists
 from readmit_dag.pipeline.cleanup import clean_up
 from readmit_dag.pipeline.copies import copy_reports
+from readmit_dag.pipeline.deletions import DeletionsStep
 from readmit_dag.pipeline.intake import CheckedExtractStep, FeasibilityStep
 from readmit_dag.pipeline.step import Alerts, CachedStep, Run, Step
 from readmit_dag.pipeline.study_outputs import Stage, StudyOutputs
-from readmit_dag.pipeline.warehouse import read_aggregates, write_warehouse
+from readmit_dag.pipeline.warehouse import damaged_behind_views, read_aggregates, write_warehouse
+from readmit_dag.registry.damage import gone_since, write_inventory
+from readmit_dag.registry.deletions import publish_without_deleted
+from readmit_dag.registry.renaming import reminders
+from readmit_dag.registry.state import Registry
 from readmit_dag.storage.files import hard_link, point_link
 from readmit_dag.storage.hashing import digest
 from readmit_dag.storage.last_run import note_run
+from readmit_dag.storage.manifests import damaged_file
 from readmit_dag.storage.releases import (
     WORKLIST_CSV,
     WORKLIST_FILE,
@@ -46,19 +54,27 @@ class ReleaseContents(CachedStep):
         self.alerts = alerts
         self.stage: Stage = until or "reports"
         self.is_preview = until is not None
+        # By study that would keep its last files: one of them that is damaged.
+        self.lost: dict[str, Path] = {}
+
+    @cached_property
+    def deletions(self) -> DeletionsStep | None:
+        return DeletionsStep.if_any(self.checked)
 
     @cached_property
     def _entries(self) -> dict[str, Summary]:
         return {name: self._entry(name, steps) for name, steps in self.studies.items()}
 
     def _entry(self, name: str, steps: StudyOutputs) -> Summary:
-        """A study that failed or was not run keeps its last entry, and its last files."""
+        """A study that failed or was not run keeps its last entry, and its last files if they are whole."""
         if name not in self.failed and steps.is_ready(self.stage):
             key = digest([step.key for step in steps.until(self.stage)])
             return {"key": key} | (
                 {"headline": None, "status": "preview"} if self.is_preview else steps.facts()
             )
         last = {} if self.is_preview else release_summary(self.last).get("_units", {}).get(name, {})
+        if last and (file := damaged_file(self.last, f"{study_folder(Path(), name)}/")):
+            self.lost[name], last = file, {}
         status = "failed" if name in self.failed else "kept" if last.get("key") else "not_run"
         return {"key": None, "headline": None} | last | {"status": status}
 
@@ -76,7 +92,16 @@ class ReleaseContents(CachedStep):
             feasibility,
             self._unused_tables,
             self.alerts(),
+            self.deletions and self.deletions.summary["digest"],
+            [
+                file.parent.name
+                for name in self.studies
+                for file in Registry(self.project.output, name).score_files()
+            ],
         )
+
+    def damaged_file(self) -> Path | None:
+        return super().damaged_file() or damaged_behind_views(self.checked)
 
     @property
     def versions(self) -> Path:
@@ -86,11 +111,8 @@ class ReleaseContents(CachedStep):
         if self._entries[name]["status"] not in (*KEPT, "not_run"):
             return self.studies[name].files(self.stage)
         last = study_folder(self.last, name)
-        return {
-            str(path.relative_to(last)): path
-            for path in last.rglob("*")
-            if path.is_file() and not self.is_preview
-        }
+        kept = last.rglob("*") if self._entries[name]["key"] else ()
+        return {str(path.relative_to(last)): path for path in kept if path.is_file()}
 
     def build(self, folder: Path) -> Summary:
         entries = {name: self._add_study(name, entry, folder) for name, entry in self._entries.items()}
@@ -103,15 +125,24 @@ class ReleaseContents(CachedStep):
             "_staged_keys": [table.key for table in staged.values()],
             "_units": entries,
         }
-        write_warehouse(self.project, self.checked, entries, folder)
+        write_warehouse(
+            self.project, self.checked, entries, self.deletions.file if self.deletions else None, folder
+        )
         if not self.is_preview:
             self._write_pages(summary, folder)
+            write_inventory(self.project.output, self.studies, folder)
         return summary
 
     def _add_study(self, name: str, entry: Summary, release: Path) -> Summary:
         """Returns its entry, which for an earlier night's list counts who has since been left out."""
         files, folder = self._files(name), study_folder(release, name)
         listed = files.pop(WORKLIST_FILE, None)
+        # A prepared table's ids are its own, and may be mere row numbers.
+        if self.deletions and self.project.studies[name].cohort:
+            with connect(self.project) as database:
+                database.view("deleted", f"FROM {parquet(self.deletions.file)}")
+                for relative in [each for each in files if each.endswith(".parquet")]:
+                    publish_without_deleted(database, files.pop(relative), folder / relative)
         for relative, path in files.items():
             hard_link(path, folder / relative)
             if path.suffix == ".html":
@@ -158,14 +189,19 @@ class ReleaseStep(Step):
         self.link = link or (preview_link if self.is_preview else current_link)(self.project.output)
         self.contents = ReleaseContents(run, checked, studies, failed, until, self.link, alerts)
         self.is_out = False
+        # What the run's last lines say, and the part of it that `notify` is told.
+        self.remarks: list[str] = []
+        self._news: list[str] = []
+
+    @property
+    def _is_current(self) -> bool:
+        return self.link == current_link(self.project.output)
 
     @property
     def copies(self) -> Path | None:
         """Where the reports are copied to, which only those of the current release are."""
         target = self.project.settings.publish_reports_to
-        return (
-            self.project.path(target) if target and self.link == current_link(self.project.output) else None
-        )
+        return self.project.path(target) if target and self._is_current else None
 
     @property
     def key(self) -> str:
@@ -176,15 +212,50 @@ class ReleaseStep(Step):
         return self.contents.summary
 
     def is_up_to_date(self) -> bool:
-        return self.link.resolve() == self.contents.folder.resolve()
+        return self.link.resolve() == self.contents.folder.resolve() and self.contents.is_up_to_date()
 
     def update(self) -> bool:
+        published = release_summary(self.link).get("studies", {})
+        # A study that was renamed has taken its files with it.
+        gone = [
+            path
+            for path in gone_since(self.link, self.project.output)
+            if path.parent.name in ("deletions", *self.project.studies)
+        ]
+        if self._is_current and self.contents.deletions:
+            self.contents.deletions.record()
         was_built = self.contents.update()
+        if self._is_current:
+            self._remark(published, gone, was_built)
         point_link(self.link, self.contents.folder)
         self.is_out = True
-        if self.link == current_link(self.project.output):
+        if self._is_current:
             note_run(self.project.output, "published")
         if self.copies:
             copy_reports(self.contents.folder / "reports", self.copies)
         clean_up(self.run)
         return was_built
+
+    def notices(self) -> list[str]:
+        return self._news
+
+    def _remark(self, published: Collection[str], gone: list[Path], is_new: bool) -> None:
+        """On the history that this release lacks. `published` are the studies of the one before."""
+        losses = [
+            f"{file} was damaged, so {name} has no tables, model or list in the release until it next runs."
+            for name, file in self.contents.lost.items()
+        ]
+        losses += [
+            f"One night's scores of {name} are left out. {DamagedStateError(file)}"
+            for name in self.contents.studies
+            for file in Registry(self.project.output, name).damaged_scores()
+        ]
+        if gone:
+            more = f", with {len(gone) - 1:,} more like it" if len(gone) > 1 else ""
+            losses.append(
+                f"{gone[0]} has gone since the last release{more}. Restore output/state from a backup. "
+                "Without one, the run has gone on as it is, and `readmit models` shows what is in service."
+            )
+        absent = dict(reminders(self.project, published, self.run.now))
+        self.remarks = [*losses, *absent.values()]
+        self._news = [*(losses if is_new else []), *(absent[name] for name in absent if name in published)]

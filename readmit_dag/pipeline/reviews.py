@@ -6,7 +6,7 @@ from pathlib import Path
 
 from readmit_dag.pipeline.cohorts import FeaturesStep
 from readmit_dag.pipeline.step import CachedStep
-from readmit_dag.registry.definition import Definition, definition_of
+from readmit_dag.registry.definition import Definition, definition_of, unknown_definition
 from readmit_dag.registry.records import SavedModel, TrainingSet
 from readmit_dag.registry.retraining import Review
 from readmit_dag.registry.state import Registry
@@ -67,9 +67,11 @@ class Reviewer:
         frozen = model.training_set
         is_same = frozen.record["_features"] == self._features.key
         changes = Changes() if is_same else Changes(**_ChangesStep(self._features, frozen).materialized())
-        return Review(
-            frozen, self.registry.definitions(frozen), self.definition, self._features.output, changes
-        )
+        return Review(frozen, self._accepted(frozen), self.definition, self._features.output, changes)
+
+    def _accepted(self, training_set: TrainingSet) -> list[Definition]:
+        """If they were lost, only the rows' values can tell what has changed."""
+        return self.registry.definitions(training_set) or [unknown_definition(self.definition.effort)]
 
     def is_unchanged_by_upgrades(self, model: SavedModel) -> bool:
         is_same_software = model.record["software"] == model_software()
@@ -81,10 +83,13 @@ class Reviewer:
         )
 
     def why_unusable(self, model: SavedModel) -> str | None:
+        service = self.registry.service()
+        if service and service.is_withdrawn and not model.folder.exists():
+            return "it was damaged"
         return self.why_meaning_changed(model) or (
             None if self.is_unchanged_by_upgrades(model) else "an upgrade has changed its risks"
         )
 
     def meaning_now(self, model: SavedModel) -> Definition:
         """What the registry accepts for the model's rows, once they are found to mean the same."""
-        return self.registry.definitions(model.training_set)[0].with_meaning_of(self.definition)
+        return self._accepted(model.training_set)[0].with_meaning_of(self.definition)

@@ -11,8 +11,8 @@ from typing import ClassVar
 
 from readmit_dag.errors import NotBuiltError, ReadmitError
 from readmit_dag.settings.project import Project
-from readmit_dag.storage.files import folder_written_atomically
 from readmit_dag.storage.hashing import digest, file_digest
+from readmit_dag.storage.manifests import damaged_output, folder_with_manifest
 from readmit_dag.storage.software import software_digest
 from readmit_dag.storage.summaries import Summary, read_summary, write_summary
 
@@ -33,6 +33,9 @@ class Run:
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     # By step name, the keys that this run has worked out. Clean-up spares them.
     keys: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    # The outputs that this run has found whole, and the damaged files that it has made again.
+    whole: set[Path] = field(default_factory=set)
+    mended: list[Path] = field(default_factory=list)
 
     @property
     def store(self) -> Path:
@@ -140,14 +143,24 @@ class CachedStep(Step):
         return read_summary(self.folder)
 
     def is_up_to_date(self) -> bool:
-        return self.folder.is_dir()
+        if not self.folder.is_dir() or (self.folder not in self.run.whole and self.damaged_file()):
+            return False
+        self.run.whole.add(self.folder)
+        return True
+
+    def damaged_file(self) -> Path | None:
+        return damaged_output(self.folder)
 
     def update(self) -> bool:
         if self.is_up_to_date():
             return False
         self.run.on_progress(self.name)
-        with folder_written_atomically(self.folder) as scratch:
+        damaged = self.damaged_file() if self.folder.is_dir() else None
+        with folder_with_manifest(self.folder, self.folder.is_relative_to(self.run.store)) as scratch:
             write_summary(scratch, self.build(scratch))
+        self.run.whole.add(self.folder)
+        if damaged:
+            self.run.mended.append(damaged)
         return True
 
     def materialized(self) -> Summary:

@@ -11,6 +11,7 @@ from readmit_dag.pipeline.reporting import EvaluationStep, ReportStep, Validatio
 from readmit_dag.pipeline.step import Alerts, CachedStep, Step
 from readmit_dag.pipeline.training import CandidatesStep, InServiceStep, ModelStep, TrainingSetStep
 from readmit_dag.registry.records import SavedModel
+from readmit_dag.storage.manifests import MANIFEST_FILE
 from readmit_dag.storage.releases import COHORT_FILE, FEATURES_FILE, SCORER_FOLDER
 from readmit_dag.storage.summaries import RESULTS_FOLDER, Summary
 
@@ -80,7 +81,9 @@ class StudySteps(StudyOutputs):
         if stage != "reports":
             return super().files(stage)
         scoring = [*self.scorer.folder.iterdir(), *self.worklist.folder.glob("*.parquet")]
-        return super().files(stage) | {f"{SCORER_FOLDER}/{path.name}": path for path in scoring}
+        return super().files(stage) | {
+            f"{SCORER_FOLDER}/{path.name}": path for path in scoring if path.name != MANIFEST_FILE
+        }
 
     def facts(self) -> Summary:
         has_warnings = any(self.monitoring.warnings().values())

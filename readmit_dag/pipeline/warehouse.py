@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 from readmit_dag.database import Database, connect, identifier, literal, parquet, sql
 from readmit_dag.pipeline.intake import CheckedExtractStep, FeasibilityStep
 from readmit_dag.pipeline.staging import StagedStep
+from readmit_dag.registry.deletions import without_deleted
 from readmit_dag.registry.scores import score_history
 from readmit_dag.registry.state import Registry
 from readmit_dag.settings.project import Project
 from readmit_dag.staging.findings import causes_first
 from readmit_dag.staging.staged import StagedTable
-from readmit_dag.storage.files import folder_written_atomically, hard_link
+from readmit_dag.storage.files import hard_link
+from readmit_dag.storage.manifests import damaged_output, folder_with_manifest
 from readmit_dag.storage.releases import WAREHOUSE_FILE
 from readmit_dag.storage.summaries import Summary
 
@@ -24,19 +26,30 @@ _MOST_ROWS_COPIED = 500_000
 
 
 def write_warehouse(
-    project: Project, checked: CheckedExtractStep | None, studies: dict[str, Summary], folder: Path
+    project: Project,
+    checked: CheckedExtractStep | None,
+    studies: dict[str, Summary],
+    deleted: Path | None,
+    folder: Path,
 ) -> None:
+    """`deleted` lists the ids of deleted patients, if there are any."""
     path = folder / WAREHOUSE_FILE
     with connect(project) as database:
         database.execute(f"ATTACH {literal(path)} AS warehouse (STORAGE_VERSION 'v1.0.0')")
         database.execute("USE warehouse; SET preserve_insertion_order = false")
         database.execute(sql("release/schema"))
+        if deleted:
+            database.view("deleted", f"FROM {parquet(deleted)}")
         if checked:
-            _add_extract(database, checked)
+            _add_extract(database, checked, has_deleted=bool(deleted))
         for name in studies:
             _add_study(database, name, folder / "studies" / name)
             if scores := score_history(Registry(project.output, name)):
-                database.execute(f"INSERT INTO results.scores BY NAME FROM ({scores})")
+                if deleted and project.studies[name].cohort:
+                    scores = without_deleted(database, scores)
+                # A score has the name that its study had then.
+                named = f"SELECT * REPLACE ({literal(name)} AS study) FROM ({scores})"
+                database.execute(f"INSERT INTO results.scores BY NAME {named}")
         provenance = [
             (entry["headline"] or {}) | {"study": name, "status": entry["status"]}
             for name, entry in studies.items()
@@ -62,25 +75,40 @@ def read_aggregates(project: Project, folder: Path) -> dict[str, dict[str, "pl.D
     return tables
 
 
+def _is_a_view(staged: StagedStep) -> bool:
+    return staged.summary["rows"] > _MOST_ROWS_COPIED and not staged.table.key
+
+
+def _folder_behind_view(staged: StagedStep) -> Path:
+    return staged.project.output / "releases" / staged.name / staged.key
+
+
+def damaged_behind_views(checked: CheckedExtractStep | None) -> Path | None:
+    views = filter(_is_a_view, checked.staged.values() if checked else ())
+    return next(filter(None, (damaged_output(_folder_behind_view(staged)) for staged in views)), None)
+
+
 def _published(staged: StagedStep) -> StagedTable:
     """Link a table's files beside the releases, where deleting the store cannot reach them."""
-    folder = staged.project.output / "releases" / staged.name / staged.key
-    if not folder.exists():
-        with folder_written_atomically(folder) as scratch:
+    folder = _folder_behind_view(staged)
+    if damaged_output(folder):
+        with folder_with_manifest(folder, is_cache=True) as scratch:
             for file in staged.output.files():
                 hard_link(file, scratch / file.relative_to(staged.folder))
     return StagedTable(staged.table, folder, staged.summary)
 
 
-def _add_extract(database: Database, checked: CheckedExtractStep) -> None:
+def _add_extract(database: Database, checked: CheckedExtractStep, has_deleted: bool) -> None:
     for name, staged in checked.staged.items():
-        if staged.summary["rows"] <= _MOST_ROWS_COPIED or staged.table.key:
+        if not _is_a_view(staged):
             shown = (column for column in staged.summary["columns"] if column not in staged.table.private)
             columns = ", ".join(map(identifier, shown))
             database.execute(f"CREATE TABLE staged.{name} AS SELECT {columns} FROM ({staged.rows_query()})")
         else:
             database.execute(f"CREATE VIEW staged.{name} AS {_published(staged).rows_query()}")
-        database.execute(f"INSERT INTO quality.rejected FROM {parquet(staged.folder / 'rejected.parquet')}")
+        rejected = parquet(staged.folder / "rejected.parquet")
+        shown_rows = sql("deletions/rejected", rejected=rejected) if has_deleted else f"FROM {rejected}"
+        database.execute(f"INSERT INTO quality.rejected {shown_rows}")
         counts = {key: staged.summary[key] for key in ("read", "rows", "duplicate", "superseded", "rejected")}
         database.connection.execute(
             "INSERT INTO quality.row_counts VALUES (?, ?, ?, ?, ?, ?)", [name, *counts.values()]

@@ -14,6 +14,8 @@ from readmit_dag.storage.hashing import content_digest, digest
 
 _OF_THE_QUESTION = {"kind", "predicted_at", "label", "died"}
 _WORDING = {"condition", "without_condition"}
+# It differs from every hash, so the next run compares the values.
+UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,10 @@ class Definition:
             for name, version in self.versions.items()
             if all(each.versions.get(name) != version for each in accepted)
         }
+
+
+def unknown_definition(effort: str) -> Definition:
+    return Definition(UNKNOWN, UNKNOWN, UNKNOWN, {}, UNKNOWN, effort)
 
 
 def definition_of(project: Project, study: Study) -> Definition:

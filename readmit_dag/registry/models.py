@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from readmit_dag.registry.records import SavedModel, TrainingSet
-from readmit_dag.storage.files import folder_written_atomically
+from readmit_dag.storage.manifests import folder_with_manifest
 from readmit_dag.storage.summaries import read_summary, write_summary
 from readmit_dag.training.files import OUT_OF_FOLD_FILE
 from readmit_dag.training.fitted import Analysis
@@ -33,6 +33,6 @@ def save_model(
         "software": model_software(),
         "is_sampled": bool(training_set.record["sampled_out"]),
     }
-    with folder_written_atomically(model.folder) as folder:
+    with folder_with_manifest(model.folder) as folder:
         shutil.copyfile(selection / OUT_OF_FOLD_FILE, folder / OUT_OF_FOLD_FILE)
         write_summary(folder, record | selected | fit_and_save(job, selected, analyses, folder))

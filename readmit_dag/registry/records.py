@@ -5,9 +5,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypedDict
 
+from readmit_dag.errors import DamagedStateError
 from readmit_dag.settings.effort import EffortName
-from readmit_dag.storage.summaries import read_summary
-from readmit_dag.training.files import ROWS_FILE
+from readmit_dag.storage.manifests import damaged_file
+from readmit_dag.storage.summaries import SUMMARY_FILE, read_summary
+from readmit_dag.training.files import (
+    MODEL_FILE,
+    OUT_OF_FOLD_FILE,
+    PREDICTIONS_FILE,
+    REFERENCE_FILE,
+    ROWS_FILE,
+)
+
+_OF_A_MODEL = (SUMMARY_FILE, MODEL_FILE, REFERENCE_FILE, OUT_OF_FOLD_FILE, PREDICTIONS_FILE)
 
 
 class TrainingSetRecord(TypedDict):
@@ -54,8 +64,13 @@ class TrainingSet:
     def file(self) -> Path:
         return self.folder / ROWS_FILE
 
+    def damaged_file(self) -> Path | None:
+        return damaged_file(self.folder, needed=(SUMMARY_FILE, ROWS_FILE))
+
     @cached_property
     def record(self) -> TrainingSetRecord:
+        if file := self.damaged_file():
+            raise DamagedStateError(file)
         return read_summary(self.folder)
 
 
@@ -70,8 +85,19 @@ class SavedModel:
         """It starts with the model's number, so ids sort by age."""
         return self.folder.name
 
+    def damaged_file(self) -> Path | None:
+        """Its own, or its training set's, without which it can't be used."""
+        return damaged_file(self.folder, needed=_OF_A_MODEL) or self.training_set_as_named().damaged_file()
+
+    def training_set_as_named(self) -> TrainingSet:
+        """Unlike `training_set`, it reads only the summary, so the model's other files may be damaged."""
+        return TrainingSet(self.training_sets / read_summary(self.folder)["training_set"])
+
     @cached_property
     def record(self) -> ModelRecord:
+        """Whatever uses a model reads this first, and so uses no damaged one."""
+        if file := self.damaged_file():
+            raise DamagedStateError(file)
         return read_summary(self.folder)
 
     @cached_property

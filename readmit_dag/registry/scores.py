@@ -8,7 +8,7 @@ from readmit_dag.database import connect, parquet, sql
 from readmit_dag.registry.records import SavedModel
 from readmit_dag.registry.state import SCORES_FILE, Registry
 from readmit_dag.settings.project import Project
-from readmit_dag.storage.files import folder_written_atomically
+from readmit_dag.storage.manifests import folder_with_manifest
 from readmit_dag.storage.summaries import write_summary
 
 
@@ -40,7 +40,7 @@ def record_scores(
     }
     with (
         connect(project, variables) as database,
-        folder_written_atomically(registry.scores_folder(name)) as folder,
+        folder_with_manifest(registry.scores_folder(name)) as folder,
     ):
         write_summary(
             folder, database.write(sql("registry/scores", worklist=parquet(worklist)), folder / SCORES_FILE)

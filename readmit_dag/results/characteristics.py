@@ -97,8 +97,10 @@ def table_one(rows: pl.DataFrame, features: list[str], words: Vocabulary) -> pl.
     return pl.DataFrame(lines, schema=_TABLE_ONE)
 
 
-def _outliers(column: pl.Series) -> Line:
+def _outliers(column: pl.Series, patients: pl.Series) -> Line:
     if not column.dtype.is_numeric() or column.n_unique() < _CONTINUOUS_FROM:
+        return {}
+    if patients.filter(column.is_not_null()).n_unique() < SMALLEST_COUNT:
         return {}
     values = column.drop_nulls().cast(pl.Float64).to_numpy()
     first, third = np.quantile(values, [0.25, 0.75]).tolist()
@@ -113,7 +115,7 @@ def completeness(rows: pl.DataFrame, features: list[str], words: Vocabulary) -> 
         return pl.DataFrame(schema=_COMPLETENESS)
     lines = [
         {"feature": name, "title": words.feature(name), "rows": rows.height}
-        | {"missing": rows[name].null_count(), **_outliers(rows[name])}
+        | {"missing": rows[name].null_count(), **_outliers(rows[name], rows["patient_id"])}
         for name in features
     ]
     return pl.DataFrame(lines, schema=_COMPLETENESS)

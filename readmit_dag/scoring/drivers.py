@@ -48,7 +48,8 @@ def _raised_by(column: pl.Series, gains: np.ndarray, words: Vocabulary) -> str |
         recorded = column.is_not_null().cast(pl.Float64)
         trend = pairs.select(pl.corr(pl.lit(recorded - _swapped(recorded)), "gain")).item() or 0.0
         return ("Being recorded" if trend > 0 else MISSING) if abs(trend) >= _CLEAR_CORRELATION else None
-    rows = pl.DataFrame({"level": column, "gain": gains})
+    # Each row is a patient, who counts once however often a list repeats an item.
+    rows = pl.DataFrame({"level": column.list.unique() if column.dtype == pl.List else column, "gain": gains})
     rows = rows.explode("level").drop_nulls() if column.dtype == pl.List else rows
     levels = rows.group_by("level").agg(pl.col("gain").mean(), pl.len())
     common = levels.filter(pl.col("len") >= SMALLEST_COUNT, pl.col("gain") > np.abs(gains).mean() / 2)

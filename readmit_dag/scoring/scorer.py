@@ -14,7 +14,7 @@ from readmit_dag.scoring.factors import DAY, Factor
 from readmit_dag.scoring.inputs import Inputs
 from readmit_dag.scoring.reasons import reasons
 from readmit_dag.settings.project import Project
-from readmit_dag.storage.releases import DESCRIPTION_FILE, SCORER_FOLDER
+from readmit_dag.storage.releases import DESCRIPTION_FILE, SCORER_FOLDER, require_whole
 from readmit_dag.studies.small_rule import SmallRule
 from readmit_dag.training.reference_predictions import gives_the_same_risks
 from readmit_dag.training.risk_model import RiskModel
@@ -43,6 +43,7 @@ class Scorer:
     def published(cls, project: Project, study: Path) -> "Scorer":
         """From a study's folder in a release."""
         folder = study.resolve() / SCORER_FOLDER
+        require_whole(folder.parents[2], folder)
         if not (folder / DESCRIPTION_FILE).exists():
             raise ReadmitError(
                 f"{study.name} has no published model. `readmit run` makes one, given enough events."

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from importlib.metadata import version
+from pathlib import Path
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -17,6 +18,7 @@ from readmit_dag.serving.notices import why_stale
 from readmit_dag.serving.published import Published
 from readmit_dag.serving.worklist import worklists
 from readmit_dag.settings.project import Project
+from readmit_dag.storage.releases import require_whole
 
 
 def create_app(project: Project, token: str) -> FastAPI:
@@ -40,7 +42,9 @@ def create_app(project: Project, token: str) -> FastAPI:
     @app.get("/reports/{name}", include_in_schema=False)
     def report(name: str) -> FileResponse:
         # Only what the folder lists, so that no name can lead out of it.
-        for file in (published.release / "reports").iterdir():
+        release = published.release
+        require_whole(release, release / "reports" / Path(name).name)
+        for file in (release / "reports").iterdir():
             if file.name == name:
                 return FileResponse(file)
         raise HTTPException(404)

@@ -9,7 +9,13 @@ import polars as pl
 
 from readmit_dag.scoring.inputs import InputError
 from readmit_dag.scoring.scorer import Scorer
-from readmit_dag.storage.releases import COHORT_FILE, FEATURES_FILE, LISTED_FEATURES_FILE, WORKLIST_FILE
+from readmit_dag.storage.releases import (
+    COHORT_FILE,
+    FEATURES_FILE,
+    LISTED_FEATURES_FILE,
+    WORKLIST_FILE,
+    require_whole,
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,8 @@ def look_up(scorer: Scorer, encounter_id: str, patient_id: str) -> Episode | Non
     if not ids:
         return None
     study, names = scorer.folder.parent, [factor.name for factor in scorer.factors]
+    files = (WORKLIST_FILE, COHORT_FILE, FEATURES_FILE)
+    require_whole(study.parents[1], scorer.folder, *(study / name for name in files))
     if not (listed := _rows(study / WORKLIST_FILE, **ids)).is_empty():
         found, predicted_at, file = listed["encounter_id"][0], None, scorer.folder / LISTED_FEATURES_FILE
     elif not (episodes := _rows(study / COHORT_FILE, **ids)).is_empty():

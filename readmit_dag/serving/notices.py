@@ -6,7 +6,7 @@ from pathlib import Path
 from readmit_dag.nightly.published import PublishedList, read_lists
 from readmit_dag.settings.project import Project
 from readmit_dag.storage.last_run import LastRun, last_run
-from readmit_dag.storage.releases import current_link
+from readmit_dag.storage.releases import WORKLIST_FILE, current_link, require_whole, study_folder
 from readmit_dag.storage.summaries import read_summary
 
 _CHECK_FIRST = "Check that a patient is alive and at home before you call."
@@ -28,10 +28,11 @@ def why_stale(project: Project, now: datetime) -> list[str]:
 
 
 def served_lists(project: Project, release: Path, now: datetime) -> list[PublishedList]:
-    stale = why_stale(project, now)
+    stale, summary = why_stale(project, now), read_summary(release)
+    require_whole(release, *(study_folder(release, name) / WORKLIST_FILE for name in summary["_units"]))
     return [
         each.with_notices([*stale, *_age(project, each, now)], is_stale=bool(stale))
-        for each in read_lists(project, release, read_summary(release))
+        for each in read_lists(project, release, summary)
     ]
 
 

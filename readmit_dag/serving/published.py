@@ -12,9 +12,10 @@ from readmit_dag.storage.releases import (
     DESCRIPTION_FILE,
     SCORER_FOLDER,
     current_link,
+    require_whole,
     study_folder,
 )
-from readmit_dag.storage.summaries import Summary, read_summary
+from readmit_dag.storage.summaries import SUMMARY_FILE, Summary, read_summary
 
 
 class Published:
@@ -27,7 +28,9 @@ class Published:
         link = current_link(self.project.output)
         if not link.exists():
             raise ReadmitError("Nothing is published yet. Run `readmit run` first.")
-        return link.resolve()
+        release = link.resolve()
+        require_whole(release, release / SUMMARY_FILE)
+        return release
 
     def studies(self) -> dict[str, Summary]:
         """The headline of each study that has a model."""
@@ -42,6 +45,9 @@ class Published:
 
     def require(self, study: str) -> None:
         if study not in self.studies():
+            release = self.release
+            if study in read_summary(release)["_units"]:
+                require_whole(release, study_folder(release, study) / SCORER_FOLDER)
             raise HTTPException(404, "No study of that name has a published model.")
 
     def scorer(self, study: str) -> Scorer:

@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import polars as pl
+
 from readmit_dag.database import Database, code_table, connect, sql
 from readmit_dag.errors import ReadmitError
 from readmit_dag.settings.project import Project
@@ -50,6 +52,8 @@ def _common_names(table: str, column: str = "") -> list[str]:
 class Proposer:
     def __init__(self, project: Project) -> None:
         self.project, self.extract = project, Extract(project)
+        # The ids in `patients`, which is tried out first.
+        self._patients: pl.DataFrame | None = None
 
     def _headers(self, path: Path, expected: list[str]) -> list[str]:
         with connect(self.project) as database:
@@ -165,9 +169,18 @@ class Proposer:
             coded = mapped.set_meanings()
             if "disposition" in coded:
                 _ask_about_numbers(database, mapped, proposal)
+            if table.key == "patient_id" and table.key in mapped.headers:
+                self._patients = database.frame(sql("staging/patient_ids"))
+            if has_known := self._patients is not None:
+                database.connection.register("known", self._patients)
             for column in mapped.columns:
                 if allowed := allowed_values(column):
-                    query = sql("staging/unknown_values", column=column, has_meanings=column.name in coded)
+                    query = sql(
+                        "staging/unknown_values",
+                        column=column,
+                        has_meanings=column.name in coded,
+                        has_known=has_known,
+                    )
                     _propose_values(database, query, column.name, allowed, proposal)
             if table.key:
                 mapped.respelled(with_numbers=False)

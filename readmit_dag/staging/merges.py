@@ -31,14 +31,15 @@ def merge_records(database: Database, table: Table, columns: list[str], folder: 
     database.table("links", sql("staging/merges/links", table=table, columns=columns))
     database.table("merges", sql("staging/merges/survivors"))
     database.table("repeated", sql("staging/merges/superseded"))
-    _write_any(database, "SELECT patient_id, survivor_id, death_at FROM merges", folder / MERGES_FILE)
+    write_any(database, "SELECT patient_id, survivor_id, death_at FROM merges", folder / MERGES_FILE)
 
 
 def write_moves(database: Database, owners: str | None, folder: Path) -> None:
     """`owners` is a query for versions of encounters that are not among the `parsed` rows."""
-    _write_any(database, sql("staging/merges/moves", owners=owners), folder / MOVES_FILE)
+    write_any(database, sql("staging/merges/moves", owners=owners), folder / MOVES_FILE)
 
 
-def _write_any(database: Database, query: str, path: Path) -> None:
+def write_any(database: Database, query: str, path: Path) -> None:
+    """Write the query's rows, and no file if there are none."""
     if not database.write(query, path)["rows"]:
         path.unlink()

@@ -13,6 +13,9 @@ from readmit_dag.storage.files import hard_link
 from readmit_dag.storage.summaries import Summary
 from readmit_dag.tables import Table
 
+# The ids that a table with a key has lost by deletion. It is there only if it has rows.
+DELETED_FILE = "deleted.parquet"
+
 
 def _parts(folder: Path, kind: str, options: str = "") -> str:
     return parquet(*sorted((folder / kind).iterdir()), options=f", union_by_name = true{options}")
@@ -82,7 +85,8 @@ def stage_table(
             merges.inherit(other.folder, folder)
         database.view("parsed", _all_rows(table, folder))
         database.view("malformed", f"FROM {_parts(parsed.folder, 'malformed')}")
-        summary = _drop_rows(database, table, folder)
+        deleted = {other.table.name: merges.listed(other.folder / DELETED_FILE) for other in referenced}
+        summary = _drop_rows(database, table, deleted, folder)
         database.view("staged", StagedTable(table, folder, summary).rows_query())
         if table.name == "encounters":
             _write_for_later_steps(database, parsed, folder)
@@ -100,7 +104,7 @@ def stage_table(
     return summary | outcomes | found | {"read": read, "_profile": profile}
 
 
-def _drop_rows(database: Database, table: Table, folder: Path) -> Summary:
+def _drop_rows(database: Database, table: Table, deleted: dict[str, str | None], folder: Path) -> Summary:
     unstaged = {column.name for column in table.unstaged}
     columns = {
         name: column_type
@@ -112,7 +116,11 @@ def _drop_rows(database: Database, table: Table, folder: Path) -> Summary:
     database.table("repeated", sql(f"staging/{repeats}", table=table, columns=compared))
     if table.name == "patients":
         merges.merge_records(database, table, compared, folder)
-    database.table("dropped", sql("staging/dropped", table=table, columns=columns))
+    database.table("dropped", sql("staging/dropped", table=table, columns=columns, deleted=deleted))
+    if table.key:
+        merges.write_any(
+            database, sql("staging/deleted", table=table, deleted=deleted), folder / DELETED_FILE
+        )
     dropped = database.write("SELECT _file, file_row_number FROM dropped", folder / "dropped.parquet")
     database.write(sql("staging/rejected", table=table, columns=columns), folder / "rejected.parquet")
     return {"columns": columns, "_has_dropped": dropped["rows"] > 0}

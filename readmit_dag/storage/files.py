@@ -23,7 +23,7 @@ def _flush(path: Path) -> None:
 
 @contextmanager
 def folder_written_atomically(folder: Path) -> Iterator[Path]:
-    """Yield a scratch folder that takes the name `folder` if the block finishes."""
+    """Yield a scratch folder that takes the place of `folder` if the block finishes."""
     # The project's lock is held, so any scratch folder here is from a run that was killed.
     for abandoned in folder.parent.glob(".*.tmp/"):
         shutil.rmtree(abandoned, ignore_errors=True)
@@ -33,7 +33,10 @@ def folder_written_atomically(folder: Path) -> Iterator[Path]:
         yield scratch
         for written in scratch.rglob("*"):
             _flush(written)
+        replaced = folder.rename(_temporary_name(folder)) if folder.is_dir() else None
         scratch.rename(folder)
+        if replaced:
+            shutil.rmtree(replaced, ignore_errors=True)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic_core import to_jsonable_python
@@ -31,7 +32,7 @@ def file_stamp(path: Path) -> list[int]:
 def file_digest(path: Path, memo_folder: Path) -> str:
     """Hash a file's content, which is read again only when its stamp has changed."""
     memo, stamp = memo_folder / digest(path), file_stamp(path)
-    if memo.exists():
+    with suppress(FileNotFoundError, ValueError, TypeError):  # a damaged memo is written again
         remembered_stamp, remembered_digest = json.loads(memo.read_text())
         if remembered_stamp == stamp:
             return remembered_digest

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from readmit_dag.errors import ReadmitError
-from readmit_dag.storage.summaries import RESULTS_FOLDER, Summary, read_summary
+from readmit_dag.storage.manifests import damaged_file
+from readmit_dag.storage.summaries import RESULTS_FOLDER, SUMMARY_FILE, Summary, read_summary
 
 WAREHOUSE_FILE = "warehouse.duckdb"
 REPORT_INDEX = "reports/index.html"
@@ -44,5 +45,19 @@ def study_folder(release: Path, study: str) -> Path:
 
 
 def release_summary(link: Path) -> Summary:
-    """What the release behind a link holds; empty when there is none."""
-    return read_summary(link) if link.exists() else {}
+    """What the release behind a link holds; empty when there is none, or its summary is damaged."""
+    return {} if damaged_file(link, SUMMARY_FILE, [SUMMARY_FILE]) else read_summary(link)
+
+
+def require_whole(release: Path, *paths: Path) -> None:
+    """Fail if any of these files or folders of a release is not as it was published."""
+    names = tuple(str(path.relative_to(release)) for path in paths)
+    if file := damaged_file(release, names, [SUMMARY_FILE, WAREHOUSE_FILE] if release.exists() else []):
+        raise ReadmitError(f"{file} is damaged or missing. `readmit run` makes it again.")
+
+
+def published_file(output: Path, name: str | Path) -> Path:
+    """A file of the latest release, unless it is damaged. One that was never published is not there."""
+    release = latest_release(output)
+    require_whole(release, release / name)
+    return release / name

@@ -4,7 +4,9 @@ LEAST_TO_TRAIN, LEAST_HELD_OUT = 50, 11
 
 # In a training set's folder.
 ROWS_FILE = "rows.parquet"
-# In a model's folder. Both have a row for each patient, so neither goes with a published scorer.
+# In a model's folder: the model, and invented rows with its risks for them.
+MODEL_FILE, REFERENCE_FILE = "model.skops", "probes.parquet"
+# In a model's folder too. Both have a row for each patient, so neither goes with a published scorer.
 OUT_OF_FOLD_FILE, PREDICTIONS_FILE = "out_of_fold.parquet", "predictions.parquet"
 # The candidate that every other must beat, and where it is saved beside the chosen one.
 SIMPLE_RULE, SIMPLE_RULE_FOLDER = "rule", "simple_rule"

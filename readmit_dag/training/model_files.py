@@ -9,8 +9,7 @@ from zipfile import ZipFile
 import skops.io
 
 from readmit_dag import estimators
-
-MODEL_FILE = "model.skops"
+from readmit_dag.training.files import MODEL_FILE
 
 # Loading runs no code but these classes'. Never extend the list from what a file asks for.
 _TRUSTED = [

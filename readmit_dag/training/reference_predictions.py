@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from readmit_dag.evaluation.disclosure import SMALLEST_COUNT
+from readmit_dag.training.files import REFERENCE_FILE
 from readmit_dag.training.risk_model import RiskModel
 from readmit_dag.training.rows import KEYS, STRATUM, Rows, read_frame
 
-_FILE, _RISK, _COUNT = "probes.parquet", "__risk", 50
+_RISK, _COUNT = "__risk", 50
 
 
 def _invented(frame: pl.DataFrame, name: str, random: np.random.Generator) -> pl.Series:
@@ -18,6 +19,8 @@ def _invented(frame: pl.DataFrame, name: str, random: np.random.Generator) -> pl
     if dtype.is_numeric() or dtype == pl.Boolean:
         numbers = frame[name].cast(pl.Float64)
         mean, spread = numbers.mean() or 0.0, numbers.std() or 0.0
+        if frame["patient_id"].filter(numbers.is_not_null()).n_unique() < SMALLEST_COUNT:
+            mean, spread = 0.0, 1.0
         return pl.Series(name, random.normal(mean, spread, _COUNT)).scatter(random.integers(_COUNT), None)  # type: ignore[arg-type]
     values = frame.select("patient_id", name)
     values = values.explode(name) if dtype == pl.List else values
@@ -34,11 +37,11 @@ def write_reference_predictions(model: RiskModel, rows: Rows, folder: Path) -> N
         pl.Series("encounter_id", [f"invented {number}" for number in range(_COUNT)]),
         *(_invented(rows.frame, name, random) for name in rows.frame.columns if name not in KEYS),
     )
-    invented.with_columns(pl.Series(_RISK, model.risks(invented))).write_parquet(folder / _FILE)
+    invented.with_columns(pl.Series(_RISK, model.risks(invented))).write_parquet(folder / REFERENCE_FILE)
 
 
 def gives_the_same_risks(folder: Path) -> bool:
-    invented = read_frame(folder / _FILE)
+    invented = read_frame(folder / REFERENCE_FILE)
     try:
         risks = RiskModel.load(folder).risks(invented.drop(_RISK))
     except Exception:  # after an upgrade, a library may fail on an old file in any way

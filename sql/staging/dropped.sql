@@ -11,7 +11,18 @@ WITH judged AS (
         {% if may_lack_time %}
         parsed.encounter_id,
         {% endif %}
-        repeated.outcome AS repeat_outcome,
+        CASE
+            WHEN repeated.outcome = 'duplicate' THEN 'duplicate'
+            -- What was deleted takes its rows with it, whatever else is wrong with them.
+            {% if has_patient and deleted.get("patients") %}
+            WHEN parsed.patient_id IN (SELECT patient_id FROM {{ deleted.patients }}) THEN 'superseded'
+            {% endif %}
+            {% if may_lack_time and deleted.get("encounters") %}
+            WHEN {{ table.own_time }} IS NULL
+                AND parsed.encounter_id IN (SELECT encounter_id FROM {{ deleted.encounters }}) THEN 'superseded'
+            {% endif %}
+            ELSE repeated.outcome
+        END AS repeat_outcome,
         CASE
             WHEN parsed._reason IS NOT NULL THEN parsed._reason
             WHEN repeated.outcome = 'rejected' THEN 'two different rows with one id, neither of them later'

@@ -1,5 +1,7 @@
 -- How many rows each rule rejected or lost a value of, and in which files.
--- A value is quoted only when 11 rows or more share it.
+-- A value is quoted only when 11 patients share it. After a shift of columns it may be a patient's id, and
+-- `patient_id` may hold something else. So only staged patients count, and no id of one is quoted.
+{% set known = "(SELECT patient_id FROM " ~ ("staged" if table.name == "patients" else "patients") ~ ")" %}
 WITH noted AS (
     SELECT _notes, _file, count(*) AS rows
     FROM parsed
@@ -29,10 +31,17 @@ findings (check_name, severity, rows, files) AS (
     FROM (FROM parsed JOIN encounters USING (encounter_id) WHERE encounters.patient_id <> parsed.patient_id)
     ANTI JOIN dropped USING (_file, file_row_number)
     {% endif %}
+    {% if table.columns | selectattr("value_set") | list %}
     UNION ALL
     SELECT 'unmapped ' || _unmapped, if(bool_and(_reason IS NOT NULL), 'error', 'warning'), count(*), list(DISTINCT _file)
-    FROM parsed WHERE _unmapped IS NOT NULL GROUP BY _unmapped HAVING count(*) >= 11
+    FROM parsed
+    WHERE _unmapped IS NOT NULL
+    GROUP BY _unmapped
+    HAVING count(DISTINCT patient_id) FILTER (patient_id IN {{ known }}) >= 11
+        -- Where patients are numbered from 1, every short code is somebody's id too.
+        AND coalesce(read_id(nullif(regexp_extract(_unmapped, '"(.{4,})"', 1), '')) NOT IN {{ known }}, true)
     QUALIFY row_number() OVER (ORDER BY count(*) DESC, _unmapped) <= 10
+    {% endif %}
 )
 
 SELECT * FROM findings WHERE rows > 0 ORDER BY severity, rows DESC, check_name

@@ -1,9 +1,15 @@
--- A column's values that nothing explains yet, the commonest first. One in under 11 rows is never quoted.
+-- A column's values that nothing explains yet, the commonest first.
+-- Only one that 11 patients share is quoted, by the rule in findings.sql. `known` has the ids of `patients`, if read.
 WITH counted AS (
-    SELECT without_blanks({{ column.name }}) AS text, count(*) AS rows FROM mapped GROUP BY ALL
+    SELECT
+        without_blanks({{ column.name }}) AS text,
+        count(*) AS rows,
+        count(DISTINCT patient_id){% if has_known %} FILTER (read_id(without_blanks(patient_id)) IN (FROM known)){% endif %} AS patients
+    FROM mapped
+    GROUP BY ALL
 )
 
-SELECT if(rows >= 11, text, NULL) AS quoted, sum(rows)::BIGINT AS total
+SELECT if(patients >= 11{% if has_known %} AND (len(text) < 4 OR read_id(text) NOT IN (FROM known)){% endif %}, text, NULL) AS quoted, sum(rows)::BIGINT AS total
 FROM counted
 WHERE nullif(text, {{ "'NA'" if column.may_be_empty else "''" }}) IS NOT NULL
     {% if column.value_set == "disposition" %}

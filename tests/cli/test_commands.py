@@ -159,7 +159,7 @@ def test_mistakes_in_columns_and_values_are_told_together_with_status_2(tmp_path
 
 def test_init_takes_no_type_of_admission_for_a_yes(tmp_path):
     header = "encounter_id,patient_id,kind,started_at,ended_at,admit_type"
-    stays = lines(header, "a{0},p1,inpatient,2024-03-01,,1\nb{0},p1,inpatient,2024-04-01,,3", 11)
+    stays = lines(header, "a{0},p{0},inpatient,2024-03-01,,1\nb{0},p{0},inpatient,2024-04-01,,3", 11)
     write_files(tmp_path / "exports", {"encounters.csv": stays})
     assert 'Unknown planned: "1" (11 rows), "3"' in readmit(
         "init", tmp_path, "--source", tmp_path / "exports"
@@ -167,7 +167,7 @@ def test_init_takes_no_type_of_admission_for_a_yes(tmp_path):
 
 
 def init_on_dispositions(folder, *dispositions):
-    stays = "\n".join(f"{n}-{{0}},p1,inpatient,2024-03-01,,{text}" for n, text in enumerate(dispositions))
+    stays = "\n".join(f"{n}-{{0}},p{{0}},inpatient,2024-03-01,,{text}" for n, text in enumerate(dispositions))
     header = "encounter_id,patient_id,kind,started_at,ended_at,discharge_status"
     write_files(folder / "exports", {"encounters.csv": lines(header, stays, 11)})
     return readmit("init", folder, "--source", folder / "exports")

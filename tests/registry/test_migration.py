@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tarfile
 from pathlib import Path
 
 import polars as pl
@@ -16,6 +15,7 @@ from readmit_dag.scoring import load_model
 from readmit_dag.settings.project import load_project
 from readmit_dag.training.risk_model import RiskModel
 from readmit_dag.training.rows import Rows
+from tests.projects import unpack_first_release
 from tests.support import build, graph_of, readmit, warehouse
 
 pytestmark = pytest.mark.slow
@@ -25,9 +25,7 @@ STUDIES = ("stays", "windows", "table")
 
 @pytest.fixture
 def project(tmp_path):
-    with tarfile.open(Path(__file__).parent / "format_1/project.tar.xz") as archive:
-        archive.extractall(tmp_path / "old", filter="tar")
-    return tmp_path / "old"
+    return unpack_first_release(tmp_path / "old")
 
 
 def contents(folder):
@@ -65,7 +63,8 @@ def test_a_run_keeps_every_model_pin_training_set_and_score(project):
     assert json.loads(after[Path("format.json")]) == {"version": FORMAT_VERSION}
     rewritten = {path.name for path, content in before.items() if after[path] != content}
     assert rewritten == {"format.json", "model.skops"}
-    assert {path.parts[0] for path in after.keys() - before.keys()} <= {"definitions", "feeds"}
+    added = [path for path in after.keys() - before.keys() if path.name != "manifest.json"]
+    assert {path.parts[0] for path in added} <= {"definitions", "feeds"}
     assert all(path.stat().st_nlink == 1 for path in state.rglob("*") if path.is_file())
     assert_the_same_risks(project)
     serving = dict(warehouse(project, "SELECT study, left(model_id, 4) FROM results.provenance"))
@@ -100,7 +99,10 @@ def test_a_migration_that_is_killed_leaves_a_folder_that_the_next_one_finishes(
     assert json.loads((project / "output/state/format.json").read_text()) == {"version": 1}
     assert_the_same_risks(project)
     migration.migrate(load_project(project))
-    assert contents(project / "output/state") == contents(whole / "output/state")
+    finished, at_once = (contents(folder / "output/state") for folder in (project, whole))
+    assert finished.keys() == at_once.keys()
+    # A manifest holds the times at which files were written.
+    assert all(finished[path] == at_once[path] for path in finished if path.name != "manifest.json")
 
 
 def test_a_pinned_model_fails_only_where_the_values_of_its_own_inputs_changed(project):

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 import pytest
 
+from readmit_dag.storage.manifests import write_manifest
 from tests.support import build, graph_of, readmit, warehouse, write_files
 
 pytestmark = pytest.mark.slow
@@ -98,6 +99,7 @@ def test_after_an_upgrade_a_model_is_refitted_only_if_its_risks_changed(project,
     (folder / "summary.json").write_text(json.dumps(record | {"software": {"xgboost": "1.0"}}))
     probes = pl.read_parquet(folder / "probes.parquet")
     probes.with_columns(pl.col("__risk") + shift).write_parquet(folder / "probes.parquet")
+    write_manifest(folder)
     printed = readmit("run", project)
     assert len(models(project)) == expected_models
     assert ("because an upgrade changed" in printed) == (expected_models == 2)

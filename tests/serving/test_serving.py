@@ -16,6 +16,7 @@ from readmit_dag.errors import ReadmitError
 from readmit_dag.scoring import load_model
 from readmit_dag.serving.app import create_app
 from readmit_dag.settings.project import load_project
+from readmit_dag.storage.manifests import write_manifest
 from readmit_dag.training.rows import read_frame
 from tests.support import readmit, warehouse, write_files
 from tests.training.tables import TABLE, visits
@@ -328,6 +329,7 @@ def test_a_new_release_is_served_without_a_restart(project):
 def test_a_model_whose_probe_rows_no_longer_match_is_not_served(project):
     file = project / "output/current/studies/stays/scorer/probes.parquet"
     pl.read_parquet(file.read_bytes()).with_columns(pl.col("__risk") + 0.01).write_parquet(file)
+    write_manifest((project / "output/current").resolve())
     assert client_of(project).post(PREDICT, json={}).status_code == 503
     with pytest.raises(ReadmitError, match="refits it"):
         load_model(project, "stays")

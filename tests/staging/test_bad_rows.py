@@ -68,11 +68,16 @@ def test_status_codes_are_read_without_their_zero_and_an_unknown_one_is_never_ho
     assert findings(staged) == {"unknown disposition": 1}
 
 
-def test_an_unmapped_value_is_quoted_only_from_eleven_rows_on(tmp_path):
-    values = ["Common"] * 11 + ["Rare"] * 10
-    lines = [f"e{number},p1,inpatient,2024-04-01,2024-04-02,{value}\n" for number, value in enumerate(values)]
-    staged = stage(project(tmp_path, encounters=HEADER + "".join(lines)), "encounters")
-    assert findings(staged) == {"unknown disposition": 21, 'unmapped disposition "Common"': 11}
+def test_an_unmapped_value_is_quoted_only_from_eleven_patients_on(tmp_path):
+    values = ["Common"] * 11 + ["Rare"] * 12
+    owners = [*range(11), *range(10), 0, 0]
+    patients = "patient_id,birth_date\n" + "".join(f"p{number},1950-01-01\n" for number in range(11))
+    lines = [
+        f"e{number},p{owners[number]},inpatient,2024-04-01,2024-04-02,{value}\n"
+        for number, value in enumerate(values)
+    ]
+    staged = stage(project(tmp_path, patients=patients, encounters=HEADER + "".join(lines)), "encounters")
+    assert findings(staged) == {"unknown disposition": 23, 'unmapped disposition "Common"': 11}
 
 
 def test_a_bad_measurement_is_missing_and_counted(tmp_path):

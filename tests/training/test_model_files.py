@@ -13,7 +13,8 @@ from skops.io.exceptions import UntrustedTypesFoundException
 
 from readmit_dag import estimators
 from readmit_dag.training.catalogue import MODELS
-from readmit_dag.training.model_files import MODEL_FILE, upgraded
+from readmit_dag.training.files import MODEL_FILE
+from readmit_dag.training.model_files import upgraded
 from readmit_dag.training.risk_model import RiskModel
 
 RELEASED = Path(__file__).parent / "released_models"

@@ -40,7 +40,8 @@ def _grid(values: pl.Series) -> list[float]:
 
 def _partial_dependence(model: RiskModel, rows: pl.DataFrame, ranked: list[str]) -> pl.DataFrame:
     numbers = [name for name in ranked if name in rows and rows.schema[name].is_numeric()]
-    grids = [(name, grid) for name in numbers if len(grid := _grid(rows[name])) > 1]
+    patients = rows.unique("patient_id", keep="first", maintain_order=True)
+    grids = [(name, grid) for name in numbers if len(grid := _grid(patients[name])) > 1]
     # The paper's question is what happens after discharge, so half the curves are kept for that.
     later = [each for each in grids if each[0].startswith("after_")][: _CURVES // 2]
     others = [each for each in grids if each not in later][: _CURVES - len(later)]

@@ -1,0 +1,44 @@
+"""The step that tells a release whom to leave out, because the source has deleted them."""
+
+from pathlib import Path
+
+from readmit_dag.pipeline.intake import CheckedExtractStep
+from readmit_dag.pipeline.step import CachedStep
+from readmit_dag.registry.deletions import CHANGES_FILE, record_changes, recorded_changes, write_deletions
+from readmit_dag.staging.staged import DELETED_FILE
+from readmit_dag.storage.hashing import content_digest
+from readmit_dag.storage.releases import WAREHOUSE_FILE, current_link
+from readmit_dag.storage.summaries import Summary
+
+
+class DeletionsStep(CachedStep):
+    def __init__(self, checked: CheckedExtractStep) -> None:
+        super().__init__(checked.run, "deletions", [checked])
+        self.checked = checked
+
+    @classmethod
+    def if_any(cls, checked: CheckedExtractStep | None) -> "DeletionsStep | None":
+        """Built, unless nobody has ever been deleted."""
+        if checked is None:
+            return None
+        is_any_deleted = (checked.staged["patients"].folder / DELETED_FILE).exists()
+        if not (is_any_deleted or recorded_changes(checked.project.output)):
+            return None
+        step = cls(checked)
+        step.materialize()
+        return step
+
+    @property
+    def file(self) -> Path:
+        return self.folder / DELETED_FILE
+
+    def inputs(self) -> object:
+        return list(map(content_digest, recorded_changes(self.project.output)))
+
+    def build(self, folder: Path) -> Summary:
+        last = current_link(self.project.output).resolve() / WAREHOUSE_FILE
+        return write_deletions(self.checked.output, last, folder)
+
+    def record(self) -> None:
+        if self.summary["changes"]:
+            record_changes(self.project.output, self.folder / CHANGES_FILE)
