@@ -4,7 +4,7 @@ from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 # Four weeks to judge, and nine before them to tell what is usual.
 RECENT_DAYS = 91
@@ -13,8 +13,8 @@ DEATHS = "deaths"
 _STRAY_SHARE = 0.005
 
 
-class Counts(BaseModel, frozen=True):
-    pass
+class Counts(BaseModel):
+    model_config = ConfigDict(frozen=True)
 
 
 class Series(NamedTuple):

@@ -92,7 +92,7 @@ def _changes(newest: Newest, share: _Share, windows: dict[int, slice]) -> Iterat
             is_low = seen < if_settled
             tallies = [
                 _at_the_same_age(newest, share, kind, days, settled[kind], is_low)
-                for kind in np.flatnonzero(rows)
+                for kind in np.flatnonzero(rows).tolist()
             ]
             part, whole, expected, compared = np.sum(tallies, axis=0)
             if (

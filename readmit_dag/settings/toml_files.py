@@ -47,7 +47,7 @@ class Settings(BaseModel):
         return given
 
 
-SomeSettings = TypeVar("SomeSettings", bound=Settings)
+Model = TypeVar("Model", bound=BaseModel)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -71,7 +71,7 @@ def _worded(mistake: ErrorDetails) -> str:
     return mistake["msg"].removeprefix("Value error, ")
 
 
-def validate(model: type[SomeSettings], values: dict[str, Any], file_name: str) -> SomeSettings:
+def validate(model: type[Model], values: dict[str, Any], file_name: str) -> Model:
     try:
         return model.model_validate(values)
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""Changes that are meant, the clock, and a project's own suites, through the command line on a small extract."""
+"""Changes that are meant, the clock, and a project's own suites, through the command line."""
 
 import gzip
 import json
@@ -24,7 +24,8 @@ HEADER = "encounter_id,patient_id,kind,started_at,ended_at,disposition,site\n"
 def visits(last=date(2024, 6, 28), days=100, site="north"):
     """Twelve a day."""
     return HEADER + "".join(
-        f"{site}{day}-{hour},p{(age * 12 + hour) % 200},emergency,{day} {hour:02}:10,{day} {hour:02}:50,home,{site}\n"
+        f"{site}{day}-{hour},p{(age * 12 + hour) % 200},emergency,"
+        f"{day} {hour:02}:10,{day} {hour:02}:50,home,{site}\n"
         for age in range(days)
         for day in [last - timedelta(age)]
         for hour in range(12)
