@@ -115,6 +115,8 @@ TABLES = {
                     "Never an outcome. Empty means unplanned, but if no stay has a value, codes decide.",
                 ),
                 Column("site", "text", "The hospital or department."),
+                Column("unit", "text", "The ward that the patient is on, or left from."),
+                Column("service", "text", "The specialty in charge now, or at discharge."),
                 Column("payer", "text", "The kind of insurance."),
                 Column("arrival_mode", "text", "Such as ambulance or walk-in."),
                 Column("acuity", "acuity", "The triage level; 1 is the most urgent."),
