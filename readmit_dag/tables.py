@@ -201,6 +201,17 @@ TABLES = {
             own_time="occurred_at",
         ),
         Table(
+            "facts",
+            "One row per thing learned about a patient, such as an answer to a screen or a vendor's score.",
+            (
+                _PATIENT,
+                _required("name", "text", "What was asked or scored, such as `housing`."),
+                Column("value", "text", "A number or a word. An empty one is passed over.", is_required=True),
+                _required("known_at", "time", "When it was recorded. A date counts as the end of its day."),
+            ),
+            own_time="known_at",
+        ),
+        Table(
             "census",
             "Counts of a department's beds and staff over time: every further column is a number.",
             (Column("site", "text", "As in `encounters`."), _required("counted_at", "time", "When.")),

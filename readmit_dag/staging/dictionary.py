@@ -58,7 +58,9 @@ def dictionary() -> str:
         "[Row rules](row-rules.md#dispositions) says when they apply, and which wordings are read too.\n\n"
         + _table(["Of", "Value", "Also written"], spellings),
         "## Measures\n\nLOINC is copyright Regenstrief Institute. The limits follow mimic-code, ricu and "
-        "mimic3-benchmarks.\n\n"
+        "mimic3-benchmarks, except those from `albumin` on, which are our own judgement. Troponin I and T "
+        "can't be converted into each other; `troponin` is for a laboratory that has one assay and doesn't "
+        "name it.\n\n"
         + _table(
             ["Measure", "LOINC", "Unit", "Possible", "Converted from"], map(_measure, code_table("measures"))
         ),

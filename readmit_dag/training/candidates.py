@@ -18,6 +18,8 @@ from readmit_dag.training.catalogue import MODELS, Context, step_names, step_wor
 from readmit_dag.training.folds import Preparation
 from readmit_dag.training.rows import TIME_FEATURES
 
+_CONTINUOUS = ("vital", "lab", "further")
+
 
 def _listed(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
@@ -56,7 +58,7 @@ class CandidateSet:
         """The continuous vitals and labs, which alone may be fenced."""
         if self.study.features.continuous or self.study.table:
             return self._matching(self.study.features.continuous, "features.continuous")
-        measures = [row["measure"] for row in code_table("measures") if row["category"] in ("vital", "lab")]
+        measures = [row["measure"] for row in code_table("measures") if row["category"] in _CONTINUOUS]
         return self._matching(f"{measure}_*" for measure in [*measures, "mean_pressure"] if measure != "pain")
 
     def _feature_set(self, name: str) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ facts AS (
         coalesce(resulted_at, measured_at) AS own_time
     FROM measurements
     JOIN (SELECT measure, category FROM {{ codes("measures") }}) USING (measure)
+    -- Further measures are left out, so that declaring one changes no count of tests.
     WHERE category IN ('lab', 'score') AND value IS NOT NULL
     UNION ALL BY NAME
     SELECT patient_id, encounter_id, 'diagnosis' AS fact, chapter AS name, recorded_at AS own_time

@@ -1,4 +1,4 @@
--- Blood tests, by the item ids that mimic-code uses for each measure. Other tests are not staged.
+-- Blood tests, by their item ids, as in mimic-code and d_labitems. Other tests are not staged.
 WITH known_tests (measure, itemids) AS (
     VALUES
         ('glucose', ['50931', '50809', '52569']),
@@ -16,7 +16,13 @@ WITH known_tests (measure, itemids) AS (
         ('nt_probnp', ['50963']),
         ('lipase', ['50956']),
         ('alt', ['50861']),
-        ('bilirubin_total', ['50885'])
+        ('bilirubin_total', ['50885']),
+        ('albumin', ['50862', '53085']),
+        ('inr', ['51237', '51675']),
+        ('lactate', ['50813', '52442', '53154']),
+        ('hba1c', ['50852']),
+        ('troponin_i', ['51002', '52642']),
+        ('troponin_t', ['51003'])
 )
 
 SELECT
