@@ -53,7 +53,10 @@ class OpenProject:
     def worklist(self) -> pl.DataFrame:
         """As `results.worklist`: every study's list, highest risk first."""
         with open_warehouse(self._project, published_file(self._project.output, WAREHOUSE_FILE)) as database:
-            return database.frame("FROM results.worklist ORDER BY study, rank")
+            database.set(studies=self.studies)
+            return database.frame(
+                "FROM results.worklist ORDER BY list_position($studies, study), study, rank"
+            )
 
     def model(self, study: str) -> Scorer:
         """The model in service, as `load_model` gives it."""

@@ -67,10 +67,8 @@ def explain_encounter(encounter: str, folder: Path) -> list[str]:
     project = load_project(folder)
     with open_warehouse(project, published_file(project.output, WAREHOUSE_FILE)) as database:
         database.set(asked=encounter)
-        listed = database.rows(
-            "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'cohorts' ORDER BY ALL"
-        )
-        studies = [table["table_name"] for table in listed]
+        listed = database.rows("SELECT table_name FROM duckdb_tables() WHERE schema_name = 'cohorts'")
+        studies = project.in_order(table["table_name"] for table in listed)
         lines = [_of_encounter(database, studies)]
         if database.value("SELECT bool_or(is_simulated) FROM results.provenance"):
             lines.append("This is simulated data.")

@@ -28,10 +28,12 @@ def _ages(cohort: Cohort) -> str | None:
 
 def _leaving(cohort: Cohort) -> str:
     if cohort.leaving != "left_alive":
-        return "Went home or to a care facility" + (
-            "" if cohort.leaving == "went_home" else ", or was admitted"
-        )
-    return "Left alive, not against advice" + (" and not by transfer" if cohort.transfers == "merge" else "")
+        others = ["was admitted"] * (cohort.leaving != "went_home")
+        others += ["left against advice"] * cohort.keep_against_advice
+        return ", or ".join(["Went home or to a care facility", *others])
+    barred = ["not against advice"] * (not cohort.keep_against_advice)
+    barred += ["not by transfer"] * (cohort.transfers == "merge")
+    return f"Left alive, {' and '.join(barred)}" if barred else "Left alive"
 
 
 def criteria(cohort: Cohort) -> dict[str, str]:

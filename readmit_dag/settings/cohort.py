@@ -41,6 +41,7 @@ class Cohort(Settings):
     to_date: date | None = None
     unplanned_only: bool = False
     leaving: Literal["left_alive", "went_home", "went_home_or_admitted"] = "left_alive"
+    keep_against_advice: bool = False
     transfers: Transfers = "merge"
     predicted_at: Literal["end", "triage"] = "end"
 

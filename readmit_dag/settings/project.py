@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -30,6 +30,8 @@ from readmit_dag.settings.study_files import built_in_studies, load_study, own_s
 from readmit_dag.settings.toml_files import Settings, read_toml, suggest, validate
 
 SETTINGS_FILE = "readmit.toml"
+# It comes first in every page and listing, which all follow the order of a project's studies.
+_LEADING_STUDY = "readmission_30d"
 _LEAST_MEMORY = 250_000_000
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
@@ -141,6 +143,11 @@ class Project:
                 raise SettingsError(f'This project has no study "{name}". {suggest(name, self.studies)}')
         return list(dict.fromkeys(names or self.studies))
 
+    def in_order(self, names: Iterable[str]) -> list[str]:
+        """As the project lists its studies, and then any that it no longer has."""
+        places = {name: place for place, name in enumerate(self.studies)}
+        return sorted(names, key=lambda name: (places.get(name, len(places)), name))
+
     def limit_polars(self) -> None:
         """Polars sizes its pool of threads when it is imported, so this must come before any step."""
         if self.settings.workers:
@@ -179,7 +186,7 @@ def load_project(folder: Path, **overrides: Any) -> Project:
     for name in names:
         if name not in known:
             raise SettingsError(f'{SETTINGS_FILE}: studies: no study "{name}". {suggest(name, known)}')
-    studies = {name: load_study(name, own) for name in names}
+    studies = {name: load_study(name, own) for name in sorted(names, key=lambda name: name != _LEADING_STUDY)}
     for study in studies.values():
         if not (study.table or settings.source):
             raise SettingsError(f"{SETTINGS_FILE}: the study {study.name} needs a [source].")

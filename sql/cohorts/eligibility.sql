@@ -28,10 +28,11 @@ judged AS (
         coalesce(age >= $min_age, true) AND coalesce(age <= $max_age, true) AS is_of_age,
         NOT planned AS is_unplanned,
         list_contains($acuity::INTEGER[], acuity) AS has_acuity,
-        CASE $leaving
-            WHEN 'went_home' THEN disposition IN ('home', 'home_health', 'facility')
-            WHEN 'went_home_or_admitted' THEN disposition IN ('home', 'home_health', 'facility', 'admitted')
-            ELSE coalesce(disposition, 'unknown') NOT IN ('died', 'against_advice')
+        CASE
+            WHEN disposition = 'against_advice' THEN $keep_against_advice AND coalesce(death_at::DATE > ended_at::DATE, true)
+            WHEN $leaving = 'went_home' THEN disposition IN ('home', 'home_health', 'facility')
+            WHEN $leaving = 'went_home_or_admitted' THEN disposition IN ('home', 'home_health', 'facility', 'admitted')
+            ELSE disposition IS DISTINCT FROM 'died'
                 AND (disposition IS DISTINCT FROM 'transferred' OR NOT $merges_transfers)
                 AND coalesce(death_at::DATE > ended_at::DATE, true)
         END AS left_as_required,

@@ -303,8 +303,8 @@ class Labeller:
         day, born = self.day(episode.first.start), patient.born
         return day.year - born.year - ((day.month, day.day) < (born.month, born.day))
 
-    def left_alive(self, patient, episode):
-        barred = ["died", "against_advice"] + ["transferred"] * self.transfers_merge
+    def left_alive(self, patient, episode, against_advice=False):
+        barred = ["died"] + ["against_advice"] * (not against_advice) + ["transferred"] * self.transfers_merge
         is_dead = patient.died and self.day(patient.died) <= self.day(episode.end)
         return not episode.is_open and episode.last.disposition not in barred and not is_dead
 
@@ -376,6 +376,14 @@ class Labeller:
                     and self.age(patient, stay) >= 18
                     and self.left_alive(patient, stay)
                 ):
+                    outcomes = self.outcomes(patient, stay, ["inpatient"])
+                    yield (stay.first.id, None), self.row_for_days(stay, outcomes, 30, follow_up_end)
+
+    def readmission_30d(self):
+        follow_up_end = self.follow_up_end("inpatient")
+        for patient in self.patients:
+            for stay in self.episodes(patient, "inpatient"):
+                if self.age(patient, stay) >= 18 and self.left_alive(patient, stay, against_advice=True):
                     outcomes = self.outcomes(patient, stay, ["inpatient"])
                     yield (stay.first.id, None), self.row_for_days(stay, outcomes, 30, follow_up_end)
 

@@ -9,6 +9,7 @@ from tests.cohorts.histories import as_text
 from tests.support import as_csv, build
 
 BUILT_IN = (
+    "readmission_30d",
     "ed_revisit_72h",
     "pediatric_revisit_72h",
     "abdominal_revisit_72h",

@@ -44,6 +44,7 @@ def test_the_mimic_demo_has_its_known_rows_and_events(tmp_path):
         return [(window.height, window["label"].sum()) for window in windows if window.height]
 
     assert {study: rows_and_events(study) for study in BUILT_IN} == {
+        "readmission_30d": [(217, 44)],
         "ed_revisit_72h": [(43, 3)],
         "pediatric_revisit_72h": [],
         "abdominal_revisit_72h": [(5, 1)],

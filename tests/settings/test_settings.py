@@ -90,3 +90,10 @@ def test_a_mistake_in_the_settings_names_the_nearest_valid_name(tmp_path, text, 
 def test_as_of_is_the_end_of_a_date_or_the_moment_given(tmp_path, written, moment):
     settings = f'timezone = "America/New_York"\nas_of = {written}'
     assert load_project(write_project(tmp_path, settings=settings)).as_of.isoformat() == moment
+
+
+@pytest.mark.parametrize("named", ["", 'studies = ["own", "heart_failure_30d", "readmission_30d"]'])
+def test_the_all_cause_study_comes_first(tmp_path, named):
+    project = load_project(write_project(tmp_path, named, studies={"own": 'extends = "heart_failure_30d"'}))
+    assert next(iter(project.studies)) == "readmission_30d"
+    assert project.in_order(["gone", "own", "readmission_30d"]) == ["readmission_30d", "own", "gone"]
