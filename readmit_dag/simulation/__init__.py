@@ -2,5 +2,6 @@
 
 from readmit_dag.simulation.clock import AS_OF, TIMEZONE
 from readmit_dag.simulation.hospital import DEMO_PATIENTS, simulate
+from readmit_dag.simulation.wards import SICKER_UNIT, WORSE_UNIT
 
-__all__ = ["AS_OF", "DEMO_PATIENTS", "TIMEZONE", "simulate"]
+__all__ = ["AS_OF", "DEMO_PATIENTS", "SICKER_UNIT", "TIMEZONE", "WORSE_UNIT", "simulate"]

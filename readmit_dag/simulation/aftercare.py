@@ -9,10 +9,12 @@ import polars as pl
 from polars import col
 
 from readmit_dag.simulation.clock import DAY, END, HOUR, YEAR, midnight
+from readmit_dag.simulation.coding import visit_diagnoses
+from readmit_dag.simulation.conditions import MAJOR
 from readmit_dag.simulation.dice import Dice, repeat_rows
+from readmit_dag.simulation.pharmacy import orders
 from readmit_dag.simulation.physiology import draw_labs
-from readmit_dag.simulation.population import CONDITIONS
-from readmit_dag.simulation.records import chronic_diagnoses, encounter_id, measured
+from readmit_dag.simulation.records import encounter_id, measured
 from readmit_dag.simulation.tables import Rows, rows
 
 WARNING_DAYS = 20  # the mean time by which a warning sign comes before its relapse
@@ -33,9 +35,10 @@ def aftercare_records(arrivals: pl.DataFrame, rng: np.random.Generator, *, warni
         had_labs=dice.chance(pl.when(type="check_up").then(0.1).otherwise(0.5)),
         code=pl.when(is_sick_visit).then(dice.pick(SYMPTOMS)).otherwise(dice.pick({"Z09": 1, "Z00.00": 1})),
         drug=pl.when(dice.chance(0.2 + 0.5 * is_sick_visit)).then(
-            dice.pick({"furosemide": 3, "cephalexin": 2, "prednisone": 1, "acetaminophen": 2})
+            dice.pick({"torsemide": 3, "cephalexin": 2, "prednisone": 1, "acetaminophen": 2})
         ),
     )
+    suits = (col("drug") != "torsemide") | col("heart_failure")
     closed = visits.filter(col("at") + CLINIC_MINUTES < END)
     return {
         "encounters": [
@@ -59,20 +62,19 @@ def aftercare_records(arrivals: pl.DataFrame, rng: np.random.Generator, *, warni
                 occurred_at=col("at"),
             ),
         ],
-        "diagnoses": [rows(closed, "code", system="icd10", rank=1), *chronic_diagnoses(closed)],
+        "diagnoses": [visit_diagnoses(closed, col("code"))],
         "measurements": measured(
             visits, draw_labs(dice, col("illness")), pl.when("had_labs").then(col("at") + 15), 4 * HOUR
         ),
-        "medications": [
-            rows(visits.drop_nulls("drug"), name=col("drug"), route="oral", ordered_at=col("at") + 20)
-        ],
+        "medications": [orders(visits, rng, col("at") + 20, pl.when(suits).then("drug"))],
     }
 
 
 def _draw_contacts(arrivals: pl.DataFrame, rng: np.random.Generator, *, warning_signs: bool) -> pl.DataFrame:
     """One row per clinic visit or message, with its `type`, its time `at` and the `illness` then."""
     gaps = arrivals.select(
-        *("patient_id", "turn", "site", "payer", "age", "born_at", "conditions", *CONDITIONS),
+        *("patient_id", "turn", "site", "payer", "age", "born_at", "conditions", *MAJOR),
+        *(f"{name}_code" for name in MAJOR),
         *("arrived_at", "has_stay", "ended_at", "next_at"),
         is_warned=(col("cause") == "relapse") & warning_signs,
     )

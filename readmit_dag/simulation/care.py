@@ -1,14 +1,15 @@
-"""Hospital care. Every row gets a visit and a stay; `has_visit` and `has_stay` say which took place."""
+"""Emergency care. Every row gets a visit and a stay; `has_visit` and `has_stay` say which took place."""
 
 import polars as pl
 from polars import col
 
 from readmit_dag.simulation import risk
-from readmit_dag.simulation.clock import DAY, HOUR, midnight
-from readmit_dag.simulation.complaints import about_complaint, draw_complaint
+from readmit_dag.simulation.clock import HOUR
+from readmit_dag.simulation.complaints import about_complaint, draw_complaint, draw_visit_code
 from readmit_dag.simulation.department import beds_free_on_arrival
 from readmit_dag.simulation.dice import Dice
 from readmit_dag.simulation.physiology import draw_labs, draw_vitals
+from readmit_dag.simulation.reasons import with_reason
 
 VITAL_RECORDED = 0.97
 DIRECT_ADMISSION_SHARE = 0.2  # of serious arrivals
@@ -20,7 +21,11 @@ def triage(arrivals: pl.DataFrame, dice: Dice, census: pl.DataFrame) -> pl.DataF
     acuity = 5 - pl.sum_horizontal(urgency > limit for limit in (-1.9, -0.8, 1.5, 2.9)).cast(pl.Int64)
     return (
         arrivals.with_columns(complaint=draw_complaint(dice))
-        .with_columns(illness=dice.normal(about_complaint("illness") + 0.6 * is_serious, 0.9))
+        .pipe(with_reason, dice)
+        .with_columns(
+            illness=dice.normal(about_complaint("illness") + 0.6 * is_serious, 0.9),
+            visit_code=draw_visit_code(dice),
+        )
         .with_columns(
             has_visit=(col("event") == "visit") | (is_serious & ~dice.chance(DIRECT_ADMISSION_SHARE)),
             # A serious arrival is sure to be admitted, so it must stay out of the level-3 cohort.
@@ -34,7 +39,7 @@ def triage(arrivals: pl.DataFrame, dice: Dice, census: pl.DataFrame) -> pl.DataF
             triaged_at=col("arrived_at") + dice.between(3, 20),
             **{
                 f"triage_{name}": pl.when(dice.chance(VITAL_RECORDED)).then(value)
-                for name, value in draw_vitals(dice, col("illness")).items()
+                for name, value in draw_vitals(dice, col("illness"), about_complaint("fever")).items()
             },
         )
     )
@@ -86,36 +91,4 @@ def treat(visits: pl.DataFrame, dice: Dice) -> pl.DataFrame:
                 for name, value in draw_labs(dice, col("illness")).items()
             },
         )
-    )
-
-
-def admit(visits: pl.DataFrame, dice: Dice) -> pl.DataFrame:
-    """The stay, with the values last measured in it."""
-    is_hip_fracture, is_senior = col("complaint") == "hip_fracture", col("age") >= 65
-    is_observation = (col("event") == "visit") & dice.chance(0.2)
-    days = dice.skewed(
-        (2.6 + 0.012 * col("age") + 1.5 * is_hip_fracture) * (0.15 * col("illness")).exp(), 0.55
-    )
-    frailty = 0.08 * (col("age") - 60).clip(0) + 2 * col("dementia") + 1.5 * is_hip_fracture
-    return visits.with_columns(
-        has_stay=col("visit_disposition") == "admitted",
-        stay_kind=pl.when(is_observation).then(pl.lit("observation")).otherwise(pl.lit("inpatient")),
-        admitted_at=pl.when("has_visit").then("left_at").otherwise("arrived_at"),
-        stay_days=pl.when(is_observation).then(1).otherwise(days.round().clip(1).cast(pl.Int64)),
-        stay_disposition=pl.when(dice.chance((0.002 + 0.02 * is_senior) * (0.5 * col("illness")).exp()))
-        .then(pl.lit("died"))
-        .when(is_hip_fracture)
-        .then(dice.pick({"facility": 60, "home_health": 24, "home": 14, "hospice": 2}))
-        .when(is_senior)
-        .then(dice.pick({"home": 50, "home_health": 26, "facility": 20, "hospice": 3, "against_advice": 1}))
-        .otherwise(dice.pick({"home": 90, "home_health": 6, "facility": 2, "against_advice": 2})),
-        stay_braden_total=dice.normal(21 - frailty, 2).clip(6, 23).round(),
-        stay_ejection_fraction=pl.when(col("heart_failure") & dice.chance(0.5)).then(
-            dice.normal(col("usual_ejection_fraction"), 3).clip(10, 75).round()
-        ),
-        **{f"stay_{name}": value for name, value in draw_labs(dice, 0.7 * col("illness")).items()},
-    ).with_columns(
-        discharged_at=midnight(col("admitted_at"))
-        + col("stay_days") * DAY
-        + dice.between(10 * HOUR, 19 * HOUR)
     )

@@ -21,6 +21,12 @@ def midnight(minute: pl.Expr) -> pl.Expr:
     return minute // DAY * DAY
 
 
+def on_a_weekday(minute: pl.Expr) -> pl.Expr:
+    """The same time on Monday, if it falls at a weekend."""
+    weekday = (minute // DAY + FIRST_DAY.weekday()) % 7
+    return minute + (weekday >= 5) * (7 - weekday) * DAY
+
+
 def as_date(minute: pl.Expr) -> pl.Expr:
     return (pl.lit(FIRST_DAY).cast(pl.Int64) + minute // DAY).cast(pl.Date)
 

@@ -41,6 +41,12 @@ class Dice:
         picked = self.rng.choice(len(shares), self.rows, p=shares / shares.sum())
         return pl.lit(pl.Series(list(weights)).gather(picked))
 
+    def pick_by_row(self, choices: pl.Series, weights: np.ndarray) -> pl.Expr:
+        """`weights` has a row for each row, and a column for each choice."""
+        totals = weights.cumsum(axis=1)
+        picked = (totals <= self.rng.random((self.rows, 1)) * totals[:, -1:]).sum(axis=1)
+        return pl.lit(choices.gather(picked))
+
     def one_of(self, choices: pl.Expr) -> pl.Expr:
         """One element of each row's list."""
         return choices.list.get(self.between(0, choices.list.len()))

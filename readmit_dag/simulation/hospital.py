@@ -14,7 +14,8 @@ from readmit_dag.simulation.course import draw_arrivals
 from readmit_dag.simulation.department import draw_census
 from readmit_dag.simulation.dirt import soil
 from readmit_dag.simulation.population import draw_patients
-from readmit_dag.simulation.records import patient_records, stay_records, visit_records
+from readmit_dag.simulation.records import patient_records, visit_records
+from readmit_dag.simulation.stay_records import stay_records
 from readmit_dag.simulation.tables import COLUMNS, assemble, with_local_times
 from readmit_dag.simulation.truth import true_risks
 
@@ -29,12 +30,13 @@ def simulate(
     seed: int = 0,
     signal: bool = True,
     post_discharge_signal: bool = True,
+    equal_care: bool = False,
     on_progress: Callable[[int], None] | None = None,
 ) -> dict[str, int]:
     """Write `extract/` and `truth/` in `folder`, and return the number of rows in each table.
 
     Without `signal`, every label is noise. Without `post_discharge_signal`, only the days after a stay are.
-    `on_progress` gets the number of patients done so far.
+    With `equal_care`, no unit is worse than another. `on_progress` gets the number of patients done so far.
     """
     if patients < 1:
         raise ValueError(f"The simulated hospital needs at least 1 patient, not {patients}.")
@@ -45,7 +47,7 @@ def simulate(
     census = draw_census(np.random.default_rng([seed, 0]))
     extract.mkdir(parents=True, exist_ok=True)
     truth.mkdir(exist_ok=True)
-    settings = f"{patients=}, {seed=}, {signal=}, {post_discharge_signal=}"
+    settings = f"{patients=}, {seed=}, {signal=}, {post_discharge_signal=}, {equal_care=}"
     marker.write_text(f"Simulated data: no real patient is in it.\n{settings}\n")
     with_local_times(census).write_csv(extract / "census.csv", datetime_format=TIME_FORMAT)
 
@@ -55,7 +57,8 @@ def simulate(
         for first in range(1, patients + 1, BLOCK_PATIENTS):
             numbers = range(first, min(first + BLOCK_PATIENTS, patients + 1))
             rng = np.random.default_rng([seed, first])
-            arrivals = draw_arrivals(draw_patients(numbers, rng), census, rng, signal=signal)
+            people = draw_patients(numbers, rng)
+            arrivals = draw_arrivals(people, census, rng, signal=signal, equal_care=equal_care)
             for name, table in _tables(arrivals, rng, warning_signs=signal and post_discharge_signal).items():
                 table.write_csv(files[name], include_header=first == 1, datetime_format=TIME_FORMAT)
                 written[name] += table.height

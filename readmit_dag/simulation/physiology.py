@@ -5,6 +5,7 @@ from polars import col
 
 from readmit_dag.simulation.complaints import about_complaint
 from readmit_dag.simulation.dice import Dice
+from readmit_dag.simulation.reasons import about_reason
 
 UNITS = {
     "temperature": "Cel",
@@ -24,16 +25,22 @@ UNITS = {
     "potassium": "mmol/L",
     "sodium": "mmol/L",
     "wbc": "10*3/uL",
+    "albumin": "g/dL",
+    "inr": "{INR}",
+    "troponin": "ng/L",
+    "lactate": "mmol/L",
+    "hba1c": "%",
 }
 VITALS = ("temperature", "heart_rate", "respiratory_rate", "sbp", "dbp", "spo2", "pain")
 LABS = ("glucose", "creatinine", "ptt", "hematocrit", "bicarbonate", "potassium", "sodium", "wbc")
+FURTHER_LABS = ("albumin", "inr", "troponin", "lactate", "hba1c")
 
 _infancy = (-col("age") / 6).exp()
 USUAL_HEART_RATE = 80 + 52 * _infancy
 
 
-def draw_vitals(dice: Dice, illness: pl.Expr) -> dict[str, pl.Expr]:
-    fever = dice.chance(about_complaint("fever")) * dice.normal(1.9, 0.6)
+def draw_vitals(dice: Dice, illness: pl.Expr, fever_share: pl.Expr) -> dict[str, pl.Expr]:
+    fever = dice.chance(fever_share) * dice.normal(1.9, 0.6)
     pressure = dice.normal(0, 1)
     usual_sbp = 120 - 28 * _infancy + 0.15 * col("age") + 10 * col("hypertension")
     return {
@@ -58,4 +65,27 @@ def draw_labs(dice: Dice, illness: pl.Expr) -> dict[str, pl.Expr]:
         "potassium": dice.normal(4.1 + 0.35 * col("kidney_disease") + 0.08 * illness, 0.45).round(1),
         "sodium": dice.normal(139 - 1.5 * col("heart_failure") - 1.2 * illness, 3).round(),
         "wbc": dice.skewed(8.5 * (0.15 * illness).exp(), 0.33).round(1),
+    }
+
+
+def draw_further_labs(dice: Dice, illness: pl.Expr) -> dict[str, pl.Expr]:
+    """Tests that are ordered on admission, and only for some."""
+    reason, test = col("reason"), about_reason("test")
+    albumin = 4.2 - 0.006 * col("age") - 0.15 * illness - 0.6 * col("cirrhosis") - 0.25 * col("cancer")
+    inr = 1.05 + 1.2 * col("atrial_fibrillation") + 0.45 * col("cirrhosis")
+    troponin = (
+        12 + 15 * (col("heart_failure") | col("kidney_disease")) + 2500 * (reason == "heart_attack")
+    )
+    lactate = (1.2 + 1.2 * (reason == "sepsis")) * (0.2 * illness).exp()
+    hba1c = 7.4 + 2.4 * (reason == "diabetes")
+    return {
+        "albumin": pl.when(dice.chance(0.6)).then(dice.normal(albumin, 0.4).clip(1.2).round(1)),
+        "inr": pl.when((test == "inr") | col("atrial_fibrillation") | col("cirrhosis")).then(
+            dice.skewed(inr, 0.14).clip(0.8).round(1)
+        ),
+        "troponin": pl.when(test == "troponin").then(dice.skewed(troponin, 0.8).round()),
+        "lactate": pl.when(test == "lactate").then(dice.skewed(lactate, 0.35).round(1)),
+        "hba1c": pl.when(col("diabetes") & ((test == "hba1c") | dice.chance(0.4))).then(
+            dice.skewed(hba1c, 0.16).clip(4.8).round(1)
+        ),
     }

@@ -1,18 +1,16 @@
-"""What the hospital writes down about patients, emergency visits and stays."""
+"""What the hospital writes down about patients and emergency visits."""
 
 import numpy as np
 import polars as pl
 from polars import col
 
-from readmit_dag.simulation.clock import DAY, END, HOUR, as_date, midnight
+from readmit_dag.simulation.clock import END, as_date
+from readmit_dag.simulation.coding import visit_diagnoses, working_code
 from readmit_dag.simulation.complaints import about_complaint
-from readmit_dag.simulation.dice import Dice, repeat_rows
+from readmit_dag.simulation.dice import Dice
+from readmit_dag.simulation.pharmacy import given, orders
 from readmit_dag.simulation.physiology import LABS, UNITS, VITALS
-from readmit_dag.simulation.population import CONDITIONS
 from readmit_dag.simulation.tables import Rows, rows
-
-TRANSFER_SHARE = 0.04  # of stays of four days or more
-DOCUMENT_TYPES = {"progress_note": 50, "nursing_note": 30, "consult": 10, "therapy_note": 7, "social_work": 3}
 
 
 def encounter_id(letter: str) -> pl.Expr:
@@ -31,7 +29,7 @@ def patient_records(arrivals: pl.DataFrame) -> Rows:
 def visit_records(arrivals: pl.DataFrame, rng: np.random.Generator) -> Rows:
     visits = arrivals.filter("has_visit").with_columns(encounter_id=VISIT_ID)
     dice = Dice(rng, visits.height)
-    ordered_at = col("seen_at") + 10
+    was_seen, ordered_at = col("seen_at").is_not_null(), col("seen_at") + 10
     imaging = {"abdominal_pain": "74177", "headache": "70450", "head_injury": "70450", "confusion": "70450"}
     imaging |= {"hip_fracture": "73502", "limb_injury": "73610", "laceration": "73130", "back_pain": "72100"}
     last_vitals = {
@@ -61,9 +59,12 @@ def visit_records(arrivals: pl.DataFrame, rng: np.random.Generator) -> Rows:
                 chief_complaint=dice.one_of(about_complaint("spellings")),
             )
         ],
-        "diagnoses": _billed_diagnoses(
-            visits.filter(col("seen_at").is_not_null(), col("left_at") < END), rng
-        ),
+        "diagnoses": [
+            visit_diagnoses(
+                visits.filter(was_seen, col("left_at") < END),
+                pl.when("has_stay").then(working_code()).otherwise("visit_code"),
+            )
+        ],
         "measurements": [
             *measured(visits, {name: col(f"triage_{name}") for name in VITALS}, col("triaged_at") - 1),
             *measured(visits, last_vitals, pl.when(col("had_labs")).then(col("left_at") - 10)),
@@ -72,105 +73,24 @@ def visit_records(arrivals: pl.DataFrame, rng: np.random.Generator) -> Rows:
             ),
         ],
         "procedures": [
-            _procedure(
+            procedure(
                 visits.filter("had_imaging"),
                 col("complaint").replace_strict(imaging, default="71046"),
                 "imaging",
                 ordered_at + 20,
             ),
-            _procedure(visits.filter("had_labs", complaint="chest_pain"), pl.lit("93005"), "ecg", ordered_at),
+            procedure(visits.filter("had_labs", complaint="chest_pain"), pl.lit("93005"), "ecg", ordered_at),
         ],
         "medications": [
-            rows(visits.filter(given), name=name, route=route, ordered_at=ordered_at)
-            for name, route, given in [
-                ("morphine", "iv", col("had_opioid")),
-                ("ceftriaxone", "iv", col("had_antibiotic")),
-                ("acetaminophen", "oral", col("seen_at").is_not_null() & (col("triage_temperature") >= 38.3)),
-                ("ondansetron", "oral", col("seen_at").is_not_null() & (col("complaint") == "vomiting")),
-            ]
-        ],
-    }
-
-
-def stay_records(arrivals: pl.DataFrame, rng: np.random.Generator) -> Rows:
-    """A transfer is recorded as two stays; the second, at another site, has the last day's results."""
-    stays = arrivals.filter("has_stay")
-    dice = Dice(rng, stays.height)
-    stays = stays.with_columns(
-        encounter_id=STAY_ID,
-        kind="stay_kind",
-        planned=col("event") == "planned",
-        moved_at=pl.when((col("stay_days") >= 4) & dice.chance(TRANSFER_SHARE)).then(
-            col("admitted_at") + 2 * DAY
-        ),
-    )
-    was_moved = col("moved_at").is_not_null()
-    last_part = stays.with_columns(encounter_id=_id_at(col("discharged_at")))
-    last_values = {name: col(f"stay_{name}") for name in LABS}
-    first_values = {name: dice.normal(value, 0.01 * value).round(2) for name, value in last_values.items()}
-    first_hour, last_morning = col("admitted_at") + 30, midnight(col("discharged_at")) + 6 * HOUR
-
-    def during(per_day: pl.Expr | float) -> pl.DataFrame:
-        needed = stays.select(
-            "patient_id", "turn", "admitted_at", "moved_at", "discharged_at", n=per_day * col("stay_days")
-        )
-        events = repeat_rows(needed, rng, col("n"))
-        at = Dice(rng, events.height).between(col("admitted_at"), col("discharged_at"))
-        return events.with_columns(at=at, encounter_id=_id_at(at))
-
-    documents = during(0.8)
-    return {
-        "encounters": [
-            rows(
-                stays,
-                *("kind", "planned", "site", "payer"),
-                started_at=col("admitted_at"),
-                ended_at=pl.coalesce(col("moved_at") - HOUR, "discharged_at"),
-                disposition=pl.when(was_moved).then(pl.lit("transferred")).otherwise("stay_disposition"),
-            ),
-            rows(
-                last_part.filter(was_moved),
-                *("kind", "planned", "payer"),
-                site=pl.when(site="north").then(pl.lit("central")).otherwise(pl.lit("north")),
-                started_at=col("moved_at"),
-                ended_at=col("discharged_at"),
-                disposition=col("stay_disposition"),
-            ),
-        ],
-        "diagnoses": _billed_diagnoses(stays.filter(col("discharged_at") < END), rng),
-        "measurements": [
-            *measured(stays, first_values, pl.when(col("stay_days") >= 3).then(first_hour), HOUR),
-            *measured(
-                stays, {"ejection_fraction": col("stay_ejection_fraction")}, first_hour + 2 * HOUR, HOUR
-            ),
-            *measured(last_part, last_values, last_morning, HOUR),
-            *measured(last_part, {"braden_total": col("stay_braden_total")}, last_morning),
-        ],
-        "procedures": [
-            _procedure(during(0.1 + 0.2 * col("heart_failure")), pl.lit("93005"), "ecg", col("at")),
-            _procedure(during(0.03 + 0.5 * col("copd")), pl.lit("94640"), "respiratory_care", col("at")),
-            _procedure(
-                stays.filter(complaint="hip_fracture"), pl.lit("27236"), "surgery", first_hour + 8 * HOUR
-            ),
-        ],
-        "medications": [
-            rows(stays.filter("heart_failure"), name="furosemide", route="iv", ordered_at=first_hour),
-            rows(
-                stays.filter(col("age") >= 40), name="enoxaparin", route="subcutaneous", ordered_at=first_hour
-            ),
-            *(
-                rows(stays.filter(name), name=condition.drug, route="oral", ordered_at=first_hour)
-                for name, condition in CONDITIONS.items()
-            ),
-        ],
-        "contacts": [
-            rows(
-                documents,
-                kind="document",
-                type=Dice(rng, documents.height).pick(DOCUMENT_TYPES),
-                occurred_at=col("at"),
-            ),
-            rows(last_part, kind="document", type="discharge_summary", occurred_at=col("discharged_at") - 30),
+            orders(
+                visits,
+                rng,
+                ordered_at,
+                given("morphine", col("had_opioid")),
+                given("ceftriaxone", col("had_antibiotic")),
+                given("acetaminophen", was_seen & (col("triage_temperature") >= 38.3)),
+                given("ondansetron", was_seen & (col("complaint") == "vomiting")),
+            )
         ],
     }
 
@@ -188,29 +108,10 @@ def measured(
     ]
 
 
-def chronic_diagnoses(source: pl.DataFrame) -> list[pl.DataFrame]:
-    """Every chronic condition, ranked after the principal diagnosis."""
-    names = list(CONDITIONS)
-    slim = source.select("patient_id", "encounter_id", *names)
-    return [
-        rows(
-            slim.filter(name),
-            system="icd10",
-            code=CONDITIONS[name].code,
-            rank=1 + pl.sum_horizontal(names[:place]),
-        )
-        for place, name in enumerate(names, start=1)
-    ]
-
-
-def _billed_diagnoses(source: pl.DataFrame, rng: np.random.Generator) -> list[pl.DataFrame]:
-    principal = Dice(rng, source.height).one_of(about_complaint("codes"))
-    return [rows(source, system="icd10", code=principal, rank=1), *chronic_diagnoses(source)]
-
-
-def _procedure(source: pl.DataFrame, code: pl.Expr, category: str, at: pl.Expr) -> pl.DataFrame:
+def procedure(source: pl.DataFrame, code: pl.Expr, category: str, at: pl.Expr) -> pl.DataFrame:
     return rows(source, system="cpt", code=code, category=category, performed_at=at)
 
 
-def _id_at(minute: pl.Expr) -> pl.Expr:
+def stay_id_at(minute: pl.Expr) -> pl.Expr:
+    """After a transfer, a stay goes on under another id."""
     return pl.when(minute >= col("moved_at")).then(encounter_id("T")).otherwise(STAY_ID)

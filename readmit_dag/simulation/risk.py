@@ -5,9 +5,12 @@ from polars import col
 
 from readmit_dag.simulation.complaints import about_complaint
 from readmit_dag.simulation.physiology import USUAL_HEART_RATE
+from readmit_dag.simulation.reasons import about_reason
+from readmit_dag.simulation.wards import WORSE_UNIT
 
 # Log-odds for everyone when outcomes are noise: 16%, 5.5% and 27%.
 NOISE = {"admission": -1.66, "revisit": -2.84, "relapse": -1.0}
+WORSE_CARE = 0.7  # twice the odds
 
 
 def probability(log_odds: pl.Expr) -> pl.Expr:
@@ -67,18 +70,25 @@ def revisit() -> pl.Expr:
     )
 
 
-def relapse() -> pl.Expr:
-    """That an unplanned return or death follows within 30 days of a stay."""
+def relapse(equal_care: bool) -> pl.Expr:
+    """That an unplanned return or death follows within 30 days of a stay, before frailty is added."""
     return _sum(
-        -4.22,
+        -4.3,
+        (0.0 if equal_care else WORSE_CARE) * (col("unit") == WORSE_UNIT),
+        about_reason("relapse_effect"),
+        0.6 * (col("age") < 65),
         0.03 * (col("age") - 75).clip(0),
         0.2 * (col("sex") == "M"),
         0.3 * (col("payer") == "medicaid"),
-        0.25 * col("earlier_stays").clip(0, 3),
-        0.15 * col("earlier_visits").clip(0, 4),
-        0.45 * col("heart_failure"),
+        0.12 * col("earlier_stays").clip(0, 3),
+        0.1 * col("earlier_visits").clip(0, 4),
+        0.35 * col("heart_failure"),
         0.5 * col("copd"),
         0.5 * col("cancer"),
+        0.5 * col("cirrhosis"),
+        0.4 * (col("mental_illness") | col("alcohol_use")),
+        0.3 * col("social_needs").clip(0, 3) * (col("age") >= 18),
+        0.3 * (col("lives_alone") & (col("age") >= 75) & (col("stay_disposition") == "home")),
         0.8 * (col("dementia") & (col("stay_disposition") == "home")),
         0.11 * col("stay_days").clip(0, 12),
         col("stay_disposition").replace_strict(
@@ -90,6 +100,9 @@ def relapse() -> pl.Expr:
         0.6 * ((col("stay_potassium") - 4.2).abs() > 0.8),
         0.5 * (col("stay_hematocrit") < 33),
         0.5 * (col("stay_braden_total") <= 15),
+        0.7 * (3.5 - col("stay_albumin")).clip(0, 1),
+        0.5 * ((col("stay_heart_rate") > 100) & (col("age") >= 18)),
+        0.4 * (col("stay_spo2") < 93),
     )
 
 

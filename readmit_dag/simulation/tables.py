@@ -10,13 +10,14 @@ Rows = dict[str, list[pl.DataFrame]]
 # Each table's columns after `patient_id`.
 COLUMNS = {
     "patients": "birth_date sex race ethnicity marital_status death_at",
-    "encounters": "encounter_id kind started_at ended_at disposition planned site payer arrival_mode acuity "
-    "chief_complaint provider_type triaged_at roomed_at seen_at",
+    "encounters": "encounter_id kind started_at ended_at disposition planned site unit service payer "
+    "arrival_mode acuity chief_complaint provider_type triaged_at roomed_at seen_at",
     "diagnoses": "encounter_id system code rank recorded_at",
     "procedures": "encounter_id system code category performed_at",
     "measurements": "encounter_id measure value unit measured_at resulted_at",
     "medications": "encounter_id name route ordered_at",
     "contacts": "encounter_id kind type occurred_at",
+    "facts": "name value known_at",
 }
 
 

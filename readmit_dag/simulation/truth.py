@@ -4,7 +4,7 @@ import polars as pl
 from polars import col
 
 from readmit_dag.simulation.clock import END, age_at
-from readmit_dag.simulation.course import RELAPSE_VISIT_SHARE, relapse_within
+from readmit_dag.simulation.course import RELAPSE_VISIT_SHARE, frailty_of
 from readmit_dag.simulation.records import STAY_ID, VISIT_ID
 
 WINDOW_DAYS = (7, 14, 21, 30, 60, 90, 180, 365)
@@ -23,8 +23,10 @@ def true_risks(arrivals: pl.DataFrame, *, signal: bool) -> pl.DataFrame:
     stays = arrivals.filter("has_stay", col("discharged_at") < END, stay_kind="inpatient").with_columns(
         encounter_id=STAY_ID, age=age_at(col("admitted_at"))
     )
+    relapse_within = frailty_of(signal).risk_within
     left_alive = ~col("stay_disposition").is_in(["died", "against_advice"])
     readmitted_share = 1 - col("death_share") - RELAPSE_VISIT_SHARE * (1 - VISIT_BECOMES_STAY[signal])
+    readmission = relapse_within(30) * readmitted_share
 
     def windows(study: str, has_diagnosis: pl.Expr) -> list[pl.DataFrame]:
         first = stays.filter(has_diagnosis).filter(col("patient_id").is_first_distinct())
@@ -42,13 +44,10 @@ def true_risks(arrivals: pl.DataFrame, *, signal: bool) -> pl.DataFrame:
                 revisit,
             ),
             _rows("triage_admission", visits.filter(was_triaged_3), col("admission_risk")),
-            _rows(
-                "heart_failure_30d",
-                stays.filter("heart_failure", is_adult, left_alive),
-                relapse_within(30) * readmitted_share,
-            ),
+            _rows("readmission_30d", stays.filter(is_adult, col("stay_disposition") != "died"), readmission),
+            _rows("heart_failure_30d", stays.filter("heart_failure", is_adult, left_alive), readmission),
             *windows("heart_failure_windows", col("heart_failure")),
-            *windows("hip_fracture_windows", col("complaint") == "hip_fracture"),
+            *windows("hip_fracture_windows", col("reason") == "hip_fracture"),
         ]
     )
 

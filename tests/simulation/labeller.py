@@ -96,16 +96,12 @@ def label_patient(patient, episodes):
             left_alive = episode.disposition not in ("died", "transferred", "against_advice")
             stays = [other.start for other in later if other.first["kind"] == "inpatient"]
             visits = [other.start for other in later if other.first["kind"] == "emergency"]
+            days = days_until(stays, end)
+            label = days <= 30 if days_followed >= 30 else None
+            if age >= 18 and episode.disposition not in ("died", "transferred"):
+                yield "readmission_30d", episode, None, age, label, days
             if left_alive and age >= 18 and episode.has(WINDOW_CODES["heart_failure_windows"]):
-                days = days_until(stays, end)
-                yield (
-                    "heart_failure_30d",
-                    episode,
-                    None,
-                    age,
-                    days <= 30 if days_followed >= 30 else None,
-                    days,
-                )
+                yield "heart_failure_30d", episode, None, age, label, days
             for study, prefixes in WINDOW_CODES.items():
                 if episode.has(prefixes) and study not in entered:
                     entered.add(study)
