@@ -67,6 +67,7 @@ def draw_arrivals(
         arrivals = (
             _with_earlier_use(due, history)
             .with_columns(turn=turn, age=age_at(col("arrived_at")))
+            .with_columns(site=pl.when(col("age") >= 18).then(col("site").replace("childrens", "north")).otherwise("site"))
             .pipe(care.triage, dice, census)
             .with_columns(admission_risk=risk.probability(log_odds["admission"]))
             .pipe(care.treat, dice)
@@ -217,7 +218,7 @@ def _unrelated_event(dice: Dice) -> pl.Expr:
             dice.chance(0.003 + 0.015 * is_adult + is_fit_for_surgery * (0.025 * is_adult + 0.2 * is_senior))
         )
         .then(pl.lit("planned"))
-        .when(dice.chance(0.015 + 0.03 * is_adult + 0.4 * is_senior + 0.35 * col("will_fall")))
+        .when(dice.chance(0.015 + 0.03 * is_adult + 0.36 * is_senior + 0.45 * col("will_fall")))
         .then(pl.lit("serious"))
         .otherwise(pl.lit("visit"))
     )

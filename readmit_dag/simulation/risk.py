@@ -10,7 +10,7 @@ from readmit_dag.simulation.wards import WORSE_UNIT
 
 # Log-odds for everyone when outcomes are noise: 16%, 5.5% and 27%.
 NOISE = {"admission": -1.66, "revisit": -2.84, "relapse": -1.0}
-WORSE_CARE = 0.7  # twice the odds
+WORSE_CARE = 0.8  # a little over twice the odds
 
 
 def probability(log_odds: pl.Expr) -> pl.Expr:
@@ -73,7 +73,7 @@ def revisit() -> pl.Expr:
 def relapse(equal_care: bool) -> pl.Expr:
     """That an unplanned return or death follows within 30 days of a stay, before frailty is added."""
     return _sum(
-        -4.3,
+        -4.5,
         (0.0 if equal_care else WORSE_CARE) * (col("unit") == WORSE_UNIT),
         about_reason("relapse_effect"),
         0.6 * (col("age") < 65),
