@@ -13,6 +13,7 @@ OWN_TIME = {
     "measurements": "resulted_at",
     "medications": "ordered_at",
     "contacts": "occurred_at",
+    "facts": "known_at",
     "census": "counted_at",
 }
 
@@ -59,7 +60,8 @@ class Nights:
             known = pl.coalesce(_day(column) for column in (time, "measured_at") if column in rows)
             arrives = pl.coalesce(known, "closed") if "closed" in rows else known
             if name == "diagnoses":
-                arrives += _delay("encounter_id", 1, 7)
+                # A stay's codes are late already, by their own time.
+                arrives = pl.coalesce(known, arrives + _delay("encounter_id", 1, 7))
             self.tables[name] = rows.with_columns(arrives=arrives).drop("closed", strict=False)
         self._delivered = None
 

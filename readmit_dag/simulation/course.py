@@ -22,6 +22,7 @@ from readmit_dag.simulation.relapse import FRAILTY, LAST_DAY, NO_FRAILTY, Frailt
 from readmit_dag.simulation.stays import admit
 
 RELAPSE_VISIT_SHARE = 0.2  # the other relapses are serious, or deaths
+LATE_RELAPSE_VISIT_SHARE = 0.75  # after day 30
 LATER_REVISIT_RISK = 0.05  # from day 4 to day 30 after an emergency visit
 LAST_BOOKING_DAY = 180  # after the first stay of a series
 
@@ -67,7 +68,11 @@ def draw_arrivals(
         arrivals = (
             _with_earlier_use(due, history)
             .with_columns(turn=turn, age=age_at(col("arrived_at")))
-            .with_columns(site=pl.when(col("age") >= 18).then(col("site").replace("childrens", "north")).otherwise("site"))
+            .with_columns(
+                site=pl.when(col("age") >= 18)
+                .then(col("site").replace("childrens", "north"))
+                .otherwise("site")
+            )
             .pipe(care.triage, dice, census)
             .with_columns(admission_risk=risk.probability(log_odds["admission"]))
             .pipe(care.treat, dice)
@@ -200,7 +205,10 @@ def _next_event(dice: Dice) -> pl.Expr:
     return (
         pl.when((col("cause") == "died") | (is_relapse & (kind < col("death_share"))))
         .then(pl.lit("death"))
-        .when(is_relapse & (kind < 1 - pl.when(is_early).then(RELAPSE_VISIT_SHARE).otherwise(0.65)))
+        .when(
+            is_relapse
+            & (kind < 1 - pl.when(is_early).then(RELAPSE_VISIT_SHARE).otherwise(LATE_RELAPSE_VISIT_SHARE))
+        )
         .then(pl.lit("serious"))
         .when(cause="booking")
         .then(pl.lit("planned"))

@@ -73,9 +73,7 @@ def draw_further_labs(dice: Dice, illness: pl.Expr) -> dict[str, pl.Expr]:
     reason, test = col("reason"), about_reason("test")
     albumin = 4.2 - 0.006 * col("age") - 0.15 * illness - 0.6 * col("cirrhosis") - 0.25 * col("cancer")
     inr = 1.05 + 1.2 * col("atrial_fibrillation") + 0.45 * col("cirrhosis")
-    troponin = (
-        12 + 15 * (col("heart_failure") | col("kidney_disease")) + 2500 * (reason == "heart_attack")
-    )
+    troponin = 12 + 15 * (col("heart_failure") | col("kidney_disease")) + 2500 * (reason == "heart_attack")
     lactate = (1.2 + 1.2 * (reason == "sepsis")) * (0.2 * illness).exp()
     hba1c = 7.4 + 2.4 * (reason == "diabetes")
     return {

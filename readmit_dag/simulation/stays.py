@@ -74,9 +74,12 @@ def _draw_last_values(dice: Dice) -> dict[str, pl.Expr]:
     immobility = (
         0.08 * (col("age") - 60).clip(0) + 2 * col("dementia") + 1.5 * (col("reason") == "hip_fracture")
     )
+    labs = draw_labs(dice, illness)
+    blood_loss = 5 * about_reason("service").is_in(["orthopedics", "cardiac_surgery"])
     return {
         **draw_vitals(dice, illness - 0.3, fever_share=pl.lit(0.01)),
-        **draw_labs(dice, illness),
+        **labs,
+        "hematocrit": (labs["hematocrit"] - blood_loss).round(1),
         **draw_further_labs(dice, col("illness")),
         "braden_total": dice.normal(21 - immobility, 2).clip(6, 23).round(),
         "ejection_fraction": pl.when(col("heart_failure") & dice.chance(0.5)).then(

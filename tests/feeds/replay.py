@@ -65,8 +65,8 @@ EVENTS = """
         coalesce(visit._withdrawn, DATE '9999-01-01') AS _withdrawn,
         {arrives} AS _arrives
     FROM staged
-    LEFT JOIN all_encounters AS visit USING (encounter_id)
-    WHERE encounter_id IS NULL OR visit._day IS NOT NULL
+    LEFT JOIN all_encounters AS visit ON visit.encounter_id = {encounter_id}
+    WHERE {encounter_id} IS NULL OR visit._day IS NOT NULL
 """
 # The export holds two years, and is cut each night or on the first of each month.
 WINDOWS = {
@@ -101,16 +101,17 @@ class Replay:
         database.execute(MACROS)
         for name in sorted(staged, key=lambda name: name != "encounters"):
             time = f"staged.{staged[name].table.own_time}"
-            arrives = (
-                "_coded" if name == "diagnoses" else f"coalesce({time}::DATE + coalesce(_late, 0), _closes)"
-            )
+            untimed = "_coded" if name == "diagnoses" else "_closes"
+            arrives = f"coalesce({time}::DATE + coalesce(_late, 0), {untimed})"
             rules = {
                 "encounters": ENCOUNTERS,
                 "patients": PATIENTS,
                 "census": "SELECT *, counted_at::DATE AS _day, _day AS _arrives FROM staged",
             }
             database.view("staged", staged[name].rows_query())
-            database.table(f"all_{name}", rules.get(name, EVENTS.format(time=time, arrives=arrives)))
+            encounter_id = "staged.encounter_id" if "encounter_id" in staged[name].table.names else "NULL"
+            events = EVENTS.format(time=time, arrives=arrives, encounter_id=encounter_id)
+            database.table(f"all_{name}", rules.get(name, events))
 
     def profile(self, night, faults=None, rejects=None):
         """By table, `faults` has a query over `sound`, and `rejects` a condition on the rows to reject."""

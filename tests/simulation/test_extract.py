@@ -27,7 +27,7 @@ def test_blocks_add_up_to_one_extract(tmp_path, monkeypatch):
     progress = []
     written = simulate(tmp_path, patients=41, on_progress=progress.append)
     assert progress == [20, 40, 41]
-    assert len(written) == 8
+    assert len(written) == 9
     assert written == {table: read(tmp_path, table).height for table in written}
     assert read(tmp_path, "patients")["patient_id"].n_unique() == 41
     truth = pl.read_parquet(tmp_path / "truth" / "true_risk.parquet")
@@ -64,7 +64,9 @@ def test_open_encounters_are_recent_and_show_nothing_of_their_end(demo_hospital)
     assert {"inpatient", "post_acute"} <= set(still_open["kind"])
     assert still_open["started_at"].min() > str(AS_OF - timedelta(days=60))
     assert still_open["disposition"].is_null().all()
-    assert read(demo_hospital, "diagnoses").join(still_open, on="encounter_id").is_empty()
+    known = read(demo_hospital, "diagnoses").join(still_open, on="encounter_id")
+    assert known.height > 0
+    assert known["rank"].is_null().all()
 
 
 def test_encounters_begin_within_the_patients_life(demo_hospital):

@@ -13,6 +13,7 @@ RATES = {
     "pediatric_revisit_72h": (0.04, 0.06),
     "abdominal_revisit_72h": (0.05, 0.07),
     "triage_admission": (0.14, 0.18),
+    "readmission_30d": (0.13, 0.18),
     "heart_failure_30d": (0.17, 0.23),
     "heart_failure_windows": (0.15, 0.3),
     "hip_fracture_windows": (0.15, 0.3),
