@@ -90,6 +90,7 @@ def relapse(equal_care: bool) -> pl.Expr:
         0.3 * col("social_needs").clip(0, 3) * (col("age") >= 18),
         0.3 * (col("lives_alone") & (col("age") >= 75) & (col("stay_disposition") == "home")),
         0.8 * (col("dementia") & (col("stay_disposition") == "home")),
+        0.7 * (col("reason") == "hip_fracture") * (col("dementia").cast(pl.Int64) + (col("sex") == "M")),
         0.11 * col("stay_days").clip(0, 12),
         col("stay_disposition").replace_strict(
             {"home_health": 0.3, "facility": 0.6, "against_advice": 1.0, "hospice": 1.8}, default=0.0
