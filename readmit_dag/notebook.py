@@ -72,7 +72,7 @@ class OpenProject:
             if isinstance(day, datetime)
             else day
         )
-        graph = Graph(Run(self._project))
+        graph = Graph(Run(self._project.with_optional([study])))
         steps = graph.studies[study]
         if not steps.is_ready("cohorts"):
             with project_lock(self._project):
@@ -83,7 +83,7 @@ class OpenProject:
         return risks_on_day(steps.cohort.output, scorer, day)
 
     def _published(self, study: str, file: str, what: str) -> pl.DataFrame:
-        (name,) = self._project.chosen_studies([study])
+        (name,) = self._project.with_optional([study]).chosen_studies([study])
         path = published_file(self._project.output, study_folder(Path(), name) / file)
         if not path.exists():
             raise ReadmitError(

@@ -49,6 +49,8 @@ def _in_study(database: Database, study: str) -> Iterator[str]:
             + _label(row)
             + _risk(row)
         )
+    if planned := decision.get("planned_return_id"):
+        yield f"only the first return counts, and that one, encounter {planned}, was planned"
 
 
 def _of_encounter(database: Database, studies: list[str]) -> str:

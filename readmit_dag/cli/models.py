@@ -45,7 +45,7 @@ def manage_models(
     renamed_from: str | None,
     sets_aside: bool,
 ) -> None:
-    project = load_project(folder)
+    project = load_project(folder).with_optional([study] if study else [])
     studies = project.chosen_studies([study] if study else [])
     if not (project.output / "state").exists():
         raise SettingsError("This project has no models yet. Run `readmit run` first.")

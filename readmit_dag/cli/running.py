@@ -21,7 +21,13 @@ from readmit_dag.pipeline.study_outputs import Stage
 from readmit_dag.settings.project import load_project
 from readmit_dag.storage.last_run import load_for_a_night
 from readmit_dag.storage.lock import project_lock
-from readmit_dag.storage.releases import REPORT_INDEX, WAREHOUSE_FILE, WORKLIST_PAGE
+from readmit_dag.storage.releases import (
+    REPORT_INDEX,
+    WAREHOUSE_FILE,
+    WORKLIST_PAGE,
+    current_link,
+    release_summary,
+)
 
 _SECONDS_WORTH_A_LINE = 1.0
 
@@ -94,6 +100,9 @@ def run_project(
     try:
         load = load_project if until else load_for_a_night
         project = load(folder, **({"effort": effort} if effort else {}))
+        if studies:  # A run of some studies keeps the others, even one that ran only because it was named.
+            published = release_summary(current_link(project.output)).get("studies", {})
+            project = project.with_optional([*published, *studies])
         chosen = project.chosen_studies(studies)
         if until:  # A release keeps the other studies, and so their tables. A preview doesn't.
             project = replace(project, studies={name: project.studies[name] for name in chosen})

@@ -46,7 +46,7 @@ def _on_own_data(study: Study, project: Project) -> Study:
 
 
 def validate_models(models_folder: Path, folder: Path, names: Sequence[str]) -> None:
-    home, project = load_project(models_folder), load_project(folder)
+    home, project = load_project(models_folder).with_optional(names), load_project(folder)
     project.limit_polars()
     saved = _saved_models(home, names)
     project = replace(project, studies={name: _on_own_data(home.studies[name], project) for name in saved})

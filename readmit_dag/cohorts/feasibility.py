@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from readmit_dag.cohorts.criteria import EPISODES, criteria
 from readmit_dag.cohorts.outcomes import OutcomeKind, outcome_of
+from readmit_dag.cohorts.selection import find_conditions
 from readmit_dag.database import Database, sql
 from readmit_dag.settings.study import Study
 from readmit_dag.staging.checked import CheckedExtract
@@ -12,33 +13,23 @@ from readmit_dag.staging.checked import CheckedExtract
 def missing_for(extract: CheckedExtract, studies: Iterable[Study]) -> dict[str, str | None]:
     """By study, with None for nothing. It is quick: it looks at single encounters, and counts no events."""
     with extract.connect() as database:
+        members = "SELECT *, encounter_id AS episode_id, ended_at AS closed_at FROM encounters"
+        database.view("episode_members", members)
         return {study.name: _missing(database, outcome_of(study)) for study in studies}
 
 
 def _missing(database: Database, outcome: OutcomeKind) -> str | None:
     cohort = outcome.cohort
-    database.set(
-        **cohort.model_dump(
-            include={
-                "kind",
-                "complaints",
-                "principal_only",
-                "min_age",
-                "max_age",
-                "acuity",
-                "sites",
-                "leaving",
-            }
-        ),
-        code_ranges=cohort.diagnoses.ranges(),
-        **outcome.needs(),
-    )
+    find_conditions(database, cohort)
+    database.set(**outcome.needs(), has_procedures=bool(cohort.procedures))
     met = database.row(sql("staging/support"))
     episodes, words = EPISODES[cohort.kind], criteria(cohort)
     if not met["has_kind"]:
         return f"{episodes} that have ended (encounters.kind)"
     columns = {
         "has_condition": "diagnoses.code" + (", encounters.chief_complaint" if cohort.complaints else ""),
+        "has_procedure": "procedures.code",
+        "has_payer": "encounters.payer",
         "is_of_age": "patients.birth_date",
         "has_acuity": "encounters.acuity",
         "is_at_site": "encounters.site",

@@ -101,6 +101,8 @@ class Return(OutcomeKind):
         events += ["death"] if outcome.death else []
         window = f"{outcome.hours} hours" if outcome.hours else f"{either(self._days)} days"
         caveat = " The extract has no record of deaths." if self._misses_deaths else ""
+        if outcome.first_return_only:
+            caveat += " Only the first return counts, so a planned one hides any after it."
         return f"{', or '.join(events).capitalize()}, at most {window} after leaving.{caveat}"
 
     def _return_in_words(self) -> str:

@@ -61,6 +61,7 @@ def _check_against(database: Database, extract: CheckedExtract, study: Study) ->
     kind = study.cohort.kind if study.cohort else "inpatient"
     returns = study.outcome.kinds if study.outcome else ("emergency", "observation", "inpatient")
     database.set(scored_at=extract.ends_at, kind=kind, outcome_kinds=returns)
+    database.set(first_return_only=bool(study.outcome and study.outcome.first_return_only))
     database.table("open_windows", sql("nightly/kept_windows"))
     return leave_out(database, "still_listed")
 

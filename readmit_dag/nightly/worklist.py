@@ -48,7 +48,7 @@ def write_extract_worklist(cohort: CohortTable, scorer: Scorer, folder: Path) ->
         if not study.windows:
             waits = scored.join(database.frame(sql("nightly/waits")), "encounter_id", maintain_order="left")
             scored = scored.with_columns(remaining_risks(waits, event_hours(database, cohort.file)))
-        unplaced = database.value(sql("nightly/unplaced")) if outcome.cohort.diagnoses.ranges() else 0
+        unplaced = database.value(sql("nightly/unplaced")) if outcome.cohort.needs_codes else 0
         return _ranked(database, scorer, scored, scored_at, folder) | {
             "left_out": left_out,
             "unplaced": unplaced,
@@ -71,12 +71,14 @@ def _find_open_windows(database: Database, episodes: Episodes, study: Study) -> 
         episodes.extract.project.settings.worklist.contact_columns,
     )
     database.set(kind=rules.kind, contact_columns=contact_columns)
+    # The criteria of a condition and of a procedure come first.
+    database.set(steps_on_codes=rules.has_condition + bool(rules.procedures))
     database.table("recent_patients", sql("nightly/recent_patients"))
     episodes.show_in(database, "recent_patients")
     find_conditions(database, rules)
     database.table("uncoded", sql("nightly/uncoded"))
     database.table("provisional", sql("nightly/provisional"))
-    database.execute("INSERT INTO episode_conditions SELECT encounter_id, true, false FROM provisional")
+    database.execute("INSERT INTO episode_conditions SELECT encounter_id, 'condition' FROM provisional")
     label_episodes(database, study)
     database.table(
         "open_windows", sql("nightly/open_windows", contact_columns=map(plain_name, contact_columns))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from readmit_dag.cohorts.feasibility import missing_for
 from readmit_dag.cohorts.outcomes import outcome_of
-from readmit_dag.cohorts.selection import COHORT_TABLES
+from readmit_dag.cohorts.selection import COHORT_TABLES, tables_of_criteria
 from readmit_dag.nightly.freshness import staleness
 from readmit_dag.pipeline.staging import ExtractStep, StagedStep
 from readmit_dag.pipeline.step import CachedStep, Run
@@ -20,7 +20,10 @@ from readmit_dag.tables import TABLES
 def _tables_in_use(project: Project) -> set[str]:
     studies = [study for study in project.studies.values() if study.cohort]
     return set(COHORT_TABLES).union(
-        *((*study.features.tables, *outcome_of(study).tables) for study in studies)
+        *(
+            (*study.features.tables, *outcome_of(study).tables, *tables_of_criteria(study))
+            for study in studies
+        )
     )
 
 

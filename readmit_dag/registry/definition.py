@@ -13,7 +13,7 @@ from readmit_dag.sources.extract import Extract
 from readmit_dag.storage.hashing import content_digest, digest
 
 _OF_THE_QUESTION = {"kind", "predicted_at", "label", "died"}
-_WORDING = {"condition", "without_condition"}
+_WORDING = {"condition", "without_condition", "treatment", "without_treatment"}
 # It differs from every hash, so the next run compares the values.
 UNKNOWN = "unknown"
 

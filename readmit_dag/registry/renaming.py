@@ -9,7 +9,7 @@ from readmit_dag.errors import DamagedStateError, SettingsError
 from readmit_dag.registry.definition import definition_of
 from readmit_dag.registry.state import Registry, set_aside, state_folder, studies_in_state
 from readmit_dag.settings.project import Project
-from readmit_dag.settings.study_files import built_in_studies, own_studies
+from readmit_dag.settings.study_files import is_optional, own_studies, packaged_studies
 from readmit_dag.settings.toml_files import suggest
 
 _REMINDED_FOR = timedelta(days=14)
@@ -21,6 +21,11 @@ def absent_studies(project: Project) -> list[str]:
 
 
 def left_behind(old: str, new: str = "NEW_NAME") -> str:
+    if is_optional(old):
+        return (
+            f"{old} runs only when it is named. Its models, pin and scores are kept. "
+            "To have it in every release, add it to studies in readmit.toml."
+        )
     return (
         f"{old} is no longer among the studies. Its models, pin and scores are kept, and no other study uses "
         f"them. If it was renamed, `readmit models --study {new} --renamed-from {old}` carries them over."
@@ -42,7 +47,7 @@ def reminders(project: Project, published: Collection[str], now: datetime) -> It
         since = max([now - _REMINDED_FOR, *_decided_at(project, old)])
         begun = {name: min(_decided_at(project, name), default=None) for name in project.studies}
         new = [name for name, at in begun.items() if at and at > since]
-        has_file = old in built_in_studies() | own_studies(project.folder)
+        has_file = old in packaged_studies() | own_studies(project.folder)
         if old in published or (new and not has_file):
             yield old, left_behind(old, *new if len(new) == 1 else ())
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from readmit_dag.cohorts.criteria import OWN_CONDITION
 from readmit_dag.cohorts.points import INDEX_EPISODES_FILE
 from readmit_dag.cohorts.prepared import GROUPS_FILE
 from readmit_dag.cohorts.table import CohortTable
@@ -59,9 +60,8 @@ def _age_bands(ages: pl.Series) -> dict[str, str]:
 def _attrition(cohort: CohortTable) -> pl.DataFrame:
     steps = read_frame(cohort.folder / RESULTS_FOLDER / "attrition.parquet").drop("study")
     table, where = cohort.study.table, cohort.study.wording.where
-    if table and table.where and where:
-        return steps.with_columns(pl.col("criterion").replace(table.where, where))
-    return steps
+    unworded = table.where if table else OWN_CONDITION
+    return steps.with_columns(pl.col("criterion").replace(unworded, where)) if unworded and where else steps
 
 
 def _with_features(rows: pl.DataFrame, features: FeatureTable) -> Iterator[tuple[pl.DataFrame, list[str]]]:

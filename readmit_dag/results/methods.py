@@ -5,11 +5,28 @@ from collections.abc import Iterator
 from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.features.table import FeatureTable
 from readmit_dag.registry.records import ModelRecord
+from readmit_dag.settings.codes import Codes
 from readmit_dag.settings.study import Study
 from readmit_dag.storage.summaries import Summary
 
 # The checklist's item, its topic, and what was done.
 Item = tuple[str, str, str]
+_SYSTEMS = {
+    "icd9": "ICD-9",
+    "icd10": "ICD-10",
+    "snomed": "SNOMED",
+    "other": "other codes",
+    "ccs": "CCS",
+    "icd9_ccs": "CCS in ICD-9",
+    "icd10_ccs": "CCS in ICD-10",
+}
+_PARTS = {
+    "principal": "a principal diagnosis",
+    "diagnoses": "any diagnosis",
+    "procedures": "a procedure",
+    "without_diagnoses": "no excluded diagnosis",
+}
+_MOST_CODES = 60
 
 
 def _source(features: FeatureTable, headline: Summary) -> str:
@@ -22,6 +39,18 @@ def _source(features: FeatureTable, headline: Summary) -> str:
     return f"{made} in the {project.source.format} format, with hash {extract}. Its dates are {dates}.{ends}"
 
 
+def _listed(codes: Codes) -> str:
+    def shortened(entries: tuple[object, ...]) -> str:
+        more = len(entries) - _MOST_CODES
+        return ", ".join(map(str, entries[:_MOST_CODES])) + f" and {more} more in the study's file" * (
+            more > 0
+        )
+
+    return "; ".join(
+        f"{_SYSTEMS[key]} {shortened(entries)}" for key, entries in codes if entries and key in _SYSTEMS
+    )
+
+
 def _eligibility(study: Study) -> str:
     if study.table or not study.cohort:
         return "The rows of the table" + (
@@ -29,13 +58,18 @@ def _eligibility(study: Study) -> str:
         )
     text = "The criteria are those of the flow chart. Overlapping encounters are one episode"
     text += ", and so are stays joined by a transfer." if study.cohort.transfers == "merge" else "."
+    cohort = study.cohort
     for name, codes in (
-        (study.cohort.condition, study.cohort.diagnoses),
-        (study.cohort.without_condition, study.cohort.without_diagnoses),
+        (cohort.condition, cohort.diagnoses),
+        (cohort.treatment, cohort.procedures),
+        (cohort.without_condition, cohort.without_diagnoses),
+        (cohort.without_treatment, cohort.without_procedures),
     ):
-        systems = {"ICD-9": codes.icd9, "ICD-10": codes.icd10, "SNOMED": codes.snomed}
-        if listed := "; ".join(f"{system} {', '.join(found)}" for system, found in systems.items() if found):
-            text += f" Codes for {name}: {listed}."
+        if codes:
+            text += f" Codes for {name}: {_listed(codes)}."
+    for combination in cohort.also:
+        parts = (f"{_PARTS[key]} ({_listed(codes)})" for key, codes in combination if codes)
+        text += f" An episode also qualifies with {' and '.join(parts)}."
     return text + (" A matching chief complaint also qualifies." if study.cohort.complaints else "")
 
 

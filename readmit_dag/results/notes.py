@@ -11,11 +11,15 @@ from readmit_dag.settings.effort import EFFORTS
 
 def on_data(features: FeatureTable) -> Iterator[str]:
     study = features.study
+    if study.wording.note:
+        yield study.wording.note
     if not study.cohort:
         return
     facts = features.cohort.summary["_notes"]
-    if study.cohort.diagnoses.ranges() and not facts["has_diagnoses"]:
+    if (study.cohort.diagnoses or study.cohort.also) and not facts["has_diagnoses"]:
         yield "The extract has no diagnoses, which this cohort is defined by."
+    if facts.get("lacks_procedures"):
+        yield "The extract has no procedures, so no criterion found any."
     if not facts["has_dispositions"]:
         yield "The extract has no dispositions, so they were derived from deaths and from stays after visits."
     elif facts["has_derived_dispositions"]:

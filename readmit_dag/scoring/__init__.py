@@ -9,6 +9,6 @@ from readmit_dag.storage.releases import current_link, study_folder
 
 def load_model(project: str | Path, study: str) -> Scorer:
     """The model of a study as the project last published it."""
-    loaded = load_project(Path(project))
+    loaded = load_project(Path(project)).with_optional([study])
     (name,) = loaded.chosen_studies([study])
     return Scorer.published(loaded, study_folder(current_link(loaded.output), name))

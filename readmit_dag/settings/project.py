@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Annotated, Any
@@ -26,7 +26,13 @@ from readmit_dag.errors import SettingsError
 from readmit_dag.settings.effort import EFFORTS, Effort, EffortName
 from readmit_dag.settings.source import Source
 from readmit_dag.settings.study import Study
-from readmit_dag.settings.study_files import built_in_studies, load_study, own_studies
+from readmit_dag.settings.study_files import (
+    built_in_studies,
+    is_optional,
+    load_study,
+    own_studies,
+    packaged_studies,
+)
 from readmit_dag.settings.toml_files import Settings, read_toml, suggest, validate
 
 SETTINGS_FILE = "readmit.toml"
@@ -136,11 +142,19 @@ class Project:
             return given if given.tzinfo else given.replace(tzinfo=self.zone, fold=1)
         return datetime.combine(given + timedelta(days=1), time(), self.zone) if given else None
 
+    def with_optional(self, names: Iterable[str]) -> "Project":
+        """With those of the names that run only when they are named, as `--study` does."""
+        added = [name for name in names if is_optional(name) and name not in self.studies]
+        own = own_studies(self.folder)
+        studies = {name: load_study(name, own) for name in added if self.settings.source}
+        return replace(self, studies=self.studies | studies)
+
     def chosen_studies(self, names: Sequence[str]) -> list[str]:
         """Those that `--study` names, or all."""
         for name in names:
             if name not in self.studies:
-                raise SettingsError(f'This project has no study "{name}". {suggest(name, self.studies)}')
+                known = self.with_optional(packaged_studies()).studies
+                raise SettingsError(f'This project has no study "{name}". {suggest(name, known)}')
         return list(dict.fromkeys(names or self.studies))
 
     def in_order(self, names: Iterable[str]) -> list[str]:
@@ -179,8 +193,8 @@ def load_project(folder: Path, **overrides: Any) -> Project:
     _refuse_misplaced_keys(stated)
     settings = validate(ProjectSettings, stated | overrides, SETTINGS_FILE)
     own = own_studies(folder)
-    known = built_in_studies() | own
-    names = settings.studies if settings.studies is not None else list(known if settings.source else own)
+    known, usual = packaged_studies() | own, built_in_studies() | own if settings.source else own
+    names = settings.studies if settings.studies is not None else list(usual)
     if not names:
         raise SettingsError(f"{SETTINGS_FILE}: nothing to run. Add a [source], or a study with a [table].")
     for name in names:

@@ -72,6 +72,7 @@ class Wording(Settings):
     events: str | None = None
     outcome: str | None = None
     where: str | None = None
+    note: str | None = None
     features: dict[str, str] = {}
     values: dict[str, dict[str, str]] = {}
 

@@ -19,7 +19,14 @@ _STATED_TOGETHER = {
     "table": [{"features", "ignore"}],
     "threshold": [{"sensitivity", "share", "youden"}],
 }
-_WORDING_OF = {"diagnoses": "condition", "complaints": "condition", "without_diagnoses": "without_condition"}
+# Keys that describe or qualify another: a study that sets the other inherits none of them.
+_PARTS_OF = {
+    "diagnoses": {"condition", "also"},
+    "complaints": {"condition", "also"},
+    "procedures": {"treatment"},
+    "without_diagnoses": {"without_condition", "without_principal_only"},
+    "without_procedures": {"without_treatment", "without_procedures_days"},
+}
 # What a prepared table does not take from a study of an extract.
 _OF_AN_EXTRACT = ("cohort", "outcome", "features", "feature_sets")
 
@@ -28,8 +35,18 @@ def _files_in(folder: Path) -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("[!.]*.toml"))}
 
 
-def built_in_studies() -> dict[str, Path]:
+def packaged_studies() -> dict[str, Path]:
     return _files_in(resource("studies"))
+
+
+def is_optional(name: str) -> bool:
+    """Whether it is a packaged study that runs only when it is named."""
+    return name.startswith("cms_") and name in packaged_studies()
+
+
+def built_in_studies() -> dict[str, Path]:
+    """Those that a project runs unless it names its studies."""
+    return {name: path for name, path in packaged_studies().items() if not is_optional(name)}
 
 
 def own_studies(project_folder: Path) -> dict[str, Path]:
@@ -37,7 +54,7 @@ def own_studies(project_folder: Path) -> dict[str, Path]:
 
 
 def load_study(name: str, own: dict[str, Path]) -> Study:
-    path = own.get(name) or built_in_studies()[name]
+    path = own.get(name) or packaged_studies()[name]
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         raise SettingsError(f"{path.name}: name a study with lower-case letters, digits and underscores.")
     values = _with_ancestors(path, own, seen=())
@@ -66,7 +83,7 @@ def _with_ancestors(path: Path, own: dict[str, Path], seen: tuple[Path, ...]) ->
 
 def _parent(path: Path, name: str, own: dict[str, Path], seen: tuple[Path, ...]) -> Values:
     # A file named like a built-in study replaces it, and may extend it.
-    parents = built_in_studies() | {other: file for other, file in own.items() if file != path}
+    parents = packaged_studies() | {other: file for other, file in own.items() if file != path}
     if name not in parents:
         raise SettingsError(f'{path.name}: extends: no study "{name}". {suggest(name, parents)}')
     parent = _with_ancestors(parents[name], own, (*seen, path))
@@ -78,7 +95,7 @@ def _inherit(parent: Values, child: Values) -> Values:
     merged = parent | child
     for section, stated in child.items():
         if isinstance(stated, dict) and isinstance(parent.get(section), dict):
-            replaced = {_WORDING_OF[key] for key in stated if key in _WORDING_OF}
+            replaced = {part for key in stated for part in _PARTS_OF.get(key, ())}
             replaced.update(*(keys for keys in _STATED_TOGETHER.get(section, []) if keys & stated.keys()))
             merged[section] = {key: value for key, value in parent[section].items() if key not in replaced}
             merged[section] |= stated

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from readmit_dag.errors import SettingsError
 from readmit_dag.settings.project import Project
-from readmit_dag.settings.study_files import built_in_studies, own_studies
+from readmit_dag.settings.study_files import own_studies, packaged_studies
 from readmit_dag.settings.toml_files import suggest, validate
 from readmit_dag.tables import TABLES
 
@@ -48,7 +48,7 @@ def _subject(project: Project, path: Path) -> str:
     if name not in _OF_STUDIES:
         advice = suggest(name, [*TABLES, *_OF_STUDIES])
         raise SettingsError(f"{where} is named after no staged table, nor cohort or features. {advice}")
-    if rest and rest not in (studies := built_in_studies() | own_studies(project.folder)):
+    if rest and rest not in (studies := packaged_studies() | own_studies(project.folder)):
         raise SettingsError(f'{where}: no study "{rest}". {suggest(rest, studies)}')
     return f"{name}/{rest}/" if rest else f"{name}/"
 

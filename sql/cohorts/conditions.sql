@@ -1,9 +1,6 @@
--- One row per episode with a diagnosis that the study wants or excludes, in any of its encounters.
-SELECT
-    episode_members.episode_id AS encounter_id,
-    bool_or(is_wanted AND (NOT $principal_only OR rank IS NOT DISTINCT FROM 1)) AS has_wanted,
-    bool_or(NOT is_wanted) AS has_excluded
-FROM diagnoses
-JOIN matching_codes USING (system, code)
-JOIN episode_members USING (encounter_id, patient_id)
-GROUP BY episode_members.episode_id
+-- One row per episode and criterion that its codes meet. A criterion may be met in several ways. Each takes a code
+-- from every list that it needs, and none from a list that it bars.
+SELECT DISTINCT encounter_id, criterion
+FROM {{ found }}
+GROUP BY encounter_id, criterion, way, needed
+HAVING count(*) = needed AND NOT bool_or(is_barred)

@@ -1,6 +1,9 @@
 -- What a report must say about any cohort of this extract.
 SELECT
     EXISTS (FROM diagnoses) AS has_diagnoses,
+    {% if reads_procedures %}
+    NOT EXISTS (FROM procedures) AS lacks_procedures,
+    {% endif %}
     EXISTS (FROM staged_encounters WHERE disposition IS NOT NULL) AS has_dispositions,
     EXISTS (FROM encounters WHERE kind = $kind AND recorded_disposition IS NULL AND disposition IS NOT NULL)
         AS has_derived_dispositions,

@@ -1,23 +1,35 @@
 -- One row per index episode and window, labelled by its first unplanned return (or death, where that counts).
+-- With `$outcome_first_return_only`, a planned return that comes first hides all later ones.
 -- A label is known only when the whole window lies within follow-up, even if the event has already happened:
 -- keeping early events and dropping early non-events would inflate the rate.
 {% from "cohorts/common/same_day_return.sql" import is_same_day_return %}
-WITH unplanned AS (
-    SELECT encounter_id, patient_id, started_at, ended_at, is_start_a_date, is_end_a_date
+WITH judged AS (
+    SELECT
+        encounter_id,
+        patient_id,
+        started_at,
+        ended_at,
+        is_start_a_date,
+        is_end_a_date,
+        if(kind = 'inpatient' AND $plans_by_codes, encounter_id IN (FROM planned_by_codes), planned) AS is_planned
     FROM episodes
     WHERE list_contains($outcome_kinds::VARCHAR[], kind)
-        AND NOT if(kind = 'inpatient' AND $plans_by_codes, encounter_id IN (FROM planned_by_codes), planned)
+),
+
+-- Of returns that start together, an unplanned one is the first.
+counted AS (
+    SELECT *, {'is_planned': is_planned, 'id': encounter_id} AS return FROM judged WHERE $outcome_first_return_only OR NOT is_planned
 ),
 
 later_returns AS (
-    SELECT patient_id, started_at, min(encounter_id) AS encounter_id FROM unplanned GROUP BY patient_id, started_at
+    SELECT patient_id, started_at, min(return) AS return FROM counted GROUP BY patient_id, started_at
 ),
 
 -- These have only a date, which reads as no later than the discharge.
 same_day_returns AS (
-    SELECT earlier.encounter_id, earlier.ended_at AS returned_at, min(later.encounter_id) AS return_id
+    SELECT earlier.encounter_id, earlier.ended_at AS returned_at, min(later.return) AS return
     FROM (SELECT *, disposition AS recorded_disposition FROM index_episodes) AS earlier
-    JOIN (FROM unplanned WHERE is_start_a_date) AS later
+    JOIN (FROM counted WHERE is_start_a_date) AS later
         ON later.patient_id = earlier.patient_id AND later.started_at::DATE = earlier.ended_at::DATE
     WHERE {{ is_same_day_return("earlier", "later") }}
     GROUP BY ALL
@@ -26,8 +38,8 @@ same_day_returns AS (
 first_returns AS (
     SELECT
         index_episodes.*,
-        coalesce(same_day.returned_at, later.started_at) AS returned_at,
-        coalesce(same_day.return_id, later.encounter_id) AS return_id
+        coalesce(same_day.return, later.return) AS first_return,
+        coalesce(same_day.returned_at, later.started_at) AS first_return_at
     FROM index_episodes
     ASOF LEFT JOIN later_returns AS later
         ON later.patient_id = index_episodes.patient_id AND later.started_at > index_episodes.ended_at
@@ -42,9 +54,10 @@ deaths AS (
 first_events AS (
     SELECT
         *,
+        if(first_return.is_planned, NULL, first_return_at) AS returned_at,
         -- A death that has only the date of leaving was not before it.
         least(returned_at, if(died_at IS NULL, NULL, greatest(died_at, ended_at))) AS event_at,
-        if(event_at = returned_at, return_id, NULL) AS event_id
+        if(event_at = returned_at, first_return.id, NULL) AS event_id
     FROM first_returns
     LEFT JOIN deaths USING (encounter_id)
 ),
@@ -93,7 +106,9 @@ SELECT
         WHEN in_doubt.encounter_id IS NULL AND coalesce(closes_at <= alive_until, true) THEN 0
     END AS label,
     if(has_event, event_id, NULL) AS outcome_encounter_id,
-    if(has_event, event_at, NULL) AS outcome_at
+    if(has_event, event_at, NULL) AS outcome_at,
+    if(first_return.is_planned AND first_return_at <= closes_at, first_return.id, NULL) AS planned_return_id,
+    if(planned_return_id IS NULL, NULL, first_return_at) AS planned_return_at
 FROM windows
 LEFT JOIN in_doubt
     ON in_doubt.encounter_id = windows.encounter_id AND in_doubt.window_days IS NOT DISTINCT FROM windows.window_days

@@ -13,7 +13,7 @@ WHERE NOT EXISTS (
     WHERE later.patient_id = found.patient_id
         AND later.encounter_id NOT IN (found.encounter_id, coalesce(found.discharge_encounter_id, ''))
         AND list_contains($outcome_kinds::VARCHAR[], later.kind)
-        AND NOT later.planned
+        AND ($first_return_only OR NOT later.planned)
         AND later.started_at >= if(later.is_start_a_date, found.discharged_at::DATE::TIMESTAMPTZ, found.discharged_at)
 )
 QUALIFY row_number() OVER (PARTITION BY patient_id ORDER BY discharged_at DESC, encounter_id) = 1

@@ -6,4 +6,4 @@ SELECT
 FROM labelled
 WHERE predicted_at <= end_of_day($day::DATE)
 GROUP BY encounter_id
-HAVING max(closes_at) > end_of_day($day::DATE) AND coalesce(min(outcome_at) > end_of_day($day::DATE), true)
+HAVING max(closes_at) > end_of_day($day::DATE) AND coalesce(min(least(outcome_at, planned_return_at)) > end_of_day($day::DATE), true)

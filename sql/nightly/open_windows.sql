@@ -38,4 +38,4 @@ JOIN last_records USING (encounter_id)
 JOIN encounters AS last_record ON last_record.encounter_id = discharge_encounter_id
 JOIN patients ON patients.patient_id = latest.patient_id
 -- A death that counts as the event still belongs among those left out.
-WHERE outcome_encounter_id IS NULL
+WHERE outcome_encounter_id IS NULL AND planned_return_id IS NULL

@@ -2,4 +2,4 @@
 SELECT count(*) AS episodes
 FROM uncoded
 JOIN eligibility USING (encounter_id)
-WHERE failed_step = 1 AND uncoded.ended_at <= $scored_at::TIMESTAMPTZ AND eligibility.death_at IS NULL
+WHERE failed_step <= $steps_on_codes AND uncoded.ended_at <= $scored_at::TIMESTAMPTZ AND eligibility.death_at IS NULL

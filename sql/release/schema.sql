@@ -39,7 +39,9 @@ CREATE TABLE results.studies (
 
 CREATE TABLE results.attrition (study VARCHAR, step INTEGER, criterion VARCHAR, episodes BIGINT, patients BIGINT);
 
-CREATE TABLE results.decisions (study VARCHAR, encounter_id VARCHAR, episode_id VARCHAR, failed_criterion VARCHAR);
+CREATE TABLE results.decisions (
+    study VARCHAR, encounter_id VARCHAR, episode_id VARCHAR, failed_criterion VARCHAR, planned_return_id VARCHAR
+);
 
 CREATE TABLE results.metrics (
     study VARCHAR, model VARCHAR, is_chosen BOOLEAN, split VARCHAR, window_days INTEGER, checkpoint_days INTEGER,

@@ -40,9 +40,10 @@ def extract_of(*tables):
     """Files from aligned tables of encounters. The id `ann2` is an encounter of the patient `ann`.
 
     The columns `born` and `died` describe the patient, and `codes` lists ICD-10 diagnoses by rank.
+    `procedures` lists codes without a system.
     """
     rows = [row for table in tables for row in csv.DictReader(io.StringIO(as_csv(table)))]
-    patients, encounters, diagnoses = {}, [], []
+    patients, encounters, diagnoses, procedures = {}, [], [], []
     for row in rows:
         ids = {"encounter_id": row["id"], "patient_id": row.pop("id").rstrip("0123456789")}
         patient = {"patient_id": ids["patient_id"], "sex": "F", "race": "White", "marital_status": "Widowed"}
@@ -50,11 +51,13 @@ def extract_of(*tables):
         patients.setdefault(ids["patient_id"], patient)
         for rank, code in enumerate(row.pop("codes", "").split(), 1):
             diagnoses.append(ids | {"system": "icd10", "code": code, "rank": rank})
+        procedures += [ids | {"code": code} for code in row.pop("procedures", "").split()]
         encounters.append(ids | row)
     empty = {name: "" for encounter in encounters for name in encounter}
     files = {
         "patients": list(patients.values()),
         "encounters": [empty | encounter for encounter in encounters],
         "diagnoses": diagnoses,
+        "procedures": procedures,
     }
     return {name: as_text(rows) for name, rows in files.items() if rows}
