@@ -33,7 +33,13 @@ def aftercare_records(arrivals: pl.DataFrame, rng: np.random.Generator, *, warni
     is_sick_visit = col("type") == "sick_visit"
     visits = visits.with_columns(
         had_labs=dice.chance(pl.when(type="check_up").then(0.1).otherwise(0.5)),
-        code=pl.when(is_sick_visit).then(dice.pick(SYMPTOMS)).otherwise(dice.pick({"Z09": 1, "Z00.00": 1})),
+        code=pl.when(is_sick_visit)
+        .then(dice.pick(SYMPTOMS))
+        .when(dice.chance(0.5))
+        .then(pl.lit("Z09"))
+        .when(col("age") < 18)
+        .then(pl.lit("Z00.129"))
+        .otherwise(pl.lit("Z00.00")),
         drug=pl.when(dice.chance(0.2 + 0.5 * is_sick_visit)).then(
             dice.pick({"torsemide": 3, "cephalexin": 2, "prednisone": 1, "acetaminophen": 2})
         ),

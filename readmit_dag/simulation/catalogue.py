@@ -20,6 +20,7 @@ def place(name: str, key: pl.Expr) -> pl.Expr:
     return key.cast(pl.Enum(catalogue(name)[name])).to_physical()
 
 
+@cache
 def about(name: str, attribute: str) -> pl.Expr:
     """The catalogue's value for each row's complaint, reason or drug."""
     return pl.lit(catalogue(name)[attribute]).gather(place(name, col(name)))

@@ -1,6 +1,6 @@
 """Writes the simulated hospital, a block of patients at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -59,7 +59,7 @@ def simulate(
             rng = np.random.default_rng([seed, first])
             people = draw_patients(numbers, rng)
             arrivals = draw_arrivals(people, census, rng, signal=signal, equal_care=equal_care)
-            for name, table in _tables(arrivals, rng, warning_signs=signal and post_discharge_signal).items():
+            for name, table in _tables(arrivals, rng, warning_signs=signal and post_discharge_signal):
                 table.write_csv(files[name], include_header=first == 1, datetime_format=TIME_FORMAT)
                 written[name] += table.height
             risks = true_risks(arrivals, signal=signal).rechunk().to_arrow()
@@ -73,11 +73,12 @@ def simulate(
 
 def _tables(
     arrivals: pl.DataFrame, rng: np.random.Generator, *, warning_signs: bool
-) -> dict[str, pl.DataFrame]:
-    tables = assemble(
+) -> Iterator[tuple[str, pl.DataFrame]]:
+    parts = [
         patient_records(arrivals),
         visit_records(arrivals, rng),
         stay_records(arrivals, rng),
         aftercare_records(arrivals, rng, warning_signs=warning_signs),
-    )
-    return {name: soil(name, with_local_times(table), rng) for name, table in tables.items()}
+    ]
+    for name in COLUMNS:
+        yield name, soil(name, with_local_times(assemble(name, parts)), rng)

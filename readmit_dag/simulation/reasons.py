@@ -15,6 +15,7 @@ SURGICAL_SERVICES = ("surgery", "orthopedics", "cardiac_surgery")
 # What a reason `needs`, where that is not a condition.
 _NEEDS: dict[str | None, pl.Expr] = {
     None: pl.lit(True),
+    "infant": col("age") < 2,
     "childbearing": (col("sex") == "F") & (col("age") < 43),
     "colon_cancer": col("cancer") & (col("cancer_code") == "C18.9"),
     "recent_surgery": col("had_surgery") & (col("arrived_by") == "relapse"),

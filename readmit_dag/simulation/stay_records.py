@@ -6,7 +6,7 @@ from polars import col
 
 from readmit_dag.simulation.bedside import stay_measurements
 from readmit_dag.simulation.catalogue import catalogue
-from readmit_dag.simulation.clock import DAY, END, HOUR
+from readmit_dag.simulation.clock import DAY, END, HOUR, midnight
 from readmit_dag.simulation.coding import billed_diagnoses, with_bill, working_diagnoses
 from readmit_dag.simulation.dice import Dice, repeat_rows
 from readmit_dag.simulation.pharmacy import given, orders
@@ -17,6 +17,7 @@ from readmit_dag.simulation.tables import Rows, rows
 from readmit_dag.simulation.wards import unit_name
 
 DOCUMENT_TYPES = {"progress_note": 50, "nursing_note": 30, "consult": 10, "therapy_note": 7, "social_work": 3}
+BLOOD_THINNERS = ("aspirin", "enoxaparin", "warfarin")
 VENDOR_SCORE_SHARE = 0.97
 
 
@@ -24,7 +25,10 @@ def stay_records(arrivals: pl.DataFrame, rng: np.random.Generator) -> Rows:
     stays = arrivals.filter("has_stay")
     dice = Dice(rng, stays.height)
     stays = with_bill(stays, dice).with_columns(
-        encounter_id=STAY_ID, moved_at=pl.when("is_moved").then(col("admitted_at") + 2 * DAY)
+        encounter_id=STAY_ID,
+        moved_at=pl.when("is_moved").then(
+            midnight(col("admitted_at")) + 2 * DAY + dice.between(11 * HOUR, 20 * HOUR)
+        ),
     )
     parts = _parts(stays, dice)
     last_part = stays.with_columns(encounter_id=stay_id_at(col("discharged_at")))
@@ -56,10 +60,8 @@ def stay_records(arrivals: pl.DataFrame, rng: np.random.Generator) -> Rows:
                 stays,
                 system="icd10",
                 code=col("procedure"),
-                category=pl.when(about_reason("service").is_in(SURGICAL_SERVICES))
-                .then(pl.lit("surgery"))
-                .otherwise(pl.lit("treatment")),
-                performed_at=col("admitted_at") + dice.between(2 * HOUR, 9 * HOUR),
+                category=pl.when(_is_surgical()).then(pl.lit("surgery")).otherwise(pl.lit("treatment")),
+                performed_at=_procedure_time(dice),
             ).drop_nulls("code"),
         ],
         "medications": [orders(stays, rng, col("admitted_at") + 30, *_drugs())],
@@ -98,14 +100,31 @@ def _parts(stays: pl.DataFrame, dice: Dice) -> pl.DataFrame:
     return pl.concat([first, last], how="diagonal")
 
 
+def _procedure_time(dice: Dice) -> pl.Expr:
+    """Urgent surgery waits for the next day's list, if the stay is long enough."""
+    next_day = midnight(col("admitted_at")) + DAY + dice.between(8 * HOUR, 17 * HOUR)
+    return (
+        pl.when(_is_surgical(), col("event") != "planned", col("stay_days") >= 3)
+        .then(next_day)
+        .otherwise(col("admitted_at") + dice.between(HOUR, 5 * HOUR))
+    )
+
+
+def _is_surgical() -> pl.Expr:
+    return about_reason("service").is_in(SURGICAL_SERVICES)
+
+
 def _drugs() -> list[pl.Expr]:
     at_home = catalogue("condition").drop_nulls("drug").select("condition", "drug").rows()
-    return [
+    is_anticoagulated = col("atrial_fibrillation") | about_reason("drug").eq_missing("heparin")
+    drugs = [
         about_reason("drug"),
         given("torsemide", col("heart_failure") & (col("reason") != "heart_failure")),
-        given("enoxaparin", (col("age") >= 40) & ~col("atrial_fibrillation") & (col("reason") != "bleeding")),
+        given("enoxaparin", (col("age") >= 45) & ~is_anticoagulated),
         *(given(drug, col(condition) & (col("age") >= 18)) for condition, drug in at_home),
     ]
+    may_bleed = col("reason").is_in(["bleeding", "head_injury", "stroke"])
+    return [pl.when(~(may_bleed & drug.is_in(BLOOD_THINNERS))).then(drug) for drug in drugs]
 
 
 def _facts(stays: pl.DataFrame, rng: np.random.Generator) -> list[pl.DataFrame]:

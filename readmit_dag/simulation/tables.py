@@ -27,18 +27,16 @@ def rows(source: pl.DataFrame, *kept: str, **values: pl.Expr | str | int | bool)
     return source.select("patient_id", "encounter_id", *kept, **given)
 
 
-def assemble(*parts: Rows) -> dict[str, pl.DataFrame]:
-    """Whole tables as they stand at the extract's end."""
-    tables = {}
-    for name, columns in COLUMNS.items():
-        wanted = ["patient_id", *columns.split()]
-        header = pl.DataFrame(
-            schema={column: pl.Int64 if column.endswith("_at") else pl.Null for column in wanted}
-        )
-        pieces = [piece for part in parts for piece in part.get(name, [])]
-        table = pl.concat([header, *pieces], how="diagonal_relaxed").select(wanted)
-        tables[name] = _until_end(name, table).sort("patient_id", maintain_order=True)
-    return tables
+def assemble(name: str, parts: list[Rows]) -> pl.DataFrame:
+    """A whole table as it stands at the extract's end. Its pieces are taken out of `parts`, to free memory."""
+    wanted = ["patient_id", *COLUMNS[name].split()]
+    header = pl.DataFrame(
+        schema={column: pl.Int64 if column.endswith("_at") else pl.Null for column in wanted}
+    )
+    pieces = [piece for part in parts for piece in part.pop(name, [])]
+    table = _until_end(name, pl.concat([header, *pieces], how="diagonal_relaxed").select(wanted))
+    # Numbers sort much faster than text.
+    return table.sort(col("patient_id").str.slice(1).cast(pl.UInt32), maintain_order=True)
 
 
 def with_local_times(table: pl.DataFrame) -> pl.DataFrame:
