@@ -31,6 +31,7 @@ def simulate_project(
     signal: bool = True,
     on_progress: Callable[[str], None] = lambda doing: None,
     post_discharge_signal: bool = True,
+    equal_care: bool = False,
 ) -> dict[str, int]:
     """Write a simulated extract and its readmit.toml, and tell each table's rows."""
     from readmit_dag.simulation import DEMO_PATIENTS, simulate
@@ -44,6 +45,7 @@ def simulate_project(
         seed=seed,
         signal=signal,
         post_discharge_signal=post_discharge_signal,
+        equal_care=equal_care,
         on_progress=lambda done: on_progress(f"simulating: {done:,} of {count:,} patients"),
     )
     _write_settings(folder, f"A simulated hospital: {count} patients, seed {seed}.")

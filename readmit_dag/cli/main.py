@@ -78,12 +78,15 @@ def simulate(
         bool,
         typer.Option("--noise-after-discharge", help="Let the days after a stay say nothing of its outcome."),
     ] = False,
+    equal_care: Annotated[bool, typer.Option("--equal-care", help="Let no unit give worse care.")] = False,
 ) -> None:
     """Write a project with a simulated hospital's extract."""
     from readmit_dag.cli.console import progress
 
     with _plain_errors(), progress() as show:
-        rows = simulate_project(folder, patients, seed, not noise, show, not noise_after_discharge)
+        rows = simulate_project(
+            folder, patients, seed, not noise, show, not noise_after_discharge, equal_care
+        )
     typer.echo(f"Simulated {', '.join(f'{count:,} {table}' for table, count in rows.items())}.")
     typer.echo(f"Next: readmit run {folder}")
 

@@ -28,7 +28,7 @@ def rows(source: pl.DataFrame, *kept: str, **values: pl.Expr | str | int | bool)
 
 
 def assemble(name: str, parts: list[Rows]) -> pl.DataFrame:
-    """A whole table as it stands at the extract's end. Its pieces are taken out of `parts`, to free memory."""
+    """A whole table as it stands at the extract's end. Its pieces leave `parts`, to free memory."""
     wanted = ["patient_id", *COLUMNS[name].split()]
     header = pl.DataFrame(
         schema={column: pl.Int64 if column.endswith("_at") else pl.Null for column in wanted}

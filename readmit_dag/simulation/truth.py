@@ -9,9 +9,12 @@ from readmit_dag.simulation.records import STAY_ID, VISIT_ID
 
 WINDOW_DAYS = (7, 14, 21, 30, 60, 90, 180, 365)
 
-# The one approximation: how often a relapse that begins as a plain visit leads to a stay by day 30, measured
-# on 100,000 patients with and without signal.
-VISIT_BECOMES_STAY = {True: 0.35, False: 0.15}
+# The one approximation: how often a relapse that begins as a plain visit leads to a stay by day 30.
+# Measured on 100,000 patients with signal, and 50,000 without.
+VISIT_BECOMES_STAY = {
+    True: pl.when((col("age") >= 65) | col("heart_failure")).then(0.31).otherwise(0.11),
+    False: pl.lit(0.14),
+}
 
 
 def true_risks(arrivals: pl.DataFrame, *, signal: bool) -> pl.DataFrame:
