@@ -40,6 +40,13 @@ CODES = [
 # planned one and one on no list.
 PRINCIPAL = {"icd10": ["Z51.11", "A41.9", "M17.11"], "icd9": ["V58.11", "038.9", "715.36"]}
 PROCEDURES = {"icd10": ["0TY00Z0", "0SRC0J9", "5A1955Z"], "icd9": ["55.69", "81.54", "96.04"]}
+# Codes of CMS's cohorts, and their nearest misses, with how often each is drawn.
+CMS_PRINCIPAL = dict.fromkeys(["I21.4", "410.71", "I50.23", "428.0", "A41.9", "038.9"], 4)
+CMS_PRINCIPAL |= dict.fromkeys(["J18.9", "507.0", "J44.1", "491.21", "J96.01", "518.81"], 2)
+CMS_PRINCIPAL |= dict.fromkeys(["I22.0", "410.72", "J12.82", "M17.11", "C34.90", "162.9", "Z51.11"], 1)
+CMS_PRINCIPAL |= dict.fromkeys(["O80", "F20.9", "V57.89"], 1)
+CMS_SECONDARY = ["J18.9", "507.0", "J44.1", "491.21", "J44.9", "R65.21", "995.92", "I50.23", "F20.9"]
+CMS_PROCEDURES = {"0SRC0J9": 3, "81.54": 3, "02HA0QZ": 1, "37.66": 1, "0TY00Z0": 1, "5A1955Z": 2, "96.04": 2}
 
 
 def weighted(rng, weights):
@@ -151,6 +158,27 @@ def with_codes_for_marks(patient, rng):
     )
 
 
+def with_cms_codes(patient, rng):
+    """Most patients are old, and their stays are often for one thing, so that wash-outs chain."""
+    usual = weighted(rng, CMS_PRINCIPAL)
+
+    def coded(stay):
+        principal = usual if rng.random() < 0.6 else weighted(rng, CMS_PRINCIPAL)
+        codes = [principal, *rng.sample(CMS_SECONDARY, rng.randrange(3))]
+        done = [weighted(rng, CMS_PROCEDURES) for _ in range(rng.choice([0, 0, 1, 2]))]
+        return replace(
+            stay,
+            diagnoses=tuple(("icd9" if code[0] in "0123456789V" else "icd10", code) for code in codes),
+            has_principal=rng.random() < 0.95,
+            procedures=tuple(("icd9" if "." in code else "icd10", code) for code in done),
+            payer=rng.choice(["Medicare", "MEDICARE", "Medicaid", "Medicare Advantage", None]),
+        )
+
+    born = patient.born if patient.born.year < 1960 else date(1940, 1, 1)
+    encounters = [coded(each) if each.kind == "inpatient" else each for each in patient.encounters]
+    return replace(patient, born=born, encounters=encounters)
+
+
 def without_times(patient):
     encounters = [
         replace(each, start=midnight(each.start), end=each.end and midnight(each.end), triaged_at=None)
@@ -188,7 +216,7 @@ def as_tables(patients):
             {"encounter_id": each.id, "patient_id": patient_id, "kind": each.kind}
             | {"started_at": each.start, "ended_at": each.end, "triaged_at": each.triaged_at}
             | {"disposition": each.disposition, "planned": each.planned}
-            | {"acuity": each.acuity, "chief_complaint": each.complaint}
+            | {"acuity": each.acuity, "chief_complaint": each.complaint, "payer": each.payer}
             for patient_id, each in encounters
         ],
         "diagnoses": [

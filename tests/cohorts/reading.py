@@ -2,10 +2,13 @@
 
 import csv
 import io
+from collections import Counter
+from datetime import UTC
 
 import polars as pl
 
 from tests.cohorts.histories import as_text
+from tests.cohorts.labeller import Row
 from tests.support import as_csv, build
 
 BUILT_IN = (
@@ -18,10 +21,30 @@ BUILT_IN = (
     "hip_fracture_windows",
     "triage_admission",
 )
+CMS = ("cms_hospital_wide", "cms_ami", "cms_heart_failure", "cms_pneumonia", "cms_copd")
 
 
 def cohort_of(graph, study):
     return pl.read_parquet(build(graph.studies[study].cohort).output.file)
+
+
+def assert_agreement(cohort, expected):
+    """Returns how often each label is expected."""
+    found = {
+        (row["encounter_id"], row.get("window_days")): Row(
+            row["predicted_at"].astimezone(UTC),
+            row["label"],
+            row["outcome_encounter_id"],
+            row["outcome_at"] and row["outcome_at"].astimezone(UTC),
+        )
+        for row in cohort.to_dicts()
+    }
+    assert len(found) == cohort.height
+    wrong = [key for key in found.keys() | expected.keys() if found.get(key) != expected.get(key)]
+    assert [(key, found.get(key), expected.get(key)) for key in wrong[:5]] == []
+    counts = Counter(row.label for row in expected.values())
+    assert min(counts[0], counts[1]) >= 20
+    return counts
 
 
 def labels(graph, study, *patients):

@@ -3,7 +3,6 @@
 import random
 from collections import Counter
 from dataclasses import dataclass, replace
-from datetime import UTC
 from functools import cache
 from itertools import pairwise
 
@@ -11,8 +10,8 @@ import pytest
 
 from tests.cohorts import histories
 from tests.cohorts.histories import AS_OF, AS_OF_SETTING, HOUR, MINUTE, ZONE, midnight
-from tests.cohorts.labeller import Labeller, Row
-from tests.cohorts.reading import BUILT_IN, cohort_of
+from tests.cohorts.labeller import Labeller
+from tests.cohorts.reading import BUILT_IN, assert_agreement, cohort_of
 from tests.support import graph_of, write_project
 
 PATIENTS = 1500
@@ -94,22 +93,9 @@ def graphs(tmp_path_factory):
 def test_the_sql_agrees_with_the_labeller(graphs, name, study):
     scenario = SCENARIOS[name]
     cohort = cohort_of(graphs(scenario), study)
-    found = {
-        (row["encounter_id"], row.get("window_days")): Row(
-            row["predicted_at"].astimezone(UTC),
-            row["label"],
-            row["outcome_encounter_id"],
-            row["outcome_at"] and row["outcome_at"].astimezone(UTC),
-        )
-        for row in cohort.to_dicts()
-    }
     expected = labeller_of(scenario, study in BUILT_IN).rows(study.removesuffix("_split"))
-    assert len(found) == cohort.height
+    labels = assert_agreement(cohort, expected)
     assert set(cohort["patient_id"]) <= {patient.id for patient in patients_of(scenario.extract)}
-    wrong = [key for key in found.keys() | expected.keys() if found.get(key) != expected.get(key)]
-    assert [(key, found.get(key), expected.get(key)) for key in wrong[:5]] == []
-    labels = Counter(row.label for row in expected.values())
-    assert min(labels[0], labels[1]) >= 20
     assert (labels[None] > 0) == (study != "triage_admission" and not scenario.shifted)
 
 
