@@ -100,6 +100,7 @@ def run_project(
     try:
         load = load_project if until else load_for_a_night
         project = load(folder, **({"effort": effort} if effort else {}))
+        usual = project.studies
         if studies:  # A run of some studies keeps the others, even one that ran only because it was named.
             published = release_summary(current_link(project.output)).get("studies", {})
             project = project.with_optional([*published, *studies])
@@ -107,6 +108,8 @@ def run_project(
         if until:  # A release keeps the other studies, and so their tables. A preview doesn't.
             project = replace(project, studies={name: project.studies[name] for name in chosen})
         _execute(Run(project, set(chosen if retrain else ()), accept=accept), chosen, until, notices)
+        for name in (name for name in chosen if name not in usual and not until):
+            say(f"{name} is published until the next run without --study. To keep it, add it to studies.")
     except Exception as error:
         failure = safe_message(error)
         raise

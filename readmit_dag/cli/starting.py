@@ -18,7 +18,7 @@ _OPENING = """\
 # TO DO: the hospital's time zone, such as "America/New_York". It decides where days begin and end.
 timezone = "UTC"
 # as_of = 2024-12-31                # the day the extract ends; else that is worked out from the encounters
-# studies = ["heart_failure_30d"]   # else every built-in study, and those in studies/
+# studies = ["heart_failure_30d"]   # else the built-in studies, except cms_*, and those in studies/
 
 [source]
 format = {format}

@@ -4,7 +4,7 @@ import re
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, StringConstraints, model_validator
 
 from readmit_dag.settings.codes import CodeSet, ProcedureSet
 from readmit_dag.settings.toml_files import Settings
@@ -62,7 +62,7 @@ class Cohort(Settings):
     sites: tuple[str, ...] = ()
     payers: tuple[str, ...] = ()
     min_nights: NonNegativeInt = 0
-    where: str | None = None
+    where: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] | None = None
     from_date: date | None = None
     to_date: date | None = None
     unplanned_only: bool = False

@@ -7,6 +7,10 @@ import json
 import pytest
 
 from readmit_dag.database import parquet
+from readmit_dag.pipeline.graph import Graph
+from readmit_dag.pipeline.step import Run
+from readmit_dag.settings.project import load_project
+from tests.cohorts.reading import CMS
 from tests.staging.extracts import account, select, stage
 from tests.support import build, example, graph_of, public_data, readmit
 
@@ -71,6 +75,19 @@ def test_de_synpuf_gives_heart_failure_and_hip_fracture_cohorts(tmp_path):
     people = {row["DESYNPUF_ID"] for row in raw(data, "*Beneficiary*")}
     assert account(graph.checked.staged["patients"]) == (len(people), 0, 0, 0)
     assert account(graph.checked.staged["encounters"]) == (len(claims), 0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("mimic-iv-demo", [(85, 14), (3, 0), (5, 0), (3, 0), (1, 0)]),
+        ("de-synpuf", [(4268, 328), (129, 17), (250, 15), (307, 26), (199, 13)]),
+    ],
+)
+def test_the_cohorts_modelled_on_cms_keep_their_rows_and_events(tmp_path, name, expected):
+    graph = Graph(Run(load_project(example(name, tmp_path), studies=CMS)))
+    summaries = [build(graph.studies[study].cohort).summary for study in CMS]
+    assert [(summary["rows"], summary["events"]) for summary in summaries] == expected
 
 
 def episodes_and_labels(folder, named):
