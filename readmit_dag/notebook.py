@@ -5,24 +5,36 @@ from pathlib import Path
 
 import polars as pl
 
+from readmit_dag.cohorts.table import CohortTable
 from readmit_dag.database import open_warehouse
-from readmit_dag.errors import ReadmitError
+from readmit_dag.errors import ReadmitError, SettingsError
+from readmit_dag.nightly.inpatients import inpatients_on_day
 from readmit_dag.nightly.on_day import risks_on_day
 from readmit_dag.pipeline.graph import Graph
 from readmit_dag.pipeline.step import Run
 from readmit_dag.scoring import load_model
 from readmit_dag.scoring.scorer import Scorer
+from readmit_dag.settings.companions import mornings_of
 from readmit_dag.settings.project import load_project
 from readmit_dag.storage.lock import project_lock
 from readmit_dag.storage.releases import (
     COHORT_FILE,
+    DESCRIPTION_FILE,
     FEATURES_FILE,
     WAREHOUSE_FILE,
+    current_link,
     published_file,
+    scorer_folder,
     study_folder,
 )
 from readmit_dag.storage.summaries import RESULTS_FOLDER
 from readmit_dag.training.rows import read_frame
+
+
+def _as_date(day: date | str) -> date:
+    if isinstance(day, str):
+        return date.fromisoformat(day)
+    return day.date() if isinstance(day, datetime) else day
 
 
 class OpenProject:
@@ -52,11 +64,11 @@ class OpenProject:
 
     def worklist(self) -> pl.DataFrame:
         """As `results.worklist`: every study's list, highest risk first."""
-        with open_warehouse(self._project, published_file(self._project.output, WAREHOUSE_FILE)) as database:
-            database.set(studies=self.studies)
-            return database.frame(
-                "FROM results.worklist ORDER BY list_position($studies, study), study, rank"
-            )
+        return self._lists("worklist")
+
+    def inpatients(self) -> pl.DataFrame:
+        """As `results.inpatients`: those in hospital this morning, highest risk first."""
+        return self._lists("inpatients")
 
     def model(self, study: str) -> Scorer:
         """The model in service, as `load_model` gives it."""
@@ -65,13 +77,36 @@ class OpenProject:
     def risks_on(self, study: str, day: date | str) -> pl.DataFrame:
         """The risk at the end of a day, in each open window of each episode that has had no event by then."""
         scorer = self.model(study)
-        day = (
-            date.fromisoformat(day)
-            if isinstance(day, str)
-            else day.date()
-            if isinstance(day, datetime)
-            else day
-        )
+        return risks_on_day(self._cohort(study), scorer, _as_date(day), self._companion(study, "uncoded"))
+
+    def inpatients_on(self, study: str, day: date | str) -> pl.DataFrame:
+        """Those in hospital on any morning, scored by the model in service on what was known then."""
+        project = self._project.with_optional([study])
+        (name,) = project.chosen_studies([study])
+        if not project.studies[name].mornings:
+            raise SettingsError(f"{name} scores no mornings. Set mornings = true in its file.")
+        if (scorer := self._companion(name, "mornings")) is None:
+            raise ReadmitError(
+                f"{name} has no published model of mornings. `readmit run` makes one, given enough events."
+            )
+        cohort = self._cohort(name)
+        assert cohort.episodes is not None
+        return inpatients_on_day(cohort.episodes, mornings_of(cohort.study), scorer, _as_date(day))
+
+    def _lists(self, table: str) -> pl.DataFrame:
+        with open_warehouse(self._project, published_file(self._project.output, WAREHOUSE_FILE)) as database:
+            database.set(studies=self.studies)
+            return database.frame(
+                f"FROM results.{table} ORDER BY list_position($studies, study), study, rank"
+            )
+
+    def _companion(self, study: str, role: str) -> Scorer | None:
+        folder = study_folder(current_link(self._project.output), study)
+        has_model = (folder / scorer_folder(role) / DESCRIPTION_FILE).exists()
+        return Scorer.published(self._project, folder, role) if has_model else None
+
+    def _cohort(self, study: str) -> CohortTable:
+        """For the extract as it is now."""
         graph = Graph(Run(self._project.with_optional([study])))
         steps = graph.studies[study]
         if not steps.is_ready("cohorts"):
@@ -80,7 +115,7 @@ class OpenProject:
                 list(graph.materialize(needed))
             if graph.problems:
                 raise ReadmitError("\n".join(graph.explain_problems(needed)))
-        return risks_on_day(steps.cohort.output, scorer, day)
+        return steps.cohort.output
 
     def _published(self, study: str, file: str, what: str) -> pl.DataFrame:
         (name,) = self._project.with_optional([study]).chosen_studies([study])

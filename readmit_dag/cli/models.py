@@ -1,5 +1,6 @@
 """`models`: lists a project's models, and changes which is in service."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from readmit_dag.registry import service as operations
 from readmit_dag.registry.damage import set_damaged_aside
 from readmit_dag.registry.renaming import absent_studies, carry_over, left_behind
 from readmit_dag.registry.state import Registry
+from readmit_dag.settings.companions import owner_of, with_companions
 from readmit_dag.settings.project import Project, load_project
 from readmit_dag.storage.lock import project_lock
 
@@ -45,8 +47,10 @@ def manage_models(
     renamed_from: str | None,
     sets_aside: bool,
 ) -> None:
-    project = load_project(folder).with_optional([study] if study else [])
-    studies = project.chosen_studies([study] if study else [])
+    project = load_project(folder).with_optional([owner_of(study)] if study else [])
+    with_models = replace(project, studies=with_companions(project))
+    chosen = with_models.chosen_studies([study] if study else [])
+    studies = [name for name in with_models.studies if name in chosen or owner_of(name) in chosen]
     if not (project.output / "state").exists():
         raise SettingsError("This project has no models yet. Run `readmit run` first.")
     changes = [bool(pin), back, unpin, bool(renamed_from)].count(True)
@@ -60,7 +64,7 @@ def manage_models(
         with project_lock(project):
             registry, now = Registry(project.output, study), datetime.now(UTC)
             if renamed_from:
-                carry_over(project, renamed_from, study)
+                carry_over(project, owner_of(renamed_from), owner_of(study))
             elif pin:
                 operations.pin(registry, pin, now)
             else:

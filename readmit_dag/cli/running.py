@@ -22,6 +22,7 @@ from readmit_dag.settings.project import load_project
 from readmit_dag.storage.last_run import load_for_a_night
 from readmit_dag.storage.lock import project_lock
 from readmit_dag.storage.releases import (
+    INPATIENTS_PAGE,
     REPORT_INDEX,
     WAREHOUSE_FILE,
     WORKLIST_PAGE,
@@ -73,6 +74,8 @@ def _execute(
         say(f"Warehouse: {release.link / WAREHOUSE_FILE}")
         if not until:
             say(f"Worklist:  {release.link / WORKLIST_PAGE}")
+            if any(graph.studies[name].inpatients for name in studies):
+                say(f"Mornings:  {release.link / INPATIENTS_PAGE}")
             say(f"Report:    {release.link / REPORT_INDEX}")
         if release.copies and release.name not in graph.problems:
             say(f"Copied to: {release.copies}")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from readmit_dag.cli.checking import show_findings
 from readmit_dag.cli.console import say, show_table
 from readmit_dag.errors import ReadmitError
+from readmit_dag.pipeline.companions import CompanionSteps
 from readmit_dag.pipeline.graph import Graph
 from readmit_dag.pipeline.release import ReleaseStep
 from readmit_dag.pipeline.study_outputs import StudyOutputs, StudySteps
@@ -54,12 +55,17 @@ def _cautioned(study: str, cautions: list[str]) -> str:
 def _on_model(name: str, steps: StudySteps, built: Sequence[str]) -> Iterator[str]:
     if leaks := steps.evaluation.summary["likely_leaks"]:
         yield f"{name} has a likely leak. Alone, this nearly tells the outcome: {leaks}."
-    registry, plan = steps.scores.registry, steps.training.plan
+    if steps.in_service.output and (cautions := steps.report.summary["cautions"]):
+        yield _cautioned(name, cautions)
+    for each in (steps, *steps.companions):
+        yield from _on_service(each, built)
+
+
+def _on_service(steps: StudySteps | CompanionSteps, built: Sequence[str]) -> Iterator[str]:
+    name, registry, plan = steps.cohort.study.name, steps.training.reviewer.registry, steps.training.plan
     service, is_first = registry.service(), len(registry.models()) == 1
     if service is None or service.is_withdrawn:
         return
-    if cautions := steps.report.summary["cautions"]:
-        yield _cautioned(name, cautions)
     if steps.model.name in built and not is_first:
         yield f"{name} has a new model, {steps.model.key}, because {plan.because}."
     if service.model != service.considered:

@@ -1,5 +1,6 @@
 """Runs a study's families. Each sees only what was known at the rows of `prediction_points`."""
 
+from readmit_dag.cohorts.coding import find_final_codes
 from readmit_dag.database import Database, sql
 from readmit_dag.errors import ReadmitError
 from readmit_dag.resources import resource
@@ -15,28 +16,44 @@ def _context(database: Database, study: Study) -> dict[str, object]:
     return {
         "features": study.features,
         "at_triage": study.cohort.predicted_at == "triage",
+        "role": study.role,
         "census_columns": sorted(census.keys() - {"site", "counted_at"}),
     }
 
 
+def _build(database: Database, name: str, file: str, context: dict[str, object], built: set[str]) -> None:
+    query = sql(file, **context)
+    for needed in tables_read_by(query, file):
+        if needed not in built and resource(f"sql/features/common/{needed}.sql").exists():
+            _build(database, needed, f"features/common/{needed}", context, built)
+    database.table(name, query)
+    built.add(name)
+
+
 def build_family(database: Database, study: Study, family: str, built: set[str]) -> None:
     """Create `<family>_family`, after the common tables that it reads and that aren't `built` yet."""
-    context = _context(database, study)
     database.join_as_written()
+    _build(database, f"{family}_family", f"features/{family}", _context(database, study), built)
 
-    def build(name: str, file: str) -> None:
-        query = sql(file, **context)
-        for needed in tables_read_by(query, file):
-            if needed not in built and resource(f"sql/features/common/{needed}.sql").exists():
-                build(needed, f"features/common/{needed}")
-        database.table(name, query)
-        built.add(name)
 
-    build(f"{family}_family", f"features/{family}")
+def _withhold_codes(database: Database, study: Study) -> None:
+    """Give the codes that a companion must not see a later time, so that no family needs to know of them."""
+    tables = ["diagnoses"] * (study.role == "uncoded") + ["procedures"] * (
+        "procedures" in study.features.tables
+    )
+    if study.role == "uncoded":
+        find_final_codes(database)
+    for table in tables:
+        if table == "procedures":
+            database.table("billed_codes", sql("coding/billed_codes"))
+        database.execute(f"ALTER VIEW {table} RENAME TO all_{table}")
+        database.view(table, sql(f"coding/withheld_{table}", source=f"all_{table}", role=study.role))
 
 
 def build_features(database: Database, study: Study) -> str:
     """Compute each family, in a database of episodes that has `prediction_points`. Return their join."""
+    if study.role:
+        _withhold_codes(database, study)
     built: set[str] = set()
     keys = {}
     for family in dict.fromkeys(study.features.families):
@@ -48,6 +65,8 @@ def build_features(database: Database, study: Study) -> str:
         if name in taken:
             raise ReadmitError(f"{study.name}.toml: features.encounter_columns: {name} is a feature already.")
     context = _context(database, study)
+    if study.features.encounter_columns and "first_records" not in built:
+        _build(database, "first_records", "features/common/first_records", context, built)
     return sql("features/common/joined", families=list(keys), keys=keys, has_windows=study.windows, **context)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
+from readmit_dag.cohorts.coding import find_uncoded
 from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.database import Database, parquet, sql
 from readmit_dag.features.table import FeatureTable
@@ -74,8 +75,7 @@ def _drift(database: Database, features: FeatureTable, model: SavedModel, scorer
     database.view("model_rows", features.model_rows())
     database.set(headline_window=study.headline_window, scored_at=features.cohort.origin.extract_ends_at)
     if study.cohort:
-        database.set(kind=study.cohort.kind, longest_hours=_DAYS_TO_CODE * 24)
-        database.view("uncoded", sql("nightly/uncoded"))
+        find_uncoded(database, study, _DAYS_TO_CODE * 24)
     snapshot = parquet(model.training_set.file)
     rows = database.frame(sql("nightly/drift_rows", is_extract=not study.table, snapshot=snapshot))
     return drift(scorer, rows.filter(~rows["_is_recent"]), rows.filter(rows["_is_recent"]))

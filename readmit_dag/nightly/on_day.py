@@ -4,15 +4,15 @@ from datetime import date
 
 import polars as pl
 
+from readmit_dag.cohorts.coding import find_uncoded
 from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.cohorts.selection import find_conditions, label_episodes
 from readmit_dag.cohorts.table import CohortTable
 from readmit_dag.database import Database, sql
 from readmit_dag.errors import ReadmitError, SettingsError
-from readmit_dag.features.table import write_features
+from readmit_dag.nightly.late_codes import by_scorer, features_at
 from readmit_dag.nightly.remaining import event_hours, remaining_risks
 from readmit_dag.scoring.scorer import Scorer
-from readmit_dag.training.rows import read_frame
 
 
 def features_on_day(database: Database, cohort: CohortTable, day: date) -> pl.DataFrame:
@@ -30,21 +30,21 @@ def features_on_day(database: Database, cohort: CohortTable, day: date) -> pl.Da
     find_conditions(database, outcome_of(study).cohort)
     label_episodes(database, study)
     database.table("open_on_day", sql("nightly/open_on_day"))
-    points, features = database.scratch / "points.parquet", database.scratch / "features.parquet"
-    database.write(sql("points/on_day"), points)
-    write_features(cohort.episodes, study, points, features)
-    return read_frame(features)
+    database.table("points", sql("points/on_day"))
+    return features_at(database, cohort.episodes, study, "FROM points")
 
 
-def risks_on_day(cohort: CohortTable, scorer: Scorer, day: date) -> pl.DataFrame:
+def risks_on_day(
+    cohort: CohortTable, scorer: Scorer, day: date, before_coding: Scorer | None = None
+) -> pl.DataFrame:
     with cohort.connect() as database:
         features = features_on_day(database, cohort, day)
+        assert cohort.episodes is not None
+        find_uncoded(database, cohort.study)
+        parts = by_scorer(database, cohort.episodes, cohort.study, features, scorer, before_coding)
         if cohort.study.windows:
-            return scorer.risks_by_window(features)
-        rows = (
-            features.select("encounter_id")
-            .hstack(scorer.judged(features))
-            .rename({"risk": "risk_at_discharge"})
-        )
+            return pl.concat(model.risks_by_window(part) for model, part in parts)
+        judged = pl.concat(part.select("encounter_id").hstack(model.judged(part)) for model, part in parts)
+        rows = judged.rename({"risk": "risk_at_discharge"}).sort("encounter_id")
         waits = rows.join(database.frame("FROM open_on_day"), "encounter_id", maintain_order="left")
         return rows.insert_column(1, remaining_risks(waits, event_hours(database, cohort.file)))

@@ -4,18 +4,26 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from readmit_dag.cohorts.mornings import find_stay_records
 from readmit_dag.database import Database, connect, parquet, sql
 from readmit_dag.settings.project import Project
 from readmit_dag.settings.study import Study
 from readmit_dag.staging.checked import CheckedExtract
-from readmit_dag.storage.releases import WORKLIST_FILE, study_folder
+from readmit_dag.storage.releases import INPATIENTS_FILE, WORKLIST_FILE, study_folder
 from readmit_dag.storage.summaries import Summary
 
 # The statuses of a study whose files come from an earlier release.
 KEPT = ("failed", "kept")
-_NOT_REFRESHED = "This list was not refreshed in the last run, so it lacks the newest discharges."
+# Each is also the key of its summary in a study's entry.
+ListKind = Literal["worklist", "inpatients"]
+LIST_FILES: dict[ListKind, str] = {"worklist": WORKLIST_FILE, "inpatients": INPATIENTS_FILE}
+_READ_BY = {"worklist": "nightly/listed", "inpatients": "nightly/listed_inpatients"}
+_NOT_REFRESHED = {
+    "worklist": "This list was not refreshed in the last run, so it lacks the newest discharges.",
+    "inpatients": "This list was not refreshed in the last run, so it lacks the newest admissions.",
+}
 
 
 def leave_out(database: Database, view: str) -> dict[str, int]:
@@ -26,10 +34,11 @@ def leave_out(database: Database, view: str) -> dict[str, int]:
     return {found["reason"]: found["count"] for found in counts}
 
 
-def cautions_of(entry: Summary, alerts: Sequence[str]) -> list[str]:
+def cautions_of(entry: Summary, alerts: Sequence[str], kind: ListKind = "worklist") -> list[str]:
     """Sentences for whoever reads a study's list. `entry` is the study's in a release's summary."""
-    of_model = [f"{lead}." for lead in entry["headline"]["cautions"]]
-    return [_NOT_REFRESHED] * (entry["status"] in KEPT) + [*alerts, *of_model]
+    of_model = [f"{lead}." for lead in entry["headline"]["cautions"] if kind == "worklist"]
+    stale = [_NOT_REFRESHED[kind]] * (entry["status"] in KEPT)
+    return [*stale, *alerts, *of_model, *entry[kind].get("cautions", [])]
 
 
 def publish_list(
@@ -54,6 +63,31 @@ def publish_list(
             database.view("still_listed", "FROM kept")
         target.parent.mkdir(parents=True, exist_ok=True)
         return database.write(sql("nightly/published"), target) | changed
+
+
+def publish_inpatients(
+    project: Project,
+    extract: CheckedExtract | None,
+    entry: Summary,
+    cautions: Sequence[str],
+    source: Path,
+    target: Path,
+) -> Summary:
+    """Like `publish_list`. An earlier morning's list loses those who are no longer in hospital."""
+    is_stale, summary = entry["status"] in KEPT, entry["inpatients"]
+    with extract.connect() if extract else connect(project) as database:
+        database.set(is_stale=is_stale, cautions=list(cautions))
+        database.view("kept", f"FROM {parquet(source)}")
+        database.view("still_listed", "FROM kept")
+        if is_stale and extract:
+            find_stay_records(database)
+            database.set(scored_at=extract.ends_at)
+            database.view("open_stays", sql("nightly/open_stays"))
+            database.view("still_listed", sql("nightly/kept_inpatients"))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        written = database.write(sql("nightly/published"), target)
+    gone = Counter({"no longer in hospital": summary["rows"] - written["rows"]})
+    return written | {"left_out": dict(Counter(summary["left_out"]) + gone)}
 
 
 def _check_against(database: Database, extract: CheckedExtract, study: Study) -> dict[str, int]:
@@ -86,18 +120,20 @@ class PublishedList:
         )
 
 
-def read_lists(project: Project, release: Path, summary: Summary) -> list[PublishedList]:
-    """Of each study that has a worklist step, whether or not that gave a list. `summary` is the release's."""
+def read_lists(
+    project: Project, release: Path, summary: Summary, kind: ListKind = "worklist"
+) -> list[PublishedList]:
+    """Of each study that has a step for it, whether or not that gave a list. `summary` is the release's."""
     lists = []
     with connect(project) as database:
         for name, entry in summary["_units"].items():
-            if "worklist" in entry:
-                file = study_folder(release, name) / WORKLIST_FILE
-                rows = database.rows(sql("nightly/listed", worklist=parquet(file))) if file.exists() else []
-                cautions = cautions_of(entry, summary.get("alerts", []))
+            if kind in entry:
+                file = study_folder(release, name) / LIST_FILES[kind]
+                rows = database.rows(sql(_READ_BY[kind], worklist=parquet(file))) if file.exists() else []
+                cautions = cautions_of(entry, summary.get("alerts", []), kind)
                 lists.append(
                     PublishedList(
-                        name, entry["headline"], entry["worklist"], entry["status"] in KEPT, cautions, rows
+                        name, entry["headline"], entry[kind], entry["status"] in KEPT, cautions, rows
                     )
                 )
     return lists

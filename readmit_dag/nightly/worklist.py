@@ -5,13 +5,15 @@ from pathlib import Path
 
 import polars as pl
 
+from readmit_dag.cohorts.coding import find_uncoded, place_before_coding
 from readmit_dag.cohorts.episodes import Episodes
 from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.cohorts.selection import find_conditions, label_episodes
 from readmit_dag.cohorts.table import CohortTable
 from readmit_dag.database import Database, connect, parquet, sql
 from readmit_dag.features.families import build_family
-from readmit_dag.features.table import FeatureTable, write_features
+from readmit_dag.features.table import FeatureTable
+from readmit_dag.nightly.late_codes import by_scorer, features_at
 from readmit_dag.nightly.published import leave_out
 from readmit_dag.nightly.remaining import event_hours, remaining_risks
 from readmit_dag.scoring.factors import DAY
@@ -20,10 +22,11 @@ from readmit_dag.settings.study import Study
 from readmit_dag.sources.reading import plain_name
 from readmit_dag.storage.releases import DEPARTMENTS_FILE, LISTED_FEATURES_FILE, WORKLIST_FILE
 from readmit_dag.storage.summaries import Summary
-from readmit_dag.training.rows import read_frame
 
 
-def write_extract_worklist(cohort: CohortTable, scorer: Scorer, folder: Path) -> Summary:
+def write_extract_worklist(
+    cohort: CohortTable, scorer: Scorer, before_coding: Scorer | None, folder: Path
+) -> Summary:
     """The patients whose window is open as the extract ends. Without a list, the summary says why."""
     assert cohort.episodes is not None
     study, episodes = cohort.study, cohort.episodes
@@ -41,10 +44,11 @@ def write_extract_worklist(cohort: CohortTable, scorer: Scorer, folder: Path) ->
         database.set(headline_window=study.headline_window, checkpoints=study.checkpoints)
         _find_open_windows(database, episodes, study)
         left_out = leave_out(database, "listed")
-        points, features = database.scratch / "points.parquet", database.scratch / "features.parquet"
-        database.write(sql("points/listed"), points)
-        write_features(episodes, study, points, features)
-        scored = _scored(scorer, read_frame(features), study.checkpoints, folder)
+        database.table("points", sql("points/listed"))
+        rows = features_at(database, episodes, study, "FROM points")
+        _latest(rows).write_parquet(folder / LISTED_FEATURES_FILE)
+        parts = by_scorer(database, episodes, study, rows, scorer, before_coding)
+        scored = pl.concat(_scored(*part, study.checkpoints) for part in parts)
         if not study.windows:
             waits = scored.join(database.frame(sql("nightly/waits")), "encounter_id", maintain_order="left")
             scored = scored.with_columns(remaining_risks(waits, event_hours(database, cohort.file)))
@@ -52,6 +56,7 @@ def write_extract_worklist(cohort: CohortTable, scorer: Scorer, folder: Path) ->
         return _ranked(database, scorer, scored, scored_at, folder) | {
             "left_out": left_out,
             "unplaced": unplaced,
+            "cautions": _on_uncoded(database, before_coding) if study.is_of_discharges else [],
         }
 
 
@@ -60,7 +65,8 @@ def write_prepared_worklist(features: FeatureTable, scorer: Scorer, now: datetim
     with connect(scorer.project) as database:
         database.table("open_windows", sql("nightly/open_rows", cohort=parquet(features.cohort.file)))
         rows = database.frame(f"FROM {parquet(features.file)} SEMI JOIN open_windows USING (encounter_id)")
-        scored = _scored(scorer, rows, [0], folder)
+        rows.write_parquet(folder / LISTED_FEATURES_FILE)
+        scored = _scored(scorer, rows, [0])
         return _ranked(database, scorer, scored, now.isoformat(timespec="seconds"), folder) | {"left_out": {}}
 
 
@@ -76,20 +82,39 @@ def _find_open_windows(database: Database, episodes: Episodes, study: Study) -> 
     database.table("recent_patients", sql("nightly/recent_patients"))
     episodes.show_in(database, "recent_patients")
     find_conditions(database, rules)
-    database.table("uncoded", sql("nightly/uncoded"))
-    database.table("provisional", sql("nightly/provisional"))
-    database.execute("INSERT INTO episode_conditions SELECT encounter_id, 'condition' FROM provisional")
+    find_uncoded(database, study)
+    place_before_coding(database, "uncoded")
     label_episodes(database, study)
     database.table(
         "open_windows", sql("nightly/open_windows", contact_columns=map(plain_name, contact_columns))
     )
 
 
-def _scored(scorer: Scorer, features: pl.DataFrame, checkpoints: list[int], folder: Path) -> pl.DataFrame:
+def _on_uncoded(database: Database, before_coding: Scorer | None) -> list[str]:
+    if not database.value("SELECT count(*) FILTER (is_provisional) FROM listed"):
+        return []
+    if before_coding is None:
+        return [
+            "There are too few events for a model of uncoded stays, so a provisional risk may be too low."
+        ]
+    return (
+        []
+        if before_coding.has_skill
+        else ["The model of uncoded stays is no better than chance, so it flags nobody."]
+    )
+
+
+def _days(features: pl.DataFrame) -> pl.Expr:
+    return pl.col(DAY) if DAY in features else pl.repeat(0, pl.len())
+
+
+def _latest(features: pl.DataFrame) -> pl.DataFrame:
+    return features.filter(_days(features) == _days(features).max().over("encounter_id"))
+
+
+def _scored(scorer: Scorer, features: pl.DataFrame, checkpoints: list[int]) -> pl.DataFrame:
     """One row per episode: the risk and reasons of its latest point, and a flag from any checkpoint."""
-    days = pl.col(DAY) if DAY in features else pl.repeat(0, pl.len())
-    today = features.filter(days == days.max().over("encounter_id"))
-    today.write_parquet(folder / LISTED_FEATURES_FILE)
+    days, today = _days(features), _latest(features)
     earlier = features.filter(days.is_in(checkpoints))
     flags = (
         earlier.select("encounter_id", days=days)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from readmit_dag.pipeline.step import CachedStep
 from readmit_dag.resources import resource
+from readmit_dag.settings.companions import owner_of
 from readmit_dag.staging.own_suites import own_suites
 from readmit_dag.storage.summaries import Summary
 
@@ -40,7 +41,9 @@ class ExpectationCheck(CachedStep):
         super().__init__(subject.run, f"checks/{subject.name}", [subject])
         self.subject = subject
         self.suites = [json.loads(resource(f"expectations/{name}.json").read_text()) for name in suite_names]
-        self.suites += own_suites(self.project, subject.name)
+        # A user's suite is about the tables that are published, which a companion's are not.
+        if owner_of(subject.name) == subject.name:
+            self.suites += own_suites(self.project, subject.name)
         self.description = " ".join(suite["notes"] for suite in self.suites)
 
     def inputs(self) -> object:

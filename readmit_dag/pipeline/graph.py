@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from readmit_dag.errors import safe_message
 from readmit_dag.feeds.lost_state import require_state
 from readmit_dag.pipeline.cohorts import EpisodesStep, ExtractCohortStep, FeaturesStep, PreparedCohortStep
+from readmit_dag.pipeline.companions import CompanionSteps
 from readmit_dag.pipeline.feeds import FeedsStep
 from readmit_dag.pipeline.intake import CheckedExtractStep, FreshnessStep
 from readmit_dag.pipeline.release import ReleaseStep
 from readmit_dag.pipeline.step import CachedStep, Run, Step
 from readmit_dag.pipeline.study_outputs import Stage, StudySteps
+from readmit_dag.settings.companions import companions_of, owner_of
 from readmit_dag.settings.study import Study
 
 
@@ -42,7 +44,13 @@ class Graph:
             return StudySteps.after(FeaturesStep(PreparedCohortStep(self.run, study)))
         transfers = study.cohort.transfers
         episodes = self._episodes.setdefault(transfers, EpisodesStep(self.checked, transfers))
-        return StudySteps.after(FeaturesStep(ExtractCohortStep(self.run, study, episodes)), self._alerts)
+        companions = {
+            str(each.role): CompanionSteps.of(each, episodes, self._alerts)
+            for each in companions_of(self.run.project, study)
+        }
+        return StudySteps.after(
+            FeaturesStep(ExtractCohortStep(self.run, study, episodes)), self._alerts, **companions
+        )
 
     def _alerts(self) -> list[str]:
         return self.feeds.alerts() if self.feeds else []
@@ -80,7 +88,7 @@ class Graph:
         return bool(self.problems) and all(self.study_of(name) for name in self.problems)
 
     def study_of(self, step_name: str) -> str | None:
-        layer, _, name = step_name.partition("/")
+        layer, _, name = owner_of(step_name).partition("/")
         return name if name in self.studies and layer not in ("extract", "staged") else None
 
     def add_problem(self, step_name: str, problem: str) -> None:

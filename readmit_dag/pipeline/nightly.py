@@ -1,6 +1,7 @@
 """The `scorer`, `worklist`, `scores` and `monitoring` steps."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from readmit_dag.pipeline.cohorts import FeaturesStep
 from readmit_dag.pipeline.step import CachedStep, Step
@@ -9,6 +10,9 @@ from readmit_dag.registry.scores import has_unrecorded_scores, record_scores, sc
 from readmit_dag.registry.state import Registry
 from readmit_dag.storage.releases import WORKLIST_FILE
 from readmit_dag.storage.summaries import Summary
+
+if TYPE_CHECKING:
+    from readmit_dag.scoring.scorer import Scorer
 
 
 class ScorerStep(CachedStep):
@@ -35,14 +39,27 @@ class ScorerStep(CachedStep):
 
         return write_bundle(self.study, model.folder, model.training_set.folder, self._outcome, folder)
 
+    def load(self) -> "Scorer | None":
+        from readmit_dag.scoring.scorer import Scorer
+
+        return Scorer(self.project, self.folder) if self.in_service.output else None
+
 
 class WorklistStep(CachedStep):
-    def __init__(self, scorer: ScorerStep, features: FeaturesStep) -> None:
+    def __init__(
+        self, scorer: ScorerStep, features: FeaturesStep, before_coding: ScorerStep | None = None
+    ) -> None:
         """Only a prepared table's worklist reads the study's features."""
+        self.before_coding, self.scorers = (
+            before_coding,
+            [scorer, before_coding] if before_coding else [scorer],
+        )
         self.scorer, self.features, self.study = scorer, features, scorer.study
         self.in_service, self.cohort = scorer.in_service, features.cohort
         super().__init__(
-            scorer.run, f"worklist/{self.study.name}", [scorer, features if self.study.table else self.cohort]
+            scorer.run,
+            f"worklist/{self.study.name}",
+            [*self.scorers, features if self.study.table else self.cohort],
         )
         self.description = f"{self.study.title}: the patients whose window is open, ranked by risk."
 
@@ -51,18 +68,19 @@ class WorklistStep(CachedStep):
 
     def require_parents(self) -> None:
         # The scorer's key doesn't change when its model stops being fit for the settings.
-        self.in_service.require()
+        for scorer in self.scorers:
+            scorer.in_service.require()
         super().require_parents()
 
     def build(self, folder: Path) -> Summary:
-        if self.in_service.output is None:
+        scorer = self.scorer.load()
+        if scorer is None:
             return {"why_none": "There are too few events for a model."}
         from readmit_dag.nightly.worklist import write_extract_worklist, write_prepared_worklist
-        from readmit_dag.scoring.scorer import Scorer
 
-        scorer = Scorer(self.project, self.scorer.folder)
         if not self.study.table:
-            return write_extract_worklist(self.cohort.output, scorer, folder)
+            before_coding = self.before_coding.load() if self.before_coding else None
+            return write_extract_worklist(self.cohort.output, scorer, before_coding, folder)
         return write_prepared_worklist(self.features.output, scorer, self.run.now, folder)
 
 
@@ -91,11 +109,13 @@ class ScoresStep(Step):
         return not has_unrecorded_scores(self.project, self.registry, listed, self._cohort.origin)
 
     def update(self) -> bool:
-        model = self.worklist.in_service.output
-        if model is None or self.is_up_to_date():
+        if self.worklist.in_service.output is None or self.is_up_to_date():
             return False
         listed = self.worklist.folder / WORKLIST_FILE
-        record_scores(self.project, self.registry, listed, self._cohort.origin, model, self.run.now, self.key)
+        models = [model for scorer in self.worklist.scorers if (model := scorer.in_service.output)]
+        record_scores(
+            self.project, self.registry, listed, self._cohort.origin, models, self.run.now, self.key
+        )
         return True
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from readmit_dag.database import connect, parquet
 from readmit_dag.errors import DamagedStateError
-from readmit_dag.nightly.published import KEPT, cautions_of, publish_list, read_lists
+from readmit_dag.nightly.published import KEPT, cautions_of, publish_inpatients, publish_list, read_lists
 from readmit_dag.pipeline.cleanup import clean_up
 from readmit_dag.pipeline.copies import copy_reports
 from readmit_dag.pipeline.deletions import DeletionsStep
@@ -18,11 +18,15 @@ from readmit_dag.registry.damage import gone_since, write_inventory
 from readmit_dag.registry.deletions import publish_without_deleted
 from readmit_dag.registry.renaming import reminders
 from readmit_dag.registry.state import Registry
+from readmit_dag.settings.companions import with_companions
 from readmit_dag.storage.files import hard_link, point_link
 from readmit_dag.storage.hashing import digest
 from readmit_dag.storage.last_run import note_run
 from readmit_dag.storage.manifests import damaged_file
 from readmit_dag.storage.releases import (
+    INPATIENTS_CSV,
+    INPATIENTS_FILE,
+    INPATIENTS_PAGE,
     WORKLIST_CSV,
     WORKLIST_FILE,
     WORKLIST_PAGE,
@@ -130,13 +134,13 @@ class ReleaseContents(CachedStep):
         )
         if not self.is_preview:
             self._write_pages(summary, folder)
-            write_inventory(self.project.output, self.studies, folder)
+            write_inventory(self.project.output, with_companions(self.project), folder)
         return summary
 
     def _add_study(self, name: str, entry: Summary, release: Path) -> Summary:
         """Returns its entry, which for an earlier night's list counts who has since been left out."""
         files, folder = self._files(name), study_folder(release, name)
-        listed = files.pop(WORKLIST_FILE, None)
+        listed, inpatients = files.pop(WORKLIST_FILE, None), files.pop(INPATIENTS_FILE, None)
         # A prepared table's ids are its own, and may be mere row numbers.
         if self.deletions and self.project.studies[name].cohort:
             with connect(self.project) as database:
@@ -147,16 +151,20 @@ class ReleaseContents(CachedStep):
             hard_link(path, folder / relative)
             if path.suffix == ".html":
                 hard_link(path, release / "reports" / relative)
+        extract, study = self.checked.output if self.checked else None, self.project.studies[name]
+        if inpatients:
+            cautions, target = cautions_of(entry, self.alerts(), "inpatients"), folder / INPATIENTS_FILE
+            changed = publish_inpatients(self.project, extract, entry, cautions, inpatients, target)
+            entry = entry | {"inpatients": entry["inpatients"] | changed}
         if listed is None:
             return entry
-        extract, study = self.checked.output if self.checked else None, self.project.studies[name]
         cautions = cautions_of(entry, self.alerts())
         changed = publish_list(self.project, extract, study, entry, cautions, listed, folder / WORKLIST_FILE)
         return entry | {"worklist": entry["worklist"] | changed}
 
     def _write_pages(self, summary: Summary, folder: Path) -> None:
         from readmit_dag.reports.overview import write_overview
-        from readmit_dag.reports.worklist import worklist_csv, worklist_page
+        from readmit_dag.reports.worklist import inpatients_csv, inpatients_page, worklist_csv, worklist_page
 
         (folder / "reports").mkdir(exist_ok=True)
         aggregates = read_aggregates(self.project, folder)
@@ -164,9 +172,11 @@ class ReleaseContents(CachedStep):
         lists = read_lists(self.project, folder, summary)
         (folder / WORKLIST_PAGE).parent.mkdir()
         (folder / WORKLIST_PAGE).write_text(worklist_page(lists), encoding="utf-8")
-        (folder / WORKLIST_CSV).write_bytes(
-            worklist_csv(lists, self.project.settings.worklist.contact_columns)
-        )
+        contact_columns = self.project.settings.worklist.contact_columns
+        (folder / WORKLIST_CSV).write_bytes(worklist_csv(lists, contact_columns))
+        lists = read_lists(self.project, folder, summary, "inpatients")
+        (folder / INPATIENTS_PAGE).write_text(inpatients_page(lists), encoding="utf-8")
+        (folder / INPATIENTS_CSV).write_bytes(inpatients_csv(lists, contact_columns))
 
 
 class ReleaseStep(Step):
@@ -220,7 +230,7 @@ class ReleaseStep(Step):
         gone = [
             path
             for path in gone_since(self.link, self.project.output)
-            if path.parent.name in ("deletions", *self.project.studies)
+            if path.parent.name in ("deletions", *with_companions(self.project))
         ]
         if self._is_current and self.contents.deletions:
             self.contents.deletions.record()

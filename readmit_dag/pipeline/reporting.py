@@ -1,12 +1,16 @@
-"""The `evaluation`, `validation` and `report` steps."""
+"""The `accuracy`, `evaluation`, `validation` and `report` steps."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from readmit_dag.database import connect, literal, parquet
 from readmit_dag.pipeline.cohorts import FeaturesStep
 from readmit_dag.pipeline.step import CachedStep
 from readmit_dag.pipeline.training import InServiceStep
 from readmit_dag.registry.records import SavedModel
 from readmit_dag.storage.summaries import RESULTS_FOLDER, Summary
+
+_MOMENTS_FILE = "moments.parquet"
 
 
 class _ModelTablesStep(CachedStep):
@@ -23,9 +27,35 @@ class _ModelTablesStep(CachedStep):
         return write_model_tables(self.model, self.study, self.project.effort, folder)
 
 
+class AccuracyStep(CachedStep):
+    """A companion's part of its study's evaluation."""
+
+    def __init__(self, in_service: InServiceStep) -> None:
+        super().__init__(in_service.run, f"accuracy/{in_service.study.name}", [in_service])
+        self.in_service, self.study = in_service, in_service.study
+        self.description = f"{self.study.title}: how well its model ranks, and how well it is calibrated."
+
+    def inputs(self) -> object:
+        return self.study.seed, self.project.effort
+
+    def build(self, folder: Path) -> Summary:
+        if (model := self.in_service.output) is None:
+            return {"cautions": []}
+        from readmit_dag.results.companion_tables import judge_companion
+
+        table, cautions = judge_companion(self.study, model, self.project.effort.resamples)
+        table.write_parquet(folder / _MOMENTS_FILE)
+        return {"cautions": cautions}
+
+
 class EvaluationStep(CachedStep):
-    def __init__(self, in_service: InServiceStep, features: FeaturesStep) -> None:
-        super().__init__(features.run, f"evaluation/{features.study.name}", [in_service, features])
+    def __init__(
+        self, in_service: InServiceStep, features: FeaturesStep, companions: Sequence[AccuracyStep] = ()
+    ) -> None:
+        super().__init__(
+            features.run, f"evaluation/{features.study.name}", [in_service, features, *companions]
+        )
+        self.companions = companions
         self.in_service, self.features, self.study = in_service, features, features.study
         self.description = f"{self.study.title}: metrics with intervals, curves, and every row's risk."
 
@@ -40,7 +70,12 @@ class EvaluationStep(CachedStep):
             tables = _ModelTablesStep(self.in_service, model)
             tables.materialize()
             judged = judge_own_model(features, model, tables.folder)
-        return write_study_tables(features, judged, False, self.run.now, folder)
+        headline = write_study_tables(features, judged, False, self.run.now, folder)
+        if moments := [file for step in self.companions for file in step.folder.glob(_MOMENTS_FILE)]:
+            with connect(self.project) as database:
+                rows = f"SELECT {literal(self.study.name)} AS study, * FROM {parquet(*moments)}"
+                database.write(rows, folder / RESULTS_FOLDER / _MOMENTS_FILE)
+        return headline
 
 
 class ValidationStep(CachedStep):

@@ -6,27 +6,30 @@ from typing import Literal
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.pipeline.cohorts import CohortStep, FeaturesStep
+from readmit_dag.pipeline.companions import CompanionSteps, InpatientsStep
 from readmit_dag.pipeline.nightly import MonitoringStep, ScorerStep, ScoresStep, WorklistStep
 from readmit_dag.pipeline.reporting import EvaluationStep, ReportStep, ValidationStep
 from readmit_dag.pipeline.step import Alerts, CachedStep, Step
 from readmit_dag.pipeline.training import CandidatesStep, InServiceStep, ModelStep, TrainingSetStep
 from readmit_dag.registry.records import SavedModel
 from readmit_dag.storage.manifests import MANIFEST_FILE
-from readmit_dag.storage.releases import COHORT_FILE, FEATURES_FILE, SCORER_FOLDER
+from readmit_dag.storage.releases import COHORT_FILE, FEATURES_FILE, SCORER_FOLDER, scorer_folder
 from readmit_dag.storage.summaries import RESULTS_FOLDER, Summary
 
 Stage = Literal["cohorts", "features", "reports"]
 
 
 class StudyOutputs:
-    """Subclasses are dataclasses of steps, in their order."""
+    """Subclasses are dataclasses of steps and of companions' steps, in their order."""
 
     cohort: CohortStep
     features: FeaturesStep
     report: ReportStep
 
     def until(self, stage: Stage) -> list[Step]:
-        steps: list[Step] = list(vars(self).values())
+        steps: list[Step] = []
+        for part in filter(None, vars(self).values()):
+            steps += vars(part).values() if isinstance(part, CompanionSteps) else [part]
         return steps[: {"cohorts": 1, "features": 2, "reports": len(steps)}[stage]]
 
     def is_ready(self, stage: Stage) -> bool:
@@ -41,7 +44,8 @@ class StudyOutputs:
     def files(self, stage: Stage) -> dict[str, Path]:
         """By path in the study's folder of a release. Each Parquet file goes into the warehouse."""
         files = {COHORT_FILE: self.cohort.output.file}
-        for step in (step for step in self.until(stage) if isinstance(step, CachedStep)):
+        own = (step for step in self.until(stage) if step in vars(self).values())
+        for step in (step for step in own if isinstance(step, CachedStep)):
             tables = step.folder.glob(f"{RESULTS_FOLDER}/*")
             files |= {f"{RESULTS_FOLDER}/{path.name}": path for path in tables}
             files |= {path.name: path for path in step.folder.glob("*.html")}
@@ -60,34 +64,61 @@ class StudySteps(StudyOutputs):
     candidates: CandidatesStep
     model: ModelStep
     in_service: InServiceStep
+    mornings: CompanionSteps | None
+    uncoded: CompanionSteps | None
     evaluation: EvaluationStep
     report: ReportStep
     scorer: ScorerStep
     worklist: WorklistStep
     scores: ScoresStep
     monitoring: MonitoringStep
+    inpatients: InpatientsStep | None
 
     @classmethod
-    def after(cls, features: FeaturesStep, alerts: Alerts = list) -> "StudySteps":
+    def after(
+        cls,
+        features: FeaturesStep,
+        alerts: Alerts = list,
+        mornings: CompanionSteps | None = None,
+        uncoded: CompanionSteps | None = None,
+    ) -> "StudySteps":
         model = ModelStep(CandidatesStep(TrainingSetStep(features, alerts)))
         in_service = InServiceStep(model)
-        evaluation = EvaluationStep(in_service, features)
-        scores = ScoresStep(WorklistStep(ScorerStep(in_service), features))
-        trained = model.training, model.candidates, model, in_service
+        evaluation = EvaluationStep(
+            in_service, features, [each.accuracy for each in (mornings, uncoded) if each]
+        )
+        scores = ScoresStep(
+            WorklistStep(ScorerStep(in_service), features, uncoded.scorer if uncoded else None)
+        )
+        trained = model.training, model.candidates, model, in_service, mornings, uncoded
         nightly = scores.worklist.scorer, scores.worklist, scores, MonitoringStep(scores)
-        return cls(features.cohort, features, *trained, evaluation, ReportStep(evaluation), *nightly)
+        inpatients = InpatientsStep(mornings) if mornings else None
+        return cls(
+            features.cohort, features, *trained, evaluation, ReportStep(evaluation), *nightly, inpatients
+        )
+
+    @property
+    def companions(self) -> list[CompanionSteps]:
+        return [each for each in (self.mornings, self.uncoded) if each]
 
     def files(self, stage: Stage) -> dict[str, Path]:
         if stage != "reports":
             return super().files(stage)
-        scoring = [*self.scorer.folder.iterdir(), *self.worklist.folder.glob("*.parquet")]
-        return super().files(stage) | {
-            f"{SCORER_FOLDER}/{path.name}": path for path in scoring if path.name != MANIFEST_FILE
+        scoring = {
+            f"{scorer_folder(scorer.study.role)}/{path.name}": path
+            for scorer in (self.scorer, *(each.scorer for each in self.companions))
+            for path in scorer.folder.iterdir()
+            if path.name != MANIFEST_FILE
         }
+        listed = {f"{SCORER_FOLDER}/{path.name}": path for path in self.worklist.folder.glob("*.parquet")}
+        return super().files(stage) | scoring | listed
 
     def facts(self) -> Summary:
         has_warnings = any(self.monitoring.warnings().values())
-        return super().facts() | {"worklist": self.worklist.summary, "has_warnings": has_warnings}
+        inpatients = {"inpatients": self.inpatients.summary} if self.inpatients else {}
+        return (
+            super().facts() | {"worklist": self.worklist.summary, "has_warnings": has_warnings} | inpatients
+        )
 
 
 @dataclass(frozen=True)

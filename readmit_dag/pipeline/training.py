@@ -13,6 +13,7 @@ from readmit_dag.registry.records import SavedModel, TrainingSet
 from readmit_dag.registry.service import decide, notices_of
 from readmit_dag.registry.state import FORMAT_VERSION, state_format
 from readmit_dag.registry.training_sets import freeze, has_enough_events
+from readmit_dag.settings.companions import owner_of
 from readmit_dag.storage.hashing import digest
 from readmit_dag.storage.summaries import Summary
 from readmit_dag.training.files import OUT_OF_FOLD_FILE
@@ -65,7 +66,7 @@ class TrainingSetStep(Step):
         return TrainingPlan(last.training_set, standing=last, waits_for="enough events" if due else waits_for)
 
     def _why_due(self, last: SavedModel) -> str | None:
-        is_asked = self.study.name in self.run.retrain
+        is_asked = owner_of(self.study.name) in self.run.retrain
         return "retraining was asked for" if is_asked else self.reviewer.review(last).why_redefined()
 
     def _retraining(self, because: str, last: SavedModel | None = None) -> TrainingPlan:
@@ -112,7 +113,8 @@ class TrainingSetStep(Step):
             self.project,
             self.study,
             self.output.folder,
-            self.features.cohort.output.has_real_dates,
+            # Only a study's own report has the check over time.
+            self.features.cohort.output.has_real_dates and not self.study.role,
             lambda doing: self.run.on_progress(f"{step.name}: {doing}"),
         )
 

@@ -70,7 +70,7 @@ def definition_of(project: Project, study: Study) -> Definition:
         mappings = [content_digest(path) for path in Extract(project).mapping_files]
         population, inputs = stated, [source, mappings, study.features.model_dump()["encounter_columns"]]
         versions = {name: families()[name].version for name in study.features.families}
-    not_method = {"title", "wording", "cohort", "outcome", "table"}
+    not_method = {"title", "wording", "cohort", "outcome", "table", "mornings"}
     return Definition(
         question=digest(question, study.outcome and study.outcome.model_dump(exclude_defaults=True)),
         population=digest(population),

@@ -8,7 +8,9 @@ from datetime import datetime, timedelta
 from readmit_dag.errors import DamagedStateError, SettingsError
 from readmit_dag.registry.definition import definition_of
 from readmit_dag.registry.state import Registry, set_aside, state_folder, studies_in_state
+from readmit_dag.settings.companions import companions_of, owner_of
 from readmit_dag.settings.project import Project
+from readmit_dag.settings.study import Study
 from readmit_dag.settings.study_files import is_optional, own_studies, packaged_studies
 from readmit_dag.settings.toml_files import suggest
 
@@ -17,7 +19,11 @@ _REMINDED_FOR = timedelta(days=14)
 
 def absent_studies(project: Project) -> list[str]:
     """Those with a history that the project no longer runs."""
-    return [name for name in studies_in_state(project.output) if name not in project.studies]
+    return [
+        name
+        for name in studies_in_state(project.output)
+        if name == owner_of(name) and name not in project.studies
+    ]
 
 
 def left_behind(old: str, new: str = "NEW_NAME") -> str:
@@ -60,7 +66,14 @@ def carry_over(project: Project, old: str, new: str) -> None:
         )
     if old not in (absent := absent_studies(project)):
         raise SettingsError(f'--renamed-from: no study "{old}" has left a history. {suggest(old, absent)}')
-    _accept_name(project, old, new)
+    # The study's own history goes last, since it is what tells that there is any left.
+    for study in (*companions_of(project, project.studies[new]), project.studies[new]):
+        _move(project, old + study.name.removeprefix(new), study)
+
+
+def _move(project: Project, old: str, study: Study) -> None:
+    _accept_name(project, old, study)
+    new = study.name
     state = state_folder(project.output)
     for kind in ("training_sets", "definitions", "scores"):
         for path in sorted((state / kind / old).glob("[!.]*")):
@@ -76,9 +89,9 @@ def carry_over(project: Project, old: str, new: str) -> None:
             source.rename(target)
 
 
-def _accept_name(project: Project, old: str, new: str) -> None:
+def _accept_name(project: Project, old: str, study: Study) -> None:
     """The name is part of a definition's method, and a change of it alone is no reason to retrain."""
-    study, registry = project.studies[new], Registry(project.output, old)
+    registry = Registry(project.output, old)
     before = definition_of(project, study.model_copy(update={"name": old})).method
     after = definition_of(project, study).method
     for training_set in registry.training_sets():

@@ -29,13 +29,14 @@ def record_scores(
     registry: Registry,
     worklist: Path,
     origin: Origin,
-    model: SavedModel,
+    models: list[SavedModel],
     now: datetime,
     name: str,
 ) -> None:
     variables = {
         "extract": origin.extract,
-        "trained_through": model.training_set.record["extract_ends_at"],
+        "model_ids": [model.id for model in models],
+        "trained_through": [model.training_set.record["extract_ends_at"] for model in models],
         "run_at": now,
     }
     with (

@@ -54,7 +54,10 @@ def study_page(results: Results, paper_sections: list[Markup]) -> str:
         "trend": charts.monthly_rates(periods) if periods.height else None,
         "table_one": _table_one(results),
         "completeness": _completeness(results),
-        **{name: results.rows(name) for name in ("site_rates", "single_features", "notes", "methods")},
+        **{
+            name: results.rows(name)
+            for name in ("site_rates", "single_features", "notes", "methods", "moments")
+        },
         **(model_sections(results) if study["status"] == "ok" else {}),
     }
     body = render("study/sections.html", **context)

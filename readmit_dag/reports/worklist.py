@@ -1,8 +1,9 @@
-"""The worklist as a page and a CSV. They name patients, so they stay out of a release's `reports/`."""
+"""Each list as a page and a CSV. They name patients, so they stay out of a release's `reports/`."""
 
 import io
 from collections.abc import Sequence
 
+from readmit_dag.cohorts.mornings import LONGEST_STAY_DAYS
 from readmit_dag.nightly.published import PublishedList
 from readmit_dag.reports.pages import render
 from readmit_dag.storage.csv_files import write_csv
@@ -27,6 +28,8 @@ _OTHERS += [
     "is_stale",
     "cautions",
 ]
+_OF_INPATIENTS = ["encounter_id", "stay_day", "site", "unit", "risk", "reasons", "morning", "admitted_at"]
+_OF_INPATIENTS += ["current_encounter_id", "model_id", "is_stale", "cautions"]
 
 
 def worklist_page(lists: Sequence[PublishedList]) -> str:
@@ -41,13 +44,25 @@ def worklist_page(lists: Sequence[PublishedList]) -> str:
     return render("worklist.html", lists=lists, everywhere=everywhere, of_models=of_models)
 
 
+def inpatients_page(lists: Sequence[PublishedList]) -> str:
+    return render("inpatients.html", lists=lists, longest_days=LONGEST_STAY_DAYS)
+
+
 def worklist_csv(lists: Sequence[PublishedList], contact_columns: Sequence[str]) -> bytes:
+    return _csv(lists, contact_columns, _OTHERS)
+
+
+def inpatients_csv(lists: Sequence[PublishedList], contact_columns: Sequence[str]) -> bytes:
+    return _csv(lists, contact_columns, _OF_INPATIENTS)
+
+
+def _csv(lists: Sequence[PublishedList], contact_columns: Sequence[str], others: Sequence[str]) -> bytes:
     """With a byte-order mark, without which Excel misreads accents."""
-    contacts = [name for name in contact_columns if name not in (*_FIRST, *_OTHERS)]
+    contacts = [name for name in contact_columns if name not in (*_FIRST, *others)]
     text = io.StringIO()
     write_csv(
         text,
-        [*_FIRST, *contacts, *_OTHERS],
+        [*_FIRST, *contacts, *others],
         (row["contact"] | row for each in lists for row in each.patients),
     )
     return text.getvalue().encode("utf-8-sig")

@@ -14,7 +14,7 @@ from readmit_dag.scoring.factors import DAY, Factor
 from readmit_dag.scoring.inputs import Inputs
 from readmit_dag.scoring.reasons import reasons
 from readmit_dag.settings.project import Project
-from readmit_dag.storage.releases import DESCRIPTION_FILE, SCORER_FOLDER, require_whole
+from readmit_dag.storage.releases import DESCRIPTION_FILE, require_whole, scorer_folder
 from readmit_dag.studies.small_rule import SmallRule
 from readmit_dag.training.reference_predictions import gives_the_same_risks
 from readmit_dag.training.risk_model import RiskModel
@@ -40,9 +40,9 @@ class Scorer:
         self.features, self.factors = self.inputs.features, self.inputs.factors
 
     @classmethod
-    def published(cls, project: Project, study: Path) -> "Scorer":
-        """From a study's folder in a release."""
-        folder = study.resolve() / SCORER_FOLDER
+    def published(cls, project: Project, study: Path, role: str | None = None) -> "Scorer":
+        """From a study's folder in a release. With a `role`, it is that companion's."""
+        folder = study.resolve() / scorer_folder(role)
         require_whole(folder.parents[2], folder)
         if not (folder / DESCRIPTION_FILE).exists():
             raise ReadmitError(

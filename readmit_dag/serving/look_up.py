@@ -22,6 +22,8 @@ from readmit_dag.storage.releases import (
 class Episode:
     encounter_id: str
     is_listed: bool
+    # It is listed, and awaits its codes.
+    is_provisional: bool
     # Only for one that is not on the worklist, and so may be long past.
     predicted_at: datetime | None
     values: dict[str, Any]
@@ -63,4 +65,10 @@ def look_up(scorer: Scorer, encounter_id: str, patient_id: str) -> Episode | Non
     # With checkpoints, the first factor is the day, and the first row is the day of discharge.
     values = _rows(file, encounter_id=found).select(names).sort(names[0]).row(0, named=True)
     local_time = predicted_at and predicted_at.astimezone(scorer.project.zone)
-    return Episode(found, not listed.is_empty(), local_time, values)
+    return Episode(
+        found,
+        not listed.is_empty(),
+        not listed.is_empty() and listed["is_provisional"][0],
+        local_time,
+        values,
+    )

@@ -3,42 +3,47 @@
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from readmit_dag.nightly.published import PublishedList, read_lists
+from readmit_dag.nightly.published import LIST_FILES, ListKind, PublishedList, read_lists
 from readmit_dag.settings.project import Project
 from readmit_dag.storage.last_run import LastRun, last_run
-from readmit_dag.storage.releases import WORKLIST_FILE, current_link, require_whole, study_folder
+from readmit_dag.storage.releases import current_link, require_whole, study_folder
 from readmit_dag.storage.summaries import read_summary
 
-_CHECK_FIRST = "Check that a patient is alive and at home before you call."
+_CHECK_FIRST = {
+    "worklist": "Check that a patient is alive and at home before you call.",
+    "inpatients": "Check that a patient is still in hospital.",
+}
 
 
-def why_stale(project: Project, now: datetime) -> list[str]:
+def why_stale(project: Project, now: datetime, kind: ListKind = "worklist") -> list[str]:
     """Why the current release may not be up to date, if there is a reason."""
     linked_at = datetime.fromtimestamp(current_link(project.output).lstat().st_mtime, UTC)
     run = last_run(project.output) or LastRun("published", linked_at)
     when, published = (f"{at.astimezone(project.zone):%-d %B %Y at %H:%M}" for at in (run.at, linked_at))
-    older = f"this list is from the last night that was published, on {published}. {_CHECK_FIRST}"
+    older = f"this list is from the last night that was published, on {published}. {_CHECK_FIRST[kind]}"
     if run.status == "failed":
         return [f"The last run failed, on {when}, so {older}"]
     if run.status == "started":
         return [f"The run that began on {when} has failed or is not finished, so {older}"]
     if now - run.at > timedelta(hours=project.settings.stale_after_hours):
-        return [f"This list is old: no run has refreshed it since {when}. {_CHECK_FIRST}"]
+        return [f"This list is old: no run has refreshed it since {when}. {_CHECK_FIRST[kind]}"]
     return []
 
 
-def served_lists(project: Project, release: Path, now: datetime) -> list[PublishedList]:
-    stale, summary = why_stale(project, now), read_summary(release)
-    require_whole(release, *(study_folder(release, name) / WORKLIST_FILE for name in summary["_units"]))
+def served_lists(
+    project: Project, release: Path, now: datetime, kind: ListKind = "worklist"
+) -> list[PublishedList]:
+    stale, summary = why_stale(project, now, kind), read_summary(release)
+    require_whole(release, *(study_folder(release, name) / LIST_FILES[kind] for name in summary["_units"]))
     return [
         each.with_notices([*stale, *_age(project, each, now)], is_stale=bool(stale))
-        for each in read_lists(project, release, summary)
+        for each in read_lists(project, release, summary, kind)
     ]
 
 
 def _age(project: Project, listed: PublishedList, now: datetime) -> list[str]:
     """With `as_of` a list is meant to be of the past, and a prepared table's has no date of its own."""
-    if project.as_of or not any(row["days_left"] is not None for row in listed.patients):
+    if project.as_of or not any("morning" in row or row["days_left"] is not None for row in listed.patients):
         return []
     age = now - datetime.fromisoformat(listed.summary["scored_at"])
     is_old = age > timedelta(hours=project.settings.stale_after_hours)

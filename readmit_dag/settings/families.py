@@ -15,6 +15,8 @@ class Family(Settings):
     # The staged tables that it reads, beyond those of every cohort.
     tables: tuple[str, ...] = ()
     is_known_at_triage: bool = True
+    # Whether the mornings of a stay can use it though triage cannot.
+    is_known_in_a_stay: bool = False
     # By column, where its name won't do as a title, and where a number has other limits than "0 or more".
     titles: dict[str, str] = {}
     limits: dict[str, tuple[int, int]] = {}

@@ -1,6 +1,6 @@
 """A study: its rows, its label, its features and its candidates."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
@@ -78,10 +78,15 @@ class Wording(Settings):
 
 
 class Study(Settings):
+    # Only the companions in `settings/companions.py` have one.
+    role: ClassVar[Literal["mornings", "uncoded"] | None] = None
+
     name: Name
     title: str
     wording: Wording = Wording()
     seed: NonNegativeInt = 0
+    # Whether it also scores everyone in hospital each morning.
+    mornings: bool = False
     cohort: Cohort | None = None
     outcome: Outcome | None = None
     table: PreparedTable | None = None
@@ -116,6 +121,14 @@ class Study(Settings):
         return self
 
     @model_validator(mode="after")
+    def _has_stays_for_its_mornings(self) -> Self:
+        if self.mornings and not self.is_of_discharges:
+            raise ValueError(
+                "mornings: only a study of inpatient stays at discharge has them; set it to false"
+            )
+        return self
+
+    @model_validator(mode="after")
     def _candidates_name_what_exists(self) -> Self:
         models = [name for name, candidate in self.candidates.items() if candidate.model]
         sets = ["all", *self.feature_sets]
@@ -140,6 +153,14 @@ class Study(Settings):
         if self.windows and any(candidate.select == "swarm" for candidate in self.candidates.values()):
             raise ValueError("the swarm's rule answers for one window; set outcome.days to a single number")
         return self
+
+    @property
+    def is_of_discharges(self) -> bool:
+        """Whether it predicts at the end of an inpatient stay."""
+        return self.cohort is not None and (self.cohort.kind, self.cohort.predicted_at) == (
+            "inpatient",
+            "end",
+        )
 
     @property
     def threshold_aim(self) -> Threshold:

@@ -28,7 +28,7 @@ _PARTS_OF = {
     "without_procedures": {"without_treatment", "without_procedures_days"},
 }
 # What a prepared table does not take from a study of an extract.
-_OF_AN_EXTRACT = ("cohort", "outcome", "features", "feature_sets")
+_OF_AN_EXTRACT = ("cohort", "outcome", "features", "feature_sets", "mornings")
 
 
 def _files_in(folder: Path) -> dict[str, Path]:

@@ -9,10 +9,11 @@ from readmit_dag.storage.summaries import RESULTS_FOLDER, SUMMARY_FILE, Summary,
 WAREHOUSE_FILE = "warehouse.duckdb"
 REPORT_INDEX = "reports/index.html"
 WORKLIST_PAGE, WORKLIST_CSV = "worklist/index.html", "worklist/worklist.csv"
+INPATIENTS_PAGE, INPATIENTS_CSV = "worklist/inpatients.html", "worklist/inpatients.csv"
 
 # In a study's folder of a release:
 COHORT_FILE, FEATURES_FILE = "cohorts.parquet", "features.parquet"
-WORKLIST_FILE = f"{RESULTS_FOLDER}/worklist.parquet"
+WORKLIST_FILE, INPATIENTS_FILE = f"{RESULTS_FOLDER}/worklist.parquet", f"{RESULTS_FOLDER}/inpatients.parquet"
 SCORER_FOLDER = "scorer"
 # In the scorer's folder: its description; each site's state as the extract ends; and the listed patients'
 # features as they were scored, which the form can start from.
@@ -42,6 +43,11 @@ def latest_release(output: Path) -> Path:
 
 def study_folder(release: Path, study: str) -> Path:
     return release / "studies" / study
+
+
+def scorer_folder(role: str | None) -> str:
+    """In a study's folder of a release: that of its own model, or of its companion's in a role."""
+    return f"{SCORER_FOLDER}_{role}" if role else SCORER_FOLDER
 
 
 def release_summary(link: Path) -> Summary:

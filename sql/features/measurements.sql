@@ -35,7 +35,7 @@ per_measure AS (
     FROM timed
     JOIN index_episodes AS episode ON timed.patient_id = episode.patient_id AND timed.known <= episode.predicted_at
     WHERE measured_at >= episode.started_at
-        OR measured_in = episode.encounter_id
+        OR measured_in = episode.first_record_id
         OR (is_standing AND hours_between(measured_at, predicted_at) <= 365 * 24)
     GROUP BY episode.encounter_id, number
 ),

@@ -60,6 +60,12 @@ CREATE TABLE results.worklist (
     risk_at_discharge DOUBLE, discharge_encounter_id VARCHAR, is_stale BOOLEAN, cautions VARCHAR
 );
 
+CREATE TABLE results.inpatients (
+    study VARCHAR, encounter_id VARCHAR, patient_id VARCHAR, stay_day INTEGER, site VARCHAR, unit VARCHAR, risk DOUBLE,
+    rank INTEGER, reasons VARCHAR, morning DATE, admitted_at TIMESTAMPTZ, current_encounter_id VARCHAR,
+    contact MAP(VARCHAR, VARCHAR), model_id VARCHAR, is_stale BOOLEAN, cautions VARCHAR
+);
+
 CREATE TABLE results.scores (
     study VARCHAR, encounter_id VARCHAR, patient_id VARCHAR, window_days INTEGER, risk DOUBLE, is_provisional BOOLEAN,
     model_id VARCHAR, "extract" VARCHAR, scored_at TIMESTAMPTZ, run_at TIMESTAMPTZ, is_prospective BOOLEAN,

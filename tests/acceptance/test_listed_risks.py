@@ -34,7 +34,8 @@ def lists_on(folder, day):
     graph = graph_on(folder, day)
     for steps in graph.studies.values():
         build(steps.cohort)
-        steps.scorer.materialize()
+        for scorer in steps.worklist.scorers:
+            scorer.materialize()
         steps.worklist.materialize()
         assert not steps.features.is_up_to_date()
         yield pl.read_parquet(steps.worklist.folder / WORKLIST_FILE)
@@ -51,7 +52,8 @@ def test_the_listed_risks_add_up_to_the_events_that_follow(tmp_path):
     readmit("simulate", tmp_path, "--patients", 40_000, "--seed", 3)
     write_files(tmp_path, {f"studies/{name}.toml": text for name, text in STUDIES.items()})
     for steps in graph_on(tmp_path, TRAINED).studies.values():
-        build(steps.in_service)
+        for scorer in steps.worklist.scorers:
+            build(scorer.in_service)
     nights = [TRAINED + timedelta(days) for days in range(31, 500, 18)]
     listed = pl.concat(rows for day in nights for rows in lists_on(tmp_path, day))
 

@@ -7,5 +7,5 @@ SELECT
     {% for step in ("triaged_at", "roomed_at", "seen_at") %}
     if(has_times AND {{ step }} BETWEEN episode.started_at AND predicted_at, {{ step }}, NULL) AS {{ step }},
     {% endfor %}
-FROM encounters
+FROM first_records
 JOIN index_episodes AS episode USING (encounter_id)

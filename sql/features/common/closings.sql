@@ -7,6 +7,8 @@ SELECT
     CASE
         {% if at_triage %}
         WHEN NOT is_end_a_date THEN make_timestamptz(epoch_us(ended_at) + 1)
+        {% elif role == "mornings" %}
+        WHEN NOT is_end_a_date THEN ended_at
         {% else %}
         WHEN kind IN (SELECT kind FROM index_episodes) THEN closed_at
         WHEN NOT is_end_a_date THEN ended_at

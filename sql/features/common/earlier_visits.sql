@@ -28,6 +28,9 @@ WHERE days_before <= 730
     AND visit.closed_at <= episode.predicted_at
     {% if at_triage %}
     AND visit.ended_at < episode.started_at
+    {% elif role == "mornings" %}
+    -- Which records the stay will have in the end is not known yet.
+    AND if(visit.kind = episode.kind, visit.started_at, visit.ended_at) < episode.started_at
     {% else %}
     -- The date of a same-day return reads as no later than the discharge before it.
     AND if(visit.kind = episode.kind, visit.episode_id <> episode.encounter_id, visit.ended_at < episode.started_at)

@@ -3,7 +3,7 @@
 SELECT
     episode.encounter_id,
     event.* EXCLUDE (encounter_id, patient_id, known),
-    coalesce(event.encounter_id = episode.encounter_id, false) OR known >= episode.started_at AS is_current
+    coalesce(event.encounter_id = episode.first_record_id, false) OR known >= episode.started_at AS is_current
 FROM (
     SELECT fact.encounter_id, fact.patient_id, {{ columns }}, known_at({{ own_time }}, closed_at) AS known
     FROM {{ table }} AS fact

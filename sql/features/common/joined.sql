@@ -12,7 +12,7 @@ SELECT
     {% endfor %}
 FROM (SELECT encounter_id, checkpoint_days FROM prediction_points)
 {% if features.encounter_columns %}
-JOIN encounters USING (encounter_id)
+JOIN first_records AS encounters USING (encounter_id)
 {% endif %}
 {% for family in families %}
 JOIN {{ family }}_family USING ({{ keys[family] }})

@@ -44,7 +44,7 @@ SELECT
     episode.encounter_id,
     CASE
         WHEN known > predicted_at THEN 'after'
-        WHEN known >= started_at OR timed.encounter_id = episode.encounter_id THEN 'during'
+        WHEN known >= started_at OR timed.encounter_id = episode.first_record_id THEN 'during'
         ELSE 'before'
     END AS period,
     fact,
@@ -60,3 +60,10 @@ JOIN (
     JOIN (SELECT encounter_id, max(known_by) AS last_known_by FROM prediction_points GROUP BY encounter_id) USING (encounter_id)
 ) AS episode ON timed.patient_id = episode.patient_id AND known <= last_known_by
 WHERE hours_between(known, started_at) <= 365 * 24
+    {% if role == "uncoded" %}
+    -- The stay's own codes have not come at a later checkpoint either.
+    AND NOT (
+        period = 'after' AND fact IN ('diagnosis', 'procedure')
+        AND EXISTS (FROM closings WHERE closings.episode_id = episode.encounter_id AND closings.encounter_id = timed.encounter_id)
+    )
+    {% endif %}

@@ -1,0 +1,26 @@
+-- Those in hospital on a morning, highest risk first.
+SELECT
+    $study AS study,
+    first_record_id AS encounter_id,
+    asked.patient_id,
+    (day - started_at::DATE)::INTEGER AS stay_day,
+    site,
+    unit,
+    risk,
+    row_number() OVER (ORDER BY risk DESC, first_record_id)::INTEGER AS rank,
+    array_to_string(reasons, '; ') AS reasons,
+    day AS morning,
+    started_at AS admitted_at,
+    record_id AS current_encounter_id,
+    map(
+        $contact_columns::VARCHAR[],
+        [{% for name in contact_columns %}patients.{{ name | identifier }}::VARCHAR, {% endfor %}]::VARCHAR[]
+    ) AS contact,
+    model_id,
+    -- A release fills these in.
+    NULL::BOOLEAN AS is_stale,
+    NULL::VARCHAR AS cautions
+FROM asked
+JOIN scored USING (encounter_id)
+JOIN patients ON patients.patient_id = asked.patient_id
+ORDER BY rank
