@@ -25,7 +25,7 @@ from readmit_dag.storage.summaries import Summary
 
 
 def write_extract_worklist(
-    cohort: CohortTable, scorer: Scorer, before_coding: Scorer | None, folder: Path
+    cohort: CohortTable, scorer: Scorer, folder: Path, before_coding: Scorer | None = None
 ) -> Summary:
     """The patients whose window is open as the extract ends. Without a list, the summary says why."""
     assert cohort.episodes is not None

@@ -80,7 +80,7 @@ class WorklistStep(CachedStep):
 
         if not self.study.table:
             before_coding = self.before_coding.load() if self.before_coding else None
-            return write_extract_worklist(self.cohort.output, scorer, before_coding, folder)
+            return write_extract_worklist(self.cohort.output, scorer, folder, before_coding)
         return write_prepared_worklist(self.features.output, scorer, self.run.now, folder)
 
 

@@ -24,7 +24,7 @@ def test_the_definitions_hold_the_lineage_blocking_checks_and_the_schedule(finis
     assert all(assets.get(key).description for key in upstream)
     checks = Counter((key.name, assets.get_check_spec(key).blocking) for key in assets.asset_check_keys)
     assert checks == {
-        ("expectations", True): 6 + 1 + 2 * 2,
+        ("expectations", True): 6 + 1 + 2 * 2 * 2,
         ("quiet", False): 1,
         ("unlike", False): 1,
         ("clock", False): 1,
@@ -39,7 +39,7 @@ def test_the_definitions_hold_the_lineage_blocking_checks_and_the_schedule(finis
 def test_all_assets_or_a_single_report_can_be_materialized(project):
     everything = materialize(project)
     assert everything.success
-    assert [check.passed for check in everything.get_asset_check_evaluations()] == [True] * 19
+    assert [check.passed for check in everything.get_asset_check_evaluations()] == [True] * 23
     single = materialize(project, "report/stays")
     assert [event.asset_key.path for event in single.get_asset_materialization_events()] == [
         ["report", "stays"]

@@ -110,9 +110,9 @@ def as_then_known(rows, at_triage=False):
     return rows.with_columns(hidden)
 
 
-def features_for(graph, study, rows):
+def features_for(graph, study, rows, companion=None):
     """The features of given index rows, which need not be in the cohort of this graph's extract."""
-    step = graph.studies[study].cohort
+    step = (getattr(graph.studies[study], companion) if companion else graph.studies[study]).cohort
     build(step.episodes)
     with step.episodes.output.connect() as database:
         given, written = database.scratch / "index.parquet", database.scratch / "features.parquet"
