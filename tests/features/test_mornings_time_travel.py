@@ -53,9 +53,8 @@ def every_morning(graph, study):
         find_mornings(database)
         database.view("asked", "FROM mornings")
         find_points(database, step.study)
-        return database.frame(
-            "SELECT points.*, day - points.started_at::DATE AS day FROM points JOIN asked USING (encounter_id)"
-        ).sort("encounter_id")
+        database.view("days", "SELECT encounter_id, day - started_at::DATE AS day FROM asked")
+        return database.frame("FROM points JOIN days USING (encounter_id) ORDER BY encounter_id")
 
 
 def without_what_the_end_brings(tables):

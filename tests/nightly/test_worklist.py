@@ -88,7 +88,8 @@ def test_the_risk_is_that_of_what_is_left_of_the_window_and_the_flag_that_of_dis
     left = dict(warehouse(project, "SELECT encounter_id, risk / risk_at_discharge FROM results.worklist"))
     assert 0 < left["last_day"] < 0.1 < left["open"] < left["uncoded"] < 1
     flags = """SELECT DISTINCT worklist.is_flagged = predictions.is_flagged
-               FROM results.worklist JOIN results.predictions USING (study, encounter_id) WHERE NOT is_provisional"""
+               FROM results.worklist JOIN results.predictions USING (study, encounter_id)
+               WHERE NOT is_provisional"""
     assert warehouse(project, flags) == [(True,)]
     out_of_fold = "SELECT avg(is_flagged::INT) FROM results.predictions WHERE is_chosen AND split = 'cv'"
     assert warehouse(project, out_of_fold) == [(pytest.approx(0.1, abs=0.01),)]
@@ -146,7 +147,8 @@ def test_it_is_ranked_by_the_models_risk_with_reasons_that_quote_values(project)
     assert ": " in rows[0][2]
     assert "_" not in rows[0][2]
     gaps = """SELECT abs(risk_at_discharge - predictions.risk)
-              FROM results.worklist JOIN results.predictions USING (study, encounter_id) WHERE NOT is_provisional"""
+              FROM results.worklist JOIN results.predictions USING (study, encounter_id)
+               WHERE NOT is_provisional"""
     assert max(warehouse(project, gaps)) < (1e-6,)
 
 
