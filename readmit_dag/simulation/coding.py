@@ -1,5 +1,7 @@
 """Diagnoses, and the bill of a stay. `bills.csv` holds the ways in which each reason is coded."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 from polars import col
@@ -83,7 +85,7 @@ def _chronic(conditions: list[str]) -> list[pl.Expr]:
     return [pl.when(name).then(f"{name}_code") for name in conditions]
 
 
-def _ranked(source: pl.DataFrame, recorded_at: pl.Expr, codes: list[pl.Expr]) -> pl.DataFrame:
+def _ranked(source: pl.DataFrame, recorded_at: pl.Expr, codes: Sequence[pl.Expr]) -> pl.DataFrame:
     """The first code of each category in a row, ranked in the order given."""
     wide = source.select(
         "patient_id",
