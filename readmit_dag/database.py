@@ -12,6 +12,7 @@ import jinja2
 
 from readmit_dag.errors import DISK_FULL, ReadmitError
 from readmit_dag.resources import resource
+from readmit_dag.settings.measures import Measure
 from readmit_dag.settings.project import Project, ProjectSettings
 from readmit_dag.storage.scratch import scratch_folder
 from readmit_dag.storage.summaries import Summary
@@ -44,6 +45,11 @@ def code_table(name: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file))
 
 
+def measure_rows(own: Mapping[str, Measure]) -> list[dict[str, str]]:
+    """The built-in measures, and then a project's own."""
+    return [*code_table("measures"), *(own[name].as_row(name) for name in sorted(own))]
+
+
 def _code_table_sql(name: str) -> str:
     columns = ", ".join(f"{literal(column)}: 'VARCHAR'" for column in code_table(name)[0])
     path = literal(resource(f"sql/codes/{name}.csv"))
@@ -59,7 +65,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(identifier=identifier, literal=literal)
-    environment.globals.update(code_rows=code_table, codes=_code_table_sql)
+    environment.globals.update(code_rows=code_table, measure_rows=measure_rows, codes=_code_table_sql)
     return environment
 
 

@@ -26,6 +26,8 @@ class Column:
     # For a coded column: its value set, and what an unknown value becomes.
     value_set: str | None = None
     unknown: str | None = None
+    # What a project may map its codes to, beyond the built-in values.
+    own_values: tuple[str, ...] = ()
 
     @property
     def sql_type(self) -> str:
@@ -117,7 +119,7 @@ TABLES = {
                 Column("site", "text", "The hospital or department."),
                 Column("unit", "text", "The ward that the patient is on, or left from."),
                 Column("service", "text", "The specialty in charge now, or at discharge."),
-                Column("payer", "text", "The kind of insurance."),
+                Column("payer", "text", "The kind of insurance, as last recorded."),
                 Column("arrival_mode", "text", "Such as ambulance or walk-in."),
                 Column("acuity", "acuity", "The triage level; 1 is the most urgent."),
                 Column("chief_complaint", "text", "As taken at triage."),

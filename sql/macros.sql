@@ -145,6 +145,8 @@ CREATE TEMP MACRO read_flag(text) AS
 CREATE TEMP MACRO read_number(text) AS
     CASE WHEN abs(try_cast(text AS DOUBLE)) < 1e30 AND NOT contains(text, '_') THEN try_cast(text AS DOUBLE) END;
 
+CREATE TEMP MACRO read_fact(text) AS read_number(rtrim(text, '% '));
+
 -- Such as 1,5 or 1 234, which only the rest of their column can explain.
 CREATE TEMP MACRO is_respelled_number(text) AS regexp_matches(text, '[−,]\d|\d[''’\pZ]\d{3}|\d\.\d{3}\.\d|\p{Sc}|\d%|\.\d+[-)]');
 

@@ -22,7 +22,7 @@ from readmit_dag.storage.summaries import RESULTS_FOLDER, Summary
 _RESERVED = {"encounter_id", "patient_id", "predicted_at", "label", "split", "window_days", "checkpoint_days"}
 _RESERVED |= {"died_in_hospital"}
 
-GROUPS_FILE = "groups.parquet"
+GROUPS_FILE, OUTSIDE_SCORES_FILE = "groups.parquet", "outside_scores.parquet"
 # What results are split by, and the headers that it may have.
 _GROUPS = {
     "sex": ("sex", "gender"),
@@ -57,6 +57,7 @@ class _PreparedReader:
         self.project, self.study, self.path = project, study, table_file(project, study)
         self.table: PreparedTable = study.table
         self.where = f"{study.name}.toml: table"
+        self.compared = study.compare and study.compare.column
 
     def write(self, folder: Path) -> Summary:
         with connect(self.project, {"missing": self.table.missing}) as database:
@@ -79,6 +80,9 @@ class _PreparedReader:
             database.write(sql("prepared/features", **context, categories=categories), folder / FEATURES_FILE)
             groups = sql("results/prepared_groups", columns=_group_columns(headers))
             database.write(groups, folder / GROUPS_FILE)
+            if self.compared:
+                scores = sql("prepared/outside_scores", header=self._compared_header(headers))
+                database.write(scores, folder / OUTSIDE_SCORES_FILE)
             database.set(criteria=["All rows of the table", *filter(None, [self.table.where])])
             summary = write_cohort(database, self.study, folder)
             database.set(features=list(features))
@@ -94,7 +98,7 @@ class _PreparedReader:
             for name in columns_read_by(expression or "true", f"{self.where}.{key}")
         ]
         named = [table.id, table.patient, table.time, *table.categories, *table.features, *table.ignore]
-        named += table.columns.values()
+        named += [*table.columns.values(), self.compared]
         reader = Reader(database, [*in_sql, *filter(None, named)], table.encoding)
         headers = reader.show("file", [self.path])
         with users_sql(self.path.name):
@@ -140,6 +144,13 @@ class _PreparedReader:
             raise ReadmitError(self._without_column(f"{self.where}.{key}", headers, name))
         return name if name in found else found[0]
 
+    def _compared_header(self, headers: list[str]) -> str:
+        found = [header for header in headers if squashed(header) == squashed(str(self.compared))]
+        if not found:
+            where = f"{self.study.name}.toml: compare.column"
+            raise ReadmitError(self._without_column(where, headers, str(self.compared)))
+        return found[0]
+
     def _roles(self, headers: list[str]) -> dict[str, str | None]:
         named = {"id": self.table.id, "patient": self.table.patient, "time": self.table.time}
         return {role: name and self._header(headers, role, name) for role, name in named.items()}
@@ -150,6 +161,8 @@ class _PreparedReader:
         if self.table.died:
             in_label += columns_read_by(self.table.died, f"{self.where}.died")
         ignored = [self._header(headers, "ignore", name) for name in self.table.ignore]
+        outside = set(map(squashed, self.project.outside_scores))
+        ignored += [header for header in headers if squashed(header) in outside]
         # A first column without a name is the row index that pandas or R wrote, and may follow the label.
         named_columns = [header for header in headers if header not in ("column_1", "Unnamed: 0")]
         wanted = [self._header(headers, "features", name) for name in self.table.features] or named_columns

@@ -3,6 +3,7 @@
 from readmit_dag.cohorts.coding import find_final_codes
 from readmit_dag.database import Database, sql
 from readmit_dag.errors import ReadmitError
+from readmit_dag.features.facts import fact_names
 from readmit_dag.resources import resource
 from readmit_dag.settings.study import Study
 from readmit_dag.sources.queries import tables_read_by
@@ -17,6 +18,7 @@ def _context(database: Database, study: Study) -> dict[str, object]:
         "features": study.features,
         "at_triage": study.cohort.predicted_at == "triage",
         "role": study.role,
+        "fact_names": fact_names(database) if "facts" in study.features.families else [],
         "census_columns": sorted(census.keys() - {"site", "counted_at"}),
     }
 

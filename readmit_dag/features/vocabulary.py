@@ -8,13 +8,21 @@ import polars as pl
 
 from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.database import code_table
+from readmit_dag.features.facts import FACT_PREFIX
 from readmit_dag.settings.families import families
 from readmit_dag.settings.study import Study
 from readmit_dag.storage.summaries import Summary
 
 MISSING = "Not recorded"
 _SYSTEMS = {"icd9": "ICD-9", "icd10": "ICD-10", "snomed": "SNOMED", "cpt": "CPT"}
-_UNITS = {"Cel": "°C", "mm[Hg]": "mmHg", "10*3/uL": "10³/µL", "/min": "per minute", "{score}": ""}
+_UNITS = {
+    "Cel": "°C",
+    "mm[Hg]": "mmHg",
+    "10*3/uL": "10³/µL",
+    "/min": "per minute",
+    "{score}": "",
+    "{INR}": "",
+}
 _PERIODS = {
     "before": "in the year before",
     "during": "during the stay",
@@ -39,6 +47,8 @@ def _as_words(name: str) -> str:
 def _built_in(name: str) -> str:
     if name in _titles():
         return _titles()[name]
+    if name.startswith(FACT_PREFIX):
+        return _as_words(name.removeprefix(FACT_PREFIX))
     if found := re.fullmatch(r"(before|during|after|census)_(mean_)?(.+)", name):
         return f"{_built_in(found[3])}{', mean' if found[2] else ''} {_PERIODS[found[1]]}"
     if found := re.fullmatch(r"(.+)_(first|last)", name):
@@ -82,8 +92,18 @@ class Vocabulary:
     def __init__(self, study: Study) -> None:
         self._study, self._own = study, study.wording
 
+    def _own_measure(self, feature: str) -> str | None:
+        name = feature.removesuffix("_last")
+        if name == feature or not (measure := self._study.features.measures.get(name)):
+            return None
+        return f"{measure.title or _as_words(name)}, last ({measure.unit})"
+
     def feature(self, name: str) -> str:
-        return self._own.features.get(name) or (_as_words if self._study.table else _built_in)(name)
+        return (
+            self._own.features.get(name)
+            or self._own_measure(name)
+            or (_as_words if self._study.table else _built_in)(name)
+        )
 
     def value(self, feature: str, value: object) -> str:
         if value is None:

@@ -17,7 +17,7 @@ from readmit_dag.staging.checked import CheckedExtract
 from readmit_dag.tables import Table
 
 # The column that parts a table into feeds, which can fail one by one.
-_KINDS = {"encounters": "kind", "contacts": "kind", "measurements": "measure"}
+_KINDS = {"encounters": "kind", "contacts": "kind", "measurements": "measure", "facts": "name"}
 _CATEGORIES = {
     "patients": ("sex",),
     "encounters": ("disposition", "planned", "payer", "arrival_mode", "acuity", "provider_type"),

@@ -13,7 +13,7 @@ from readmit_dag.feeds.profile import DEATHS, RECENT_DAYS, Series
 _QUIET_SHARE = 0.6
 # A holiday has this share of the quietest weekday's rows, or none where clinics close.
 _HOLIDAY_SHARE = 1 / 3
-_CLINICS = ("outpatient", "post_acute", "contacts", "procedures")
+_CLINICS = ("outpatient", "post_acute", "contacts", "procedures", "facts")
 # How far a season moves the daily rate, as a coefficient of variation.
 _SEASON = 0.1
 

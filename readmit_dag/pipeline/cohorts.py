@@ -83,7 +83,7 @@ class PreparedCohortStep(CohortStep):
         return Origin(self.run.file_digest(file)[:20], None, file.with_name(SIMULATED_MARK).exists())
 
     def inputs(self) -> object:
-        return self.study.table, self.origin, self.study.seed
+        return self.study.table, self.origin, self.study.seed, self.study.compare, self.project.outside_scores
 
     def build(self, folder: Path) -> Summary:
         return write_prepared_cohort(self.project, self.study, folder)

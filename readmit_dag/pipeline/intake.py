@@ -19,7 +19,8 @@ from readmit_dag.tables import TABLES
 
 def _tables_in_use(project: Project) -> set[str]:
     studies = [study for study in project.studies.values() if study.cohort]
-    return set(COHORT_TABLES).union(
+    compared = ["facts" for study in studies if study.compare and study.compare.fact]
+    return {*COHORT_TABLES, *compared}.union(
         *(
             (*study.features.tables, *outcome_of(study).tables, *tables_of_criteria(study))
             for study in studies
@@ -54,7 +55,8 @@ class CheckedExtractStep(CachedStep):
 
     def inputs(self) -> object:
         source = self.project.source
-        return self.project.as_of, source.format, source.is_shifted, self.extract.is_simulated
+        withheld = self.project.outside_scores if "facts" in self.staged else ()
+        return self.project.as_of, source.format, source.is_shifted, self.extract.is_simulated, withheld
 
     def unused_tables(self) -> list[str]:
         """Those that the extract has, and that were not read."""

@@ -36,6 +36,7 @@ class ParseStep(CachedStep):
             source.mapping(self.table.name),
             source.is_shifted,
             self.timed,
+            self.table.name == "measurements" and self.project.settings.measures,
         )
 
     def build(self, folder: Path) -> Summary:

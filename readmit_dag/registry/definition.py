@@ -5,6 +5,7 @@ A part that differs decides nothing alone. It only says which values to compare.
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from readmit_dag.settings.families import families
 from readmit_dag.settings.project import Project
@@ -69,8 +70,15 @@ def definition_of(project: Project, study: Study) -> Definition:
         source = project.source.model_dump(exclude_defaults=True, exclude={"path", "sql"})
         mappings = [content_digest(path) for path in Extract(project).mapping_files]
         population, inputs = stated, [source, mappings, study.features.model_dump()["encounter_columns"]]
+        inputs += [
+            {name: each.model_dump(exclude={"title"})}
+            for name, each in sorted(study.features.measures.items())
+        ]
         versions = {name: families()[name].version for name in study.features.families}
-    not_method = {"title", "wording", "cohort", "outcome", "table", "mornings"}
+    not_method: dict[str, Any] = dict.fromkeys(
+        ["title", "wording", "cohort", "outcome", "table", "mornings", "compare"], True
+    )
+    not_method["features"] = {"measures"}
     return Definition(
         question=digest(question, study.outcome and study.outcome.model_dump(exclude_defaults=True)),
         population=digest(population),

@@ -6,8 +6,9 @@ from markupsafe import Markup
 from readmit_dag.reports import charts
 from readmit_dag.reports.flagging import slider_steps, usual_step
 from readmit_dag.reports.results import Results, Row
+from readmit_dag.results.metric_tables import CONDITION
 
-_BASELINES = ["rule", "logistic", "xgboost"]
+_BASELINES = ["rule", "hospital_score", "logistic", "xgboost"]
 _BEST_UNFOLDED = 6
 
 
@@ -47,19 +48,33 @@ def _charts(results: Results) -> dict[str, Markup]:
     }
 
 
+def _with_scores(results: Results, condition: Row) -> Row:
+    """With the AUROC there of each score in use, by its title."""
+    window, scores = results.study["window_days"], {}
+    for row in results.rows("candidates"):
+        if not row["is_chosen"] and (
+            found := results.metrics(row["model"], "test", window, condition["subgroup"])
+        ):
+            scores[row["title"]] = found["auroc"]
+    return condition | {"scores": scores}
+
+
 def model_sections(results: Results) -> dict[str, object]:
     chosen, steps = results.study["model"], results.rows("flagging")
     windows = results.tables["metrics"]["window_days"].drop_nulls().unique().sort()
+    subgroups = [row | results.of_chosen(subgroup=row["subgroup"]) for row in results.rows("subgroups")]
     return {
         "chosen": results.of_chosen(),
         "development": results.of_chosen("development"),
         "rule": results.metrics("rule", "test", results.study["window_days"]) if chosen != "rule" else {},
         "candidates": _candidates(results),
+        "comparison": results.rows("comparison"),
         "windows": {days: results.metrics(chosen, "test", days) for days in windows},
         "charts": _charts(results),
         "judged": steps[-1] if steps else None,
         "steps": slider_steps(steps),
         "usual_step": usual_step(steps),
-        "subgroups": [row | results.of_chosen(subgroup=row["subgroup"]) for row in results.rows("subgroups")],
+        "subgroups": [row for row in subgroups if row["attribute"] != CONDITION],
+        "conditions": [_with_scores(results, row) for row in subgroups if row["attribute"] == CONDITION],
         **{name: results.rows(name) for name in ("drivers", "over_time", "hosmer_lemeshow", "sample_size")},
     }

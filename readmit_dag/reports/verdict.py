@@ -86,11 +86,42 @@ def _ranking(results: Results) -> Iterator[Finding]:
     elif study["model"] == "rule" and not study["is_validation"]:
         why = f"No candidate clearly beat it in cross-validation, so the rule ({study['rule']}) is the model."
         yield Finding("No better than the simple rule", why, True)
+    if hospital := results.metrics("hospital_score", "test", study["window_days"]):
+        if study["model"] == "hospital_score":
+            why = "No candidate clearly beat it in cross-validation, so that score is the model."
+            yield Finding("No better than the HOSPITAL score", why, True)
+        else:
+            text += f" The HOSPITAL score manages {percent(hospital['auroc']['value'], 0)}."
     if study["is_validation"]:
         at_home = results.of_chosen("development")["auroc"]["value"]
         text += f" Where it was developed, it managed {percent(at_home, 0)}."
     yield Finding("How well it ranks", text)
     yield from _against_chance(study, auroc)
+
+
+def _beside_outside_score(results: Results) -> Iterator[Finding]:
+    for row in results.rows("comparison")[:1]:
+        named, nouns = f"“{row['title']}”", results.study["row_noun"]
+        if row["ours"] is None:
+            text = (
+                f"Too few {nouns} had a number for {named} by the time of prediction. Check its name under "
+                "[compare], since under another name it may be an input, and check when it was recorded."
+            )
+            yield Finding("The outside score could not be compared", text, True)
+            return
+        text = (
+            f"On the same {nouns}, {named} ranks a pair right {percent(row['theirs'], 0)} of the time, "
+            f"and the model {percent(row['ours'], 0)}."
+        )
+        if not _leaves_out({"low": row["difference_low"], "high": row["difference_high"]}, 0):
+            yield Finding("Beside the outside score", f"{text} The difference could be chance.")
+        elif row["difference"] < 0:
+            yield Finding("The outside score ranks better", f"{text} That is more than chance.", True)
+        elif row["theirs_high"] < 0.5:
+            advice = "If its low values are the risky ones, set lower_is_riskier = true under [compare]."
+            yield Finding("The outside score ranks worse than a coin", f"{text} {advice}", True)
+        else:
+            yield Finding("Beside the outside score", f"{text} The model's lead is more than chance.")
 
 
 def _against_chance(study: Row, auroc: Row) -> Iterator[Finding]:
@@ -183,4 +214,5 @@ def verdict(results: Results) -> list[Finding]:
         found.append(Finding("Trained on simulated data", text, True))
     if study["status"] != "ok":
         return [*found, _too_few(study)]
-    return [*found, *_ranking(results), _calibration(results), *_acting(results), *_evidence(results)]
+    found += [*_ranking(results), *_beside_outside_score(results)]
+    return [*found, _calibration(results), *_acting(results), *_evidence(results)]

@@ -78,7 +78,8 @@ def _predictors(features: FeatureTable) -> str:
     if study.table or not study.cohort:
         return f"{count} columns of the table. When each became known could not be checked."
     families = ", ".join(
-        family.replace("_", " ").replace("lace", "LACE") for family in study.features.families
+        family.replace("_", " ").replace("lace", "LACE").replace("hospital", "HOSPITAL")
+        for family in study.features.families
     )
     moment = "at triage" if study.cohort.predicted_at == "triage" else "at the end of the episode"
     if study.windows and len(study.checkpoints) > 1:

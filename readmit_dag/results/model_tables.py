@@ -4,18 +4,21 @@ from pathlib import Path
 
 import polars as pl
 
+from readmit_dag.cohorts.conditions import find_principal_conditions
+from readmit_dag.cohorts.table import CohortTable
 from readmit_dag.database import Database, parquet, sql
 from readmit_dag.estimators import CategoryEncoder
 from readmit_dag.evaluation.sample_size import cox_snell_r2, highest_r2, rows_needed
 from readmit_dag.features.table import FeatureTable
 from readmit_dag.features.vocabulary import Vocabulary, in_a_sentence
 from readmit_dag.registry.records import SavedModel
-from readmit_dag.results.metric_tables import curve_tables, metric_table, subgroup_tables
+from readmit_dag.results.comparison import comparison_table, outside_scores
+from readmit_dag.results.metric_tables import CONDITION, curve_tables, metric_table, subgroup_tables
 from readmit_dag.scoring.drivers import drivers, features_read_by
 from readmit_dag.settings.effort import Effort
 from readmit_dag.settings.study import Study
 from readmit_dag.storage.summaries import Summary
-from readmit_dag.training.files import PREDICTIONS_FILE
+from readmit_dag.training.files import PREDICTIONS_FILE, SCORES
 from readmit_dag.training.parallel import one_thread_per_fit
 from readmit_dag.training.risk_model import RiskModel
 from readmit_dag.training.rows import STRATUM, Rows, at_discharge, read_frame
@@ -106,3 +109,37 @@ def with_subgroups(
         held_out, groups, features.cohort.project.effort.resamples, study.seed
     )
     return tables | {"subgroups": subgroups, "metrics": pl.concat([tables["metrics"], metrics])}
+
+
+def with_conditions(
+    tables: dict[str, pl.DataFrame], chosen: str, cohort: CohortTable
+) -> dict[str, pl.DataFrame]:
+    """For a study of discharges: the model and the scores in use, within each of CMS's conditions."""
+    study = cohort.study
+    if not study.is_of_discharges:
+        return tables
+    with cohort.connect() as database:
+        find_principal_conditions(database)
+        groups = database.frame("SELECT encounter_id, condition FROM principal_conditions")
+    groups = groups.select("encounter_id", pl.col("condition").fill_null("Another reason").alias(CONDITION))
+    held_out = tables["predictions"].filter(at_discharge(study.headline_window), split="test")
+    judged = [
+        rows for name in dict.fromkeys([chosen, *SCORES]) if (rows := held_out.filter(model=name)).height
+    ]
+    found = [subgroup_tables(rows, groups, cohort.project.effort.resamples, study.seed) for rows in judged]
+    of_scores = (metrics.filter(metric="auroc") for _, metrics in found[1:])
+    return tables | {
+        "subgroups": pl.concat([tables["subgroups"], found[0][0]]),
+        "metrics": pl.concat([tables["metrics"], found[0][1], *of_scores]),
+    }
+
+
+def with_comparison(
+    tables: dict[str, pl.DataFrame], chosen: str, cohort: CohortTable
+) -> dict[str, pl.DataFrame]:
+    study = cohort.study
+    if not study.compare:
+        return tables
+    held_out = tables["predictions"].filter(at_discharge(study.headline_window), model=chosen, split="test")
+    scores, resamples = outside_scores(cohort, study.compare), cohort.project.effort.resamples
+    return tables | {"comparison": comparison_table(held_out, scores, study.compare, resamples, study.seed)}

@@ -13,7 +13,7 @@ from readmit_dag.features.vocabulary import Vocabulary
 from readmit_dag.registry.records import ModelRecord, SavedModel
 from readmit_dag.results.cohort_tables import cohort_tables, groups_of
 from readmit_dag.results.methods import methods
-from readmit_dag.results.model_tables import all_predictions, with_subgroups
+from readmit_dag.results.model_tables import all_predictions, with_comparison, with_conditions, with_subgroups
 from readmit_dag.results.notes import on_data, on_training
 from readmit_dag.storage.summaries import RESULTS_FOLDER, Summary, read_summary
 from readmit_dag.training.files import LEAST_HELD_OUT, LEAST_TO_TRAIN
@@ -58,6 +58,8 @@ def write_study_tables(
         headline, notes = _headline(features, words, is_validation, now), list(on_data(features))
         if judged:
             tables |= with_subgroups(judged.tables, groups, judged.record["chosen"], features)
+            tables = with_conditions(tables, judged.record["chosen"], features.cohort)
+            tables = with_comparison(tables, judged.record["chosen"], features.cohort)
             headline |= _model_headline(judged, study.headline_window)
             notes += judged.notes
         headline |= of_cohort | (judged.facts if judged else {})

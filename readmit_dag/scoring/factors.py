@@ -6,8 +6,9 @@ from typing import Any, Literal
 import polars as pl
 
 from readmit_dag.cohorts.criteria import either
-from readmit_dag.database import code_table
+from readmit_dag.database import measure_rows
 from readmit_dag.evaluation.disclosure import SMALLEST_COUNT
+from readmit_dag.features.facts import FACT_PREFIX
 from readmit_dag.features.vocabulary import Vocabulary
 from readmit_dag.scoring.origins import closed_set
 from readmit_dag.settings.cohort import Cohort
@@ -64,9 +65,12 @@ class Factor:
 
 def _limits(study: Study, column: pl.Series) -> tuple[float | None, float | None]:
     """An extract's numbers are measures, with known limits, or else counts and durations."""
-    if study.table or column.name in study.features.encounter_columns:
+    if study.table or column.name in study.features.encounter_columns or column.name.startswith(FACT_PREFIX):
         return None, None
-    measures = {row["measure"]: (float(row["min"]), float(row["max"])) for row in code_table("measures")}
+    measures = {
+        row["measure"]: (float(row["min"]), float(row["max"]))
+        for row in measure_rows(study.features.measures)
+    }
     declared = {name: limits for each in families().values() for name, limits in each.limits.items()}
     if column.name == "age" and (cohort := study.cohort):
         youngest, oldest = declared["age"]

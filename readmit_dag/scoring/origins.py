@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from readmit_dag.features.facts import FACT_PREFIX
 from readmit_dag.settings.project import Project
 from readmit_dag.settings.source import FormatFile
 from readmit_dag.settings.toml_files import read_toml, validate
@@ -48,7 +49,7 @@ _ORIGINS = {
     "principal_diagnosis": Origin("diagnoses", "code", "diagnosis"),
     "procedure_codes": Origin("procedures", "code", "procedure"),
     "procedure_categories": Origin("procedures", "category", "plain"),
-    "medications": Origin("medications", "name", "plain"),
+    "medications": Origin("medications", "name", "drug"),
     "during_document_types": Origin("contacts", "type", "document"),
 }
 CODE_SYSTEM = Origin("diagnoses", "system", "value_set")
@@ -56,6 +57,8 @@ CODE_SYSTEM = Origin("diagnoses", "system", "value_set")
 
 def origin_of(factor: str) -> Origin:
     """Any other factor is a column of `encounters` under its own name, or is counted and so has no codes."""
+    if factor.startswith(FACT_PREFIX):
+        return Origin("facts", "value", "lower")
     return _ORIGINS.get(factor) or Origin("encounters", factor, "lower")
 
 

@@ -23,9 +23,11 @@ from pydantic import (
 )
 
 from readmit_dag.errors import SettingsError
+from readmit_dag.settings.compare import compared_names
 from readmit_dag.settings.effort import EFFORTS, Effort, EffortName
+from readmit_dag.settings.measures import Measure
 from readmit_dag.settings.source import Source
-from readmit_dag.settings.study import Study
+from readmit_dag.settings.study import Name, Study
 from readmit_dag.settings.study_files import (
     built_in_studies,
     is_optional,
@@ -86,6 +88,7 @@ class ProjectSettings(_Notifying):
     publish_reports_to: Annotated[str, Field(min_length=1)] | None = None
     group: str | None = None
     source: Source | None = None
+    measures: dict[Name, Measure] = {}
     checks: CheckLimits = CheckLimits()
 
     @field_validator("timezone")
@@ -115,6 +118,8 @@ class Project:
     folder: Path
     settings: ProjectSettings
     studies: dict[str, Study]
+    # The facts and columns that a study file names under `[compare]`. No study takes them as inputs.
+    outside_scores: tuple[str, ...] = ()
 
     @property
     def output(self) -> Path:
@@ -200,11 +205,14 @@ def load_project(folder: Path, **overrides: Any) -> Project:
     for name in names:
         if name not in known:
             raise SettingsError(f'{SETTINGS_FILE}: studies: no study "{name}". {suggest(name, known)}')
-    studies = {name: load_study(name, own) for name in sorted(names, key=lambda name: name != _LEADING_STUDY)}
+    studies = {
+        name: load_study(name, own).with_measures(settings.measures)
+        for name in sorted(names, key=lambda name: name != _LEADING_STUDY)
+    }
     for study in studies.values():
         if not (study.table or settings.source):
             raise SettingsError(f"{SETTINGS_FILE}: the study {study.name} needs a [source].")
-    project = Project(folder, settings, studies)
+    project = Project(folder, settings, studies, compared_names(own.values()))
     if settings.publish_reports_to and project.path(settings.publish_reports_to).resolve().is_relative_to(
         project.output.resolve()
     ):

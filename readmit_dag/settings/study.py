@@ -2,11 +2,13 @@
 
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from readmit_dag.settings.cohort import Cohort, Outcome
+from readmit_dag.settings.compare import Compare
 from readmit_dag.settings.damip import Damip
 from readmit_dag.settings.families import FamilyName, families
+from readmit_dag.settings.measures import Measure
 from readmit_dag.settings.papers import AnalysisName
 from readmit_dag.settings.recipe import Candidate, Grid, Threshold
 from readmit_dag.settings.source import Spelling
@@ -34,6 +36,15 @@ class Features(Settings):
     keep: tuple[str, ...] = ()
     continuous: tuple[str, ...] = ()
     checkpoints: tuple[PositiveInt, ...] = ()
+    # Features that no candidate reads unless its set names them.
+    only_in_rule: tuple[str, ...] = ()
+    # The project's own, which `Study.with_measures` brings.
+    measures: dict[Name, Measure] = {}
+
+    @field_validator("measures", mode="before")
+    @classmethod
+    def _leaves_measures_to_the_project(cls, _: object) -> object:
+        raise ValueError("declare them in readmit.toml, where they hold for every study")
 
     @property
     def tables(self) -> set[str]:
@@ -99,6 +110,7 @@ class Study(Settings):
     subgroups: dict[Name, Subgroup] = {}
     threshold: Threshold = Threshold()
     damip: Damip = Damip()
+    compare: Compare | None = None
     # The feature sets that a user wrote, in which a name that matches no feature is a mistake.
     own_sets: tuple[str, ...] = ()
 
@@ -129,6 +141,18 @@ class Study(Settings):
         return self
 
     @model_validator(mode="after")
+    def _can_know_its_outside_score(self) -> Self:
+        compare = self.compare
+        if compare and compare.fact and self.table:
+            raise ValueError("compare.fact: a prepared table has no facts; name its column with column")
+        is_at_triage = self.cohort is not None and self.cohort.predicted_at == "triage"
+        if compare and compare.column and compare.known == "end" and is_at_triage:
+            raise ValueError(
+                'compare.column: it counts as known at the end. If it is known at triage, set known = "start"'
+            )
+        return self
+
+    @model_validator(mode="after")
     def _candidates_name_what_exists(self) -> Self:
         models = [name for name, candidate in self.candidates.items() if candidate.model]
         sets = ["all", *self.feature_sets]
@@ -153,6 +177,24 @@ class Study(Settings):
         if self.windows and any(candidate.select == "swarm" for candidate in self.candidates.values()):
             raise ValueError("the swarm's rule answers for one window; set outcome.days to a single number")
         return self
+
+    def with_lace(self) -> Self:
+        """LACE is the simple rule of any study of discharges, unless its author has named another."""
+        features = self.features
+        if not self.is_of_discharges or "rule" in self.own_sets:
+            return self
+        if "lace" not in (*features.families, *features.encounter_columns):
+            # The other candidates keep to the features that the study chose.
+            added = {"families": (*features.families, "lace"), "only_in_rule": ("lace",)}
+            features = features.model_copy(update=added)
+        return self.model_copy(
+            update={"features": features, "feature_sets": self.feature_sets | {"rule": ("lace",)}}
+        )
+
+    def with_measures(self, measures: dict[str, Measure]) -> Self:
+        if "measurements" not in self.features.families:
+            return self
+        return self.model_copy(update={"features": self.features.model_copy(update={"measures": measures})})
 
     @property
     def is_of_discharges(self) -> bool:

@@ -28,7 +28,7 @@ _PARTS_OF = {
     "without_procedures": {"without_treatment", "without_procedures_days"},
 }
 # What a prepared table does not take from a study of an extract.
-_OF_AN_EXTRACT = ("cohort", "outcome", "features", "feature_sets", "mornings")
+_OF_AN_EXTRACT = ("cohort", "outcome", "features", "feature_sets", "mornings", "compare")
 
 
 def _files_in(folder: Path) -> dict[str, Path]:
@@ -62,7 +62,8 @@ def load_study(name: str, own: dict[str, Path]) -> Study:
     if recipe not in recipes:
         raise SettingsError(f'{path.name}: recipe: no recipe "{recipe}". {suggest(recipe, recipes)}')
     values = _inherit(_inherit(read_toml(recipes["yardsticks"]), read_toml(recipes[recipe])), values)
-    return validate(Study, {"title": name.replace("_", " ").capitalize(), **values, "name": name}, path.name)
+    values = {"title": name.replace("_", " ").capitalize(), **values, "name": name}
+    return validate(Study, values, path.name).with_lace()
 
 
 def _with_ancestors(path: Path, own: dict[str, Path], seen: tuple[Path, ...]) -> Values:
@@ -76,6 +77,8 @@ def _with_ancestors(path: Path, own: dict[str, Path], seen: tuple[Path, ...]) ->
         raise SettingsError(f"{path.name}: a study has a [table] or a [cohort], not both.")
     if "table" in values and "table" not in parent:
         parent = {key: value for key, value in parent.items() if key not in _OF_AN_EXTRACT}
+    if isinstance(values.get("compare"), dict) and values["compare"].keys() & {"fact", "column"}:
+        parent.pop("compare", None)
     if path in own.values() and isinstance(values.get("feature_sets"), dict):
         values["own_sets"] = [*parent.get("own_sets", []), *values["feature_sets"]]
     return _inherit(parent, values)

@@ -108,7 +108,9 @@ class Extract:
         ]
         way_out = f"Move what is not meant, or name what is with file under [source.{table.name}]."
         paths = named(files, table.name, way_out)
-        if doubtful := [path for path in resembling(files, table.name) if path not in paths]:
+        doubtful = [path for path in resembling(files, table.name) if path not in paths]
+        # Warehouses call many tables facts, as in billing_facts.
+        if doubtful and (paths or table.name != "facts"):
             raise ReadmitError(f"{doubtful[0]} may or may not be part of {table.name}. {way_out}")
         return paths
 

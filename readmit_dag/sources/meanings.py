@@ -23,7 +23,7 @@ def allowed_values(column: Column) -> list[str] | None:
         rows = code_table("value_sets")
         return [row["value"] for row in rows if row["value_set"] == column.value_set and row["value"]]
     if column.name == "measure":
-        return [row["measure"] for row in code_table("measures")]
+        return [*(row["measure"] for row in code_table("measures")), *column.own_values]
     return {"flag": ["true", "false"], "acuity": list("12345")}.get(column.type)
 
 

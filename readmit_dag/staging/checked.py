@@ -7,6 +7,7 @@ from pathlib import Path
 
 from readmit_dag.database import Database, connect, parquet, sql
 from readmit_dag.settings.project import Project
+from readmit_dag.sources.text_files import squashed
 from readmit_dag.staging.staged import StagedTable
 from readmit_dag.storage.summaries import Summary
 
@@ -17,7 +18,12 @@ def _connect(project: Project, staged: Mapping[str, StagedTable]) -> Iterator[Da
         for name, rows in staged.items():
             database.view(f"staged_{name}", rows.rows_query())
             if rows.table.own_time:
-                database.view(name, sql("checked/events", table=rows.table))
+                database.view(
+                    "all_facts" if name == "facts" else name, sql("checked/events", table=rows.table)
+                )
+        if "facts" in staged:
+            database.set(outside_scores=list(map(squashed, project.outside_scores)))
+            database.view("facts", sql("checked/facts"))
         database.view("patients", sql("checked/patients"))
         yield database
 

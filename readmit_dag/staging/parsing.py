@@ -8,6 +8,7 @@ from pathlib import Path
 from readmit_dag.database import Database, connect, identifier, parquet, sql
 from readmit_dag.errors import ReadmitError
 from readmit_dag.resources import resource
+from readmit_dag.settings.measures import Measure
 from readmit_dag.settings.project import Project
 from readmit_dag.settings.source import EncountersMapping
 from readmit_dag.sources.extract import SourceFileGroup
@@ -38,7 +39,7 @@ def parse_files(
         database.execute("SET preserve_insertion_order = false")
         with users_sql(part.name):
             mapped = MappedPart(database, table, part, project.source.mapping(table.name))
-            clocks = _parse(database, mapped, folder / "rows.parquet", timed)
+            clocks = _parse(database, mapped, folder / "rows.parquet", timed, project.settings.measures)
         malformed = database.write(mapped.reader.malformed_lines(), folder / "malformed.parquet")
         summary = database.row(sql("staging/part_summary", table=mapped.table))
         may_have_moves = table.name == "encounters" and _has_replaced_rows(database, mapped)
@@ -60,11 +61,15 @@ def _write_owners(project: Project, table: Table, part: SourceFileGroup, path: P
         database.write(sql("staging/merges/owners"), path)
 
 
-def _parse(database: Database, mapped: MappedPart, path: Path, timed: Collection[str]) -> dict[str, Clock]:
+def _parse(
+    database: Database, mapped: MappedPart, path: Path, timed: Collection[str], measures: dict[str, Measure]
+) -> dict[str, Clock]:
     """Most files are read once. One is read again if its values prove to need another reading."""
     refinement = f"staging/refine/{mapped.table.name}.sql"
     context = _set_dispositions(database, mapped) | {
         "table": mapped.table,
+        "own_measures": measures,
+        "decimal": mapped.mapping.decimal,
         "present": mapped.headers,
         "mapped": mapped.set_meanings(),
         "refinement": resource(f"sql/{refinement}").exists() and refinement,

@@ -96,7 +96,9 @@ def stage_table(
             described(counted, table, mapping, parsed.files)
             for counted in database.rows(sql("staging/findings", table=table))
         )
-        recognised = database.rows(sql("staging/recognised", table=table))
+        recognised = database.rows(
+            sql("staging/recognised", table=table, own_measures=project.settings.measures)
+        )
     outcomes = {name: counts[name] for name in ("rows", "duplicate", "superseded", "rejected")}
     read = parsed.rows_read
     profile = counts | {"read": read, "unaccounted": read - sum(outcomes.values())}

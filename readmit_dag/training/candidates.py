@@ -8,36 +8,60 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
-from readmit_dag.database import code_table
+from readmit_dag.database import measure_rows
 from readmit_dag.errors import ReadmitError
+from readmit_dag.evaluation.disclosure import SMALLEST_COUNT
+from readmit_dag.features.facts import FACT_PREFIX
 from readmit_dag.settings.effort import Effort
 from readmit_dag.settings.recipe import Candidate
 from readmit_dag.settings.study import Study
 from readmit_dag.settings.toml_files import suggest
 from readmit_dag.training.catalogue import MODELS, Context, step_names, step_words
+from readmit_dag.training.files import SCORES
 from readmit_dag.training.folds import Preparation
-from readmit_dag.training.rows import TIME_FEATURES
+from readmit_dag.training.rows import TIME_FEATURES, Rows
 
 _CONTINUOUS = ("vital", "lab", "further")
+# Enough for 11 in the training rows of a fold too.
+_PATIENTS_TO_KEEP = 4 * SMALLEST_COUNT
 
 
 def _listed(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
+def own_numbers(study: Study, rows: Rows) -> list[str]:
+    """Own facts and measures stay though most rows lack them, unless a median would be a few patients'."""
+    if study.table:
+        return []
+    measures = {f"{name}_last" for name in study.features.measures}
+    return [
+        column.name
+        for column in rows.inputs
+        if (column.name in measures or column.name.startswith(FACT_PREFIX))
+        and rows.frame["patient_id"].filter(column.is_not_null()).n_unique() >= _PATIENTS_TO_KEEP
+    ]
+
+
 class CandidateSet:
     def __init__(
-        self, study: Study, effort: Effort, columns: list[str], mostly_missing: Collection[str] = ()
+        self,
+        study: Study,
+        effort: Effort,
+        columns: list[str],
+        mostly_missing: Collection[str] = (),
+        own: Collection[str] = (),
     ) -> None:
         self.study, self._columns = study, columns
         effort = replace(effort, folds=min(effort.folds, study.max_folds or effort.folds))
-        self.context = Context(
-            study.seed, effort, self._measured(), self._matching(study.features.keep), study.damip
-        )
-        self._sets = {"all": tuple(columns)} | {name: self._feature_set(name) for name in study.feature_sets}
+        kept = self._matching([*study.features.keep, *own])
+        self.context = Context(study.seed, effort, self._measured(), kept, study.damip)
+        usable = tuple(name for name in columns if name not in study.features.only_in_rule)
+        self._sets = {"all": usable} | {name: self._feature_set(name) for name in study.feature_sets}
         # A rule such as LACE would look weak where it is only unknown.
-        if set(self._sets.get("rule", ())) <= {*mostly_missing, *TIME_FEATURES}:
-            self._sets["rule"] = ()
+        for name in SCORES:
+            if set(self._sets.get(name, ())) <= {*mostly_missing, *TIME_FEATURES}:
+                self._sets[name] = ()
         self.by_name = self._possible(effort)
         for name, candidate in self.by_name.items():
             if candidate.parameters:
@@ -58,12 +82,19 @@ class CandidateSet:
         """The continuous vitals and labs, which alone may be fenced."""
         if self.study.features.continuous or self.study.table:
             return self._matching(self.study.features.continuous, "features.continuous")
-        measures = [row["measure"] for row in code_table("measures") if row["category"] in _CONTINUOUS]
+        measures = [
+            row["measure"]
+            for row in measure_rows(self.study.features.measures)
+            if row["category"] in _CONTINUOUS
+        ]
         return self._matching(f"{measure}_*" for measure in [*measures, "mean_pressure"] if measure != "pain")
 
     def _feature_set(self, name: str) -> tuple[str, ...]:
         patterns = self.study.feature_sets[name]
         found = self._matching(patterns, f"feature_sets.{name}" if name in self.study.own_sets else None)
+        found = tuple(
+            each for each in found if each in patterns or each not in self.study.features.only_in_rule
+        )
         # A set that names a time feature is for a study with windows alone.
         if any(time in patterns and time not in found for time in TIME_FEATURES):
             return ()
@@ -125,13 +156,15 @@ class CandidateSet:
 
     def title(self, name: str) -> str:
         candidate = self.by_name[name]
+        if candidate.title == "Simple rule" and self._sets[candidate.features] == ("lace",):
+            return "Simple rule: LACE"
         if candidate.title:
             return candidate.title
         models = [MODELS[str(self.by_name[member].model)].words for member in self.members(name)]
         title = f"vote of {_listed(models)}" if candidate.vote else models[0]
         if candidate.search in ("random", "bayesian"):
             title = f"tuned {title}"
-        if len(self._sets[candidate.features]) < len(self._columns):
+        if len(self._sets[candidate.features]) < len(self._sets["all"]):
             title += f" on the {candidate.features.replace('_', ' ')} features"
         if steps := step_words(candidate):
             title += f", with {_listed(steps)}"

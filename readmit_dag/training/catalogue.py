@@ -21,6 +21,7 @@ from readmit_dag.settings.damip import Damip
 from readmit_dag.settings.effort import Effort
 from readmit_dag.settings.recipe import Candidate
 from readmit_dag.training import swarm
+from readmit_dag.training.files import SCORES
 
 
 @dataclass(frozen=True)
@@ -195,6 +196,6 @@ def step_words(candidate: Candidate) -> list[str]:
 
 
 def complexity(candidate: Candidate) -> tuple[bool, int, int]:
-    """Sorts the rule first, votes last, and among equal models the one with less preprocessing first."""
+    """Sorts the scores first, votes last, and among equal models the one with less preprocessing first."""
     model = list(MODELS).index(candidate.model) if candidate.model else len(MODELS)
-    return candidate.features != "rule", model, len(step_words(candidate))
+    return candidate.features not in SCORES, model, len(step_words(candidate))

@@ -10,3 +10,5 @@ MODEL_FILE, REFERENCE_FILE = "model.skops", "probes.parquet"
 OUT_OF_FOLD_FILE, PREDICTIONS_FILE = "out_of_fold.parquet", "predictions.parquet"
 # The candidate that every other must beat, and where it is saved beside the chosen one.
 SIMPLE_RULE, SIMPLE_RULE_FOLDER = "rule", "simple_rule"
+# The candidates that are a score in use, each with a feature set of its name.
+SCORES = (SIMPLE_RULE, "hospital_score")

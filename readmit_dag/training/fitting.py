@@ -12,7 +12,7 @@ from readmit_dag.settings.project import Project
 from readmit_dag.settings.study import Study
 from readmit_dag.storage.summaries import RESULTS_FOLDER, Summary
 from readmit_dag.studies.small_rule import SmallRule
-from readmit_dag.training.candidates import CandidateSet
+from readmit_dag.training.candidates import CandidateSet, own_numbers
 from readmit_dag.training.files import (
     OUT_OF_FOLD_FILE,
     PREDICTIONS_FILE,
@@ -40,7 +40,8 @@ class TrainingJob:
 
     def rows_and_candidates(self) -> tuple[Rows, CandidateSet]:
         rows = Rows.read(self.training_set, "train")
-        return rows, CandidateSet(self.study, self.project.effort, rows.inputs.columns, rows.mostly_missing)
+        columns, own = rows.inputs.columns, own_numbers(self.study, rows)
+        return rows, CandidateSet(self.study, self.project.effort, columns, rows.mostly_missing, own)
 
 
 def cross_validate(job: TrainingJob, folder: Path) -> Summary:

@@ -1,8 +1,8 @@
 -- The episode's first and last vitals, and its last labs and scores, counting a result from when it was known.
--- Weight, height and ejection fraction stand for a year.
+-- Some, such as weight and ejection fraction, stand for a year.
 WITH measures (measure, number, is_standing) AS (
     VALUES
-    {% for row in code_rows("measures") %}
+    {% for row in measure_rows(features.measures) %}
         ('{{ row.measure }}', {{ loop.index }}, {{ row.category == "standing" }}),
     {% endfor %}
 ),
@@ -43,7 +43,7 @@ per_measure AS (
 per_episode AS (
     SELECT
         encounter_id,
-        {% for row in code_rows("measures") %}
+        {% for row in measure_rows(features.measures) %}
         {% if row.category == "vital" and not at_triage %}
         max(first) FILTER (number = {{ loop.index }}) AS {{ row.measure }}_first,
         {% endif %}

@@ -1,4 +1,5 @@
 -- The drugs ordered in the episode, and how many orders there were in the year before.
+{% from "features/common/drug_names.sql" import drug_name %}
 WITH orders AS (
     {% with table = "medications", own_time = "ordered_at", columns = "name" %}
     {% include "features/common/events_of_episode.sql" %}
@@ -13,7 +14,8 @@ per_name AS (
 ),
 
 drugs AS (
-    SELECT name, plain(name) AS drug FROM (SELECT DISTINCT name FROM per_name)
+    SELECT name, {{ drug_name("name") }} AS drug
+    FROM (SELECT DISTINCT name FROM per_name)
 )
 
 SELECT

@@ -2,6 +2,7 @@
 -- A text that has no `value` and is not blank is one that the factor's `rule` can't read.
 {% from "scoring/blanks.sql" import unless_blank %}
 {% from "features/common/code_forms.sql" import diagnosis_category, procedure_code %}
+{% from "features/common/drug_names.sql" import drug_name %}
 WITH cleaned AS (
     SELECT given, {{ unless_blank("given") }} AS written
     FROM unnest($texts::VARCHAR[]) AS texts (given)
@@ -48,6 +49,8 @@ read AS (
             plain_complaint(text)
             {% elif rule == "document" %}
             plain(split_part(text, '>=', 1)) || '>=' || coalesce(trim(string_split(text, '>=')[2]), '1')
+            {% elif rule == "drug" %}
+            coalesce(($levels::MAP(VARCHAR, VARCHAR))[plain(text)], {{ drug_name("text") }})
             {% elif rule == "plain" %}
             plain(text)
             {% elif rule == "prepared" %}

@@ -22,7 +22,8 @@ counts (what, rows, recognised) AS (
     FROM (
         SELECT sum(rows) AS rows, sum(rows) FILTER (is_known) AS known, sum(valued) FILTER (is_known) AS usable
         FROM (
-            SELECT measure IN (SELECT measure FROM {{ codes("measures") }}) AS is_known, rows, valued
+            SELECT measure IN ({{ measure_rows(own_measures) | map(attribute="measure") | map("literal") | join(", ") }}) AS is_known,
+                rows, valued
             FROM (SELECT measure, count(*) AS rows, count(value) AS valued FROM kept GROUP BY measure)
         )
     )

@@ -124,6 +124,7 @@ def test_the_features_own_values_stand_however_rare(folder, features, tmp_path):
             "Furosemide, aspirin; Insulin, Regular",
             ["furosemide", "aspirin", "insulin_regular"],
         ),
+        ("medications", "Furosemide 40 MG Oral Tablet; furosemide IV", ["furosemide"]),
         ("medications", "n/a", []),
         ("disposition", 3.0, "facility"),
     ],

@@ -44,6 +44,8 @@ SELECT
     -- A short stay is by definition arranged beforehand.
     coalesce(priority_code, if(class_code = 'SS', 'EL', NULL)) || '|' || class_code AS planned,
     coalesce(serviceProvider.display, id_in(serviceProvider.reference)) AS site,
+    unit,
+    words_of(serviceType, snomed() || '|hl7\.org') AS service,
     best_coding(hospitalization.admitSource.coding, 'hl7\.org/.*admit-source$|nubc\.org').code AS arrival_mode,
     acuity,
     chief_complaint,
@@ -53,4 +55,5 @@ SELECT
     status IN ('planned', 'cancelled', 'entered-in-error') OR segment_id IS NOT NULL AS deleted
 FROM coded
 LEFT JOIN triage USING (id)
+LEFT JOIN last_units ON visit_id = id AND version IS NOT DISTINCT FROM meta.lastUpdated
 LEFT JOIN segments ON segment_id = id

@@ -18,7 +18,7 @@ WITH visits AS (
 )
 
 SELECT
-    *,
+    visits.*,
     visit_occurrence_id AS encounter_id,
     person_id AS patient_id,
     time_or_date(visit_start_datetime, visit_start_date) AS started_at,
@@ -30,5 +30,9 @@ SELECT
         WHEN is_known_destination(destination) THEN destination
         ELSE coalesce(destination_text, destination_concept)
     END AS disposition,
-    care_site_id AS site
+    care_site_id AS site,
+    last_units.unit_name AS unit,
+    specialties.specialty AS service
 FROM visits
+LEFT JOIN last_units ON last_units.visit_id = read_id(visit_occurrence_id)
+LEFT JOIN specialties ON specialties.specialist_id = read_id(provider_id)

@@ -2,11 +2,16 @@
 -- A value in an unknown unit, or outside what is possible, is missing.
 WITH measures AS (
     SELECT measure AS standard_name, unit AS standard_unit, min::DOUBLE AS low, max::DOUBLE AS high, loinc
-    FROM {{ codes("measures") }}
+    FROM (
+        VALUES
+        {% for row in measure_rows(own_measures) %}
+            ({{ row.values() | map("literal") | join(", ") }}),
+        {% endfor %}
+    ) AS declared (measure, category, unit, min, max, loinc)
 ),
 
 names AS (
-    SELECT * EXCLUDE (loinc), unnest(list_append(string_split(loinc, ';'), standard_name)) AS spelling
+    SELECT DISTINCT * EXCLUDE (loinc), unnest(list_append(string_split(lower(loinc), ';'), standard_name)) AS spelling
     FROM measures
 ),
 
@@ -15,12 +20,23 @@ conversions AS (
     FROM {{ codes("unit_conversions") }}
     UNION ALL
     SELECT standard_name, standard_unit, 0, 1 FROM measures
+    {% for name, own in own_measures.items() %}
+    {% for unit, factor in own.convert.items() %}
+    UNION ALL
+    SELECT {{ name | literal }}, {{ unit | literal }}, 0, {{ factor | literal }}::DOUBLE
+    {% endfor %}
+    {% endfor %}
 ),
 
-units AS (
-    SELECT * EXCLUDE (unit, spellings), unnest(list_append(string_split(spellings, ';'), lower(unit))) AS spelling
+spelled AS (
+    SELECT * EXCLUDE (spellings), unnest(list_append(string_split(spellings, ';'), lower(unit))) AS spelling
     FROM conversions
     LEFT JOIN {{ codes("unit_spellings") }} USING (unit)
+),
+
+-- A project may convert from a unit that is also a spelling of another. Its own word then counts.
+units AS (
+    SELECT DISTINCT ON (measure, spelling) * EXCLUDE (unit) FROM spelled ORDER BY lower(unit) <> spelling, unit
 ),
 
 -- Of several LOINC codes, as in 8310-5|8716-3, the known one counts.
@@ -28,7 +44,7 @@ named AS (
     SELECT * REPLACE (
         CASE WHEN contains(measure, '|') THEN coalesce(list_min(list_intersect(
             string_split(measure, '|'),
-            string_split({{ code_rows("measures") | map(attribute="loinc") | join(";") | literal }}, ';')
+            string_split({{ measure_rows(own_measures) | map(attribute="loinc") | select | join(";") | literal }}, ';')
         )), measure) ELSE measure END AS measure
     )
     FROM judged

@@ -9,7 +9,14 @@ WITH parsed AS (
             "text": "VARCHAR",
             "coding": [{"system": "VARCHAR", "code": "VARCHAR", "display": "VARCHAR", "userSelected": "BOOLEAN"}]
         },
-        "serviceType": {"coding": [{"system": "VARCHAR", "code": "VARCHAR", "userSelected": "BOOLEAN"}]},
+        "serviceType": {
+            "text": "VARCHAR",
+            "coding": [{"system": "VARCHAR", "code": "VARCHAR", "display": "VARCHAR", "userSelected": "BOOLEAN"}]
+        },
+        "location": [{
+            "location": {"reference": "VARCHAR", "display": "VARCHAR"}, "status": "VARCHAR",
+            "physicalType": {"coding": [{"code": "VARCHAR"}]}, "period": {"start": "VARCHAR"}
+        }],
         "subject": {"reference": "VARCHAR", "identifier": "JSON"}, "partOf": {"reference": "VARCHAR"},
         "period": {"start": "VARCHAR", "end": "VARCHAR"}, "serviceProvider": {"reference": "VARCHAR", "display": "VARCHAR"},
         "reasonCode": [{"coding": [{"system": "VARCHAR", "code": "VARCHAR", "userSelected": "BOOLEAN"}]}],
