@@ -22,6 +22,11 @@ def _write_settings(folder: Path, about: str) -> None:
         f'timezone = "{TIMEZONE}"\nas_of = {AS_OF}\neffort = "quick"\n\n'
         '[source]\nformat = "native"\npath = "extract"\n'
     )
+    (folder / "studies").mkdir()
+    (folder / "studies/readmission_30d.toml").write_text(
+        'extends = "readmission_30d"\n\n'
+        '[compare]\nfact = "vendor_score"\ntitle = "An invented vendor\'s score"\n'
+    )
 
 
 def simulate_project(

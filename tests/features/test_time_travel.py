@@ -28,6 +28,7 @@ QUICK = ("ed_revisit_72h", "heart_failure_30d", "heart_failure_windows", "triage
 # Cutting other patients at their own moments changes these. test_department.py cuts whole sites instead.
 OF_OTHER_PATIENTS = ("patients_", "arrivals_last_", "recent_door_", "recent_bed_")
 MEASURES = {"heart_rate": "/min", "sbp": "mm[Hg]", "dbp": "mm[Hg]", "glucose": "mg/dL", "weight": "kg"}
+MEASURES |= {"sodium": "mmol/L", "hemoglobin": "g/L"}
 
 
 def with_events(patients, rng):
@@ -63,6 +64,8 @@ def with_events(patients, rng):
             owner, at = rng.choice([(linked, None), (linked, near(encounter)), (unlinked, near(encounter))])
             tables[table].append(owner | values | {column: at})
         tables["contacts"].append(linked | {"kind": "message", "occurred_at": near(encounter)})
+        fact = {"name": rng.choice(["mood", "need"]), "value": rng.randrange(9), "known_at": near(encounter)}
+        tables["facts"].append({"patient_id": row["patient_id"]} | fact)
         for measure in rng.sample(list(MEASURES), 3):
             drawn, resulted = sorted([near(encounter), near(encounter)])
             tables["measurements"].append(
@@ -149,6 +152,7 @@ def test_features_are_the_same_without_the_future(journey, study):
     [
         ("triage_admission", {"diagnosis_codes", "heart_rate_last"}),
         ("ed_revisit_72h", {"diagnosis_codes", "heart_rate_last", "medications", "procedure_codes"}),
+        ("readmission_30d", {"fact_mood", "hospital_score"}),
         ("heart_failure_windows", {"after_messages", "after_lab_tests", "after_medication_orders"}),
     ],
 )

@@ -17,6 +17,7 @@ EVENT_TIMES = {
     "measurements": ["measured_at", "resulted_at"],
     "medications": ["ordered_at"],
     "contacts": ["occurred_at"],
+    "facts": ["known_at"],
 }
 STEPS_OF_A_VISIT = ("triaged_at", "roomed_at", "seen_at")
 KNOWN_AT_THE_END = ("ended_at", "disposition", "provider_type")
@@ -69,7 +70,7 @@ def cut_extract(tables, cuts):
             return row
         if table in EVENT_TIMES:
             times = [read_time(row[name]) for name in EVENT_TIMES[table] if row.get(name)]
-            is_hidden = cut.hides_fact(times[-1] if times else None, ends.get(row["encounter_id"]))
+            is_hidden = cut.hides_fact(times[-1] if times else None, ends.get(row.get("encounter_id")))
             return None if is_hidden or any(map(cut.hides, times)) else row
         if table == "encounters" and cut.hides(read_time(row["started_at"])):
             return None
