@@ -1,8 +1,12 @@
 -- The procedures, with the billed ones known only from the end of their record or, before coding, after the discharge.
 {% set is_billed = "ltrim(upper(replace(code, '.', '')), '0') IN (FROM billed_codes)" %}
 {% if role == "mornings" %}
-SELECT * REPLACE (if(encounter_id IS NOT NULL AND {{ is_billed }}, NULL, performed_at) AS performed_at)
-FROM {{ source }}
+-- One that is dated after that end keeps its date, or it would be known before it was done.
+SELECT procedure.* REPLACE (
+    if(encounter_id IS NOT NULL AND {{ is_billed }} AND (performed_at > ended_at) IS NOT true, NULL, performed_at) AS performed_at
+)
+FROM {{ source }} AS procedure
+LEFT JOIN (SELECT encounter_id, ended_at FROM encounters) USING (encounter_id)
 {% else %}
 SELECT
     procedure.* REPLACE (

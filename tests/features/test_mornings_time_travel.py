@@ -65,7 +65,7 @@ def without_what_the_end_brings(tables):
             row.update({name: "for now" for name in FINAL_VALUES if name in row})
     billed = (row for row in tables["procedures"] if row.get("system") == "icd10")
     for row in billed:
-        row["code"] = "0000000" if row["encounter_id"] in still_open else row["code"]
+        row["code"] = "0DTJ4ZZ" if row["encounter_id"] in still_open else row["code"]
     return tables
 
 
