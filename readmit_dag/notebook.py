@@ -62,6 +62,10 @@ class OpenProject:
         """The study's rows of `results.predictions`. `is_chosen` marks those of the model in service."""
         return self._published(study, f"{RESULTS_FOLDER}/predictions.parquet", "predictions")
 
+    def rates(self, study: str) -> pl.DataFrame:
+        """The study's rows of `results.rates`: observed over expected. No small count is hidden."""
+        return self._published(study, f"{RESULTS_FOLDER}/rates.parquet", "rates")
+
     def worklist(self) -> pl.DataFrame:
         """As `results.worklist`: every study's list, highest risk first."""
         return self._lists("worklist")

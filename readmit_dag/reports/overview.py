@@ -41,6 +41,9 @@ def _sheets(results: dict[str, pl.DataFrame]) -> dict[str, list[Row]]:
     own_rule = {
         "studies": [hiding.study_counts(study) for study in studies],
         "attrition": [box for study in studies for box in _flow(results["attrition"], study)],
+        # The warehouse's `rates` hide nothing. Their pooled twin takes their place.
+        "rates": results["shared_rates"].to_dicts() if "shared_rates" in results else [],
+        "shared_rates": [],
     }
     return own_rule | {
         name: [

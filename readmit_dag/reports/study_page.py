@@ -11,6 +11,7 @@ from readmit_dag.reports.flow import flow_boxes
 from readmit_dag.reports.hiding import study_counts
 from readmit_dag.reports.model_sections import model_sections
 from readmit_dag.reports.pages import render
+from readmit_dag.reports.rates_section import rates_section
 from readmit_dag.reports.results import Results, Row
 from readmit_dag.reports.verdict import verdict
 
@@ -46,9 +47,11 @@ def _completeness(results: Results) -> dict[str, object]:
 
 def study_page(results: Results, paper_sections: list[Markup]) -> str:
     study, periods = results.study, results.tables.get("monthly_rates", pl.DataFrame())
+    rates, against_expected = rates_section(results)
     context = {
         "study": study_counts(study),
-        "verdict": verdict(results),
+        "verdict": [*verdict(results), *against_expected],
+        "rates": rates,
         "paper_sections": paper_sections,
         "flow": flow_boxes(results.tables["attrition"], study),
         "trend": charts.monthly_rates(periods) if periods.height else None,

@@ -13,8 +13,8 @@ from readmit_dag.features.families import KEY_COLUMNS
 from readmit_dag.features.table import FeatureTable
 from readmit_dag.features.vocabulary import Vocabulary
 from readmit_dag.results.characteristics import completeness, table_one
+from readmit_dag.results.crude_rates import rates_by_month, rates_by_site
 from readmit_dag.results.leaks import single_features
-from readmit_dag.results.rates import rates_by_month, rates_by_site
 from readmit_dag.storage.summaries import RESULTS_FOLDER, Summary
 from readmit_dag.training.rows import month, read_frame
 
@@ -35,7 +35,7 @@ def groups_of(cohort: CohortTable, words: Vocabulary) -> pl.DataFrame:
     if cohort.episodes:
         with cohort.connect() as database:
             query = sql("results/groups", index_episodes=parquet(cohort.folder / INDEX_EPISODES_FILE))
-            groups = database.frame(query)
+            groups = database.frame(query).drop("unit", "service")
     else:
         groups = read_frame(cohort.folder / GROUPS_FILE)
     levels = {}

@@ -1,5 +1,7 @@
 """Counts by level, with the levels pooled that would describe a few patients."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
@@ -25,11 +27,14 @@ def _name_of_pool(members: pl.DataFrame) -> str:
     return "All others"
 
 
-def pool_levels(rows: pl.DataFrame, most: int, least_of_each_class: int = 0) -> pl.DataFrame:
+def pool_levels(
+    rows: pl.DataFrame, most: int, least_of_each_class: int = 0, anyway: Sequence[str] = ()
+) -> pl.DataFrame:
     """The same rows, with one level for all that are too small, or are needed to cover for those."""
     counts = count_levels(rows)
     classes = cells(counts["rows"], counts["events"])
     is_minor = (np.arange(counts.height) >= most) | (counts["patients"].to_numpy() < SMALLEST_COUNT)
+    is_minor |= counts["level"].is_in(list(anyway)).to_numpy()
     members = counts.filter(lines_to_hide(classes, is_minor | (classes.min(axis=1) < least_of_each_class)))
     is_pool = pl.col("level").is_in(members["level"].to_list())
     return rows.with_columns(

@@ -15,6 +15,7 @@ from readmit_dag.results.cohort_tables import cohort_tables, groups_of
 from readmit_dag.results.methods import methods
 from readmit_dag.results.model_tables import all_predictions, with_comparison, with_conditions, with_subgroups
 from readmit_dag.results.notes import on_data, on_training
+from readmit_dag.results.rate_tables import rate_tables
 from readmit_dag.storage.summaries import RESULTS_FOLDER, Summary, read_summary
 from readmit_dag.training.files import LEAST_HELD_OUT, LEAST_TO_TRAIN
 from readmit_dag.training.parallel import one_thread_per_fit
@@ -55,6 +56,7 @@ def write_study_tables(
         database.view("model_rows", features.model_rows())
         groups = groups_of(features.cohort, words)
         tables, of_cohort = cohort_tables(features, database, groups, words)
+        tables |= rate_tables(features.cohort, words)
         headline, notes = _headline(features, words, is_validation, now), list(on_data(features))
         if judged:
             tables |= with_subgroups(judged.tables, groups, judged.record["chosen"], features)

@@ -53,6 +53,11 @@ CREATE TABLE results.predictions (
     checkpoint_days INTEGER, split VARCHAR, label INTEGER, risk DOUBLE, is_flagged BOOLEAN
 );
 
+CREATE TABLE results.rates (
+    study VARCHAR, "by" VARCHAR, level VARCHAR, period DATE, stays BIGINT, observed BIGINT, expected DOUBLE,
+    ratio DOUBLE, low DOUBLE, high DOUBLE
+);
+
 CREATE TABLE results.worklist (
     study VARCHAR, rank INTEGER, encounter_id VARCHAR, patient_id VARCHAR, window_days INTEGER, risk DOUBLE,
     is_flagged BOOLEAN, judgement VARCHAR, reasons VARCHAR, discharged_at TIMESTAMPTZ, closes_at TIMESTAMPTZ, days_left DOUBLE,

@@ -8,8 +8,8 @@ from statsmodels.stats.proportion import proportion_confint, proportions_chisqua
 
 from readmit_dag.features.vocabulary import Vocabulary
 from readmit_dag.results.characteristics import completeness, table_one
+from readmit_dag.results.crude_rates import rates_by_month, rates_by_site
 from readmit_dag.results.leaks import single_features
-from readmit_dag.results.rates import rates_by_month, rates_by_site
 from readmit_dag.settings.study import Wording
 from readmit_dag.settings.study_files import load_study
 from tests.training.tables import visits

@@ -1,4 +1,4 @@
-"""The outcome's rate by month and by site."""
+"""The outcome's rate by month and by site, not adjusted for case mix."""
 
 import polars as pl
 from scipy.stats import binomtest
