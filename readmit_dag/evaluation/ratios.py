@@ -39,7 +39,9 @@ class Chance:
     def variances(self, groups: np.ndarray) -> np.ndarray:
         independent = np.bincount(groups, self._variances)
         share_left = np.maximum(1 - self._absorbed(groups) / independent, _LEAST_SHARE_LEFT)
-        return share_left * (independent + self._within_patients(groups))
+        # Risks that were fitted to few events miss by more than they imply.
+        dispersion = max(1.0, (self._residuals**2).sum() / independent.sum())
+        return share_left * (dispersion * independent + self._within_patients(groups))
 
     def _absorbed(self, groups: np.ndarray) -> np.ndarray:
         """Expected events follow the observed ones, the more so the more of a diagnosis a group has."""

@@ -19,8 +19,8 @@ FOLDS = 5
 LOOKBACKS = (0, 30, 90, 180, 365)
 # With an event, and as many without.
 LEAST_PATIENTS = 20
-# Draws a rare category towards the average, as a prior with a standard deviation of 0.5 would.
-_RIDGE = 4.0
+# Keeps a rare category finite. More would expect too little of a unit whose diagnoses are all rare and grave.
+_RIDGE = 1.0
 # Terms that every stay informs are stretched, which all but frees them of the ridge.
 _STRETCH = 3.0
 _SHIFTS = 8

@@ -52,3 +52,7 @@ def invented_stays(patients=4000, seed=0, frailty=0.7, extra=lambda patient, day
 def fitted(stays):
     stays = stays.with_columns(risk=expected_risks(stays))
     return stays, chance_of(stays)
+
+
+def is_outside(rates):
+    return (rates["low"] > 1) | (rates["high"] < 1)
