@@ -47,7 +47,7 @@ def rates_section(results: Results) -> tuple[Row | None, list[Finding]]:
     providers, periods = rates.filter(pl.col("by").is_in(PROVIDERS)), rates.drop_nulls("first_month")
     section = {
         "funnels": [
-            {"by": by, "chart": ratio_charts.funnel(rows, by, events), "rows": rows.to_dicts()}
+            {"by": by, "chart": ratio_charts.funnel(rows, by), "rows": rows.to_dicts()}
             for (by,), rows in providers.group_by("by", maintain_order=True)
         ],
         "trends": [

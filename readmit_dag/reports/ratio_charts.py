@@ -22,9 +22,9 @@ def _with_limits(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def _scale(rows: pl.DataFrame) -> alt.Scale:
-    """1 is in the middle where it can be, and every point and its limits are in view."""
-    ends = _with_limits(rows).select("ratio", "outer_low", "outer_high").to_numpy()
-    reach = 1.15 * float(np.abs(ends - 1).max())
+    """1 is in the middle where it can be. Every point is in view, and the limits of most."""
+    _, highs = limits(rows["precision"].to_numpy(), LEVELS["outer"])
+    reach = 1.25 * float(max(np.abs(rows["ratio"].to_numpy() - 1).max(), np.median(highs) - 1))
     return alt.Scale(domain=[max(0, 1 - reach), 1 + reach], nice=False)
 
 
@@ -46,20 +46,20 @@ def _points(rows: pl.DataFrame, x: alt.X, scale: alt.Scale) -> alt.Chart:
     )
 
 
-def funnel(rows: pl.DataFrame, by: str, events: str) -> Markup:
+def funnel(rows: pl.DataFrame, by: str) -> Markup:
     """The points furthest outside the limits are named."""
     rows, scale = rows.select("level", "ratio", "precision", "signal"), _scale(rows)
     widest = 1.1 * float(rows["precision"].to_numpy().max())
     x = alt.X(
         "precision:Q",
-        title=f"Weight of evidence, in expected {events}",
-        scale=alt.Scale(domain=[0, widest], nice=False),
-        axis=alt.Axis(tickCount=5, grid=False),
+        title="Precision, which grows with size →",
+        scale=alt.Scale(type="sqrt", domain=[0, widest], nice=False),
+        axis=alt.Axis(labels=False, ticks=False, grid=False),
     )
-    curves = _with_limits(pl.DataFrame({"precision": np.geomspace(widest / 500, widest, 60)}))
+    curves = _with_limits(pl.DataFrame({"precision": np.geomspace(widest / 5000, widest, 60)}))
     bands = alt.Chart(data(curves)).mark_area(color=ACCENT, opacity=0.1, clip=True).encode(x=x)
     named = rows.filter(pl.col("signal") != 0).top_k(_MOST_LABELS, by=(pl.col("ratio") - 1).abs())
-    is_left = pl.col("precision") < widest / 2
+    is_left = pl.col("precision") < widest / 4
     labels = [
         _points(named.filter(side), x, scale).mark_text(align=align, dx=dx, limit=150).encode(text="level:N")
         for side, align, dx in ((is_left, "left", 7), (~is_left, "right", -7))
@@ -80,7 +80,7 @@ def control(rows: pl.DataFrame, level: str, is_wide: bool) -> Markup:
     )
     bands = (
         alt.Chart(data(_with_limits(steps)))
-        .mark_rect(color=ACCENT, opacity=0.1)
+        .mark_rect(color=ACCENT, opacity=0.1, clip=True)
         .encode(x=start_x, x2="end:T")
     )
     scale = _scale(rows)
