@@ -64,17 +64,6 @@ def test_with_equal_care_about_one_unit_in_twenty_is_outside_the_limits(tmp_path
     outside = {name: is_outside(pl.concat(tables)) for name, tables in found.items()}
     for name, each in outside.items():
         print(f"Equal care (simulated): {each.mean():.1%} of {len(each):,} {name} are outside the 95% limits")
-    with pl.Config(tbl_rows=50):
-        for name in ("units", "quarters"):
-            print(
-                pl.concat(found[name])
-                .group_by("key")
-                .agg(
-                    pl.col("ratio", "stays").mean(),
-                    outside=((pl.col("low") > 1) | (pl.col("high") < 1)).sum(),
-                )
-                .sort("key")
-            )
     assert 0.025 <= outside["units"].mean() <= 0.08
     assert outside["quarters"].mean() <= 0.11
     assert 0.04 <= outside["units drawn at random"].mean() <= 0.06
