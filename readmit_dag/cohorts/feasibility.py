@@ -13,8 +13,7 @@ from readmit_dag.staging.checked import CheckedExtract
 def missing_for(extract: CheckedExtract, studies: Iterable[Study]) -> dict[str, str | None]:
     """By study, with None for nothing. It is quick: it looks at single encounters, and counts no events."""
     with extract.connect() as database:
-        members = "SELECT *, encounter_id AS episode_id, ended_at AS closed_at FROM encounters"
-        database.view("episode_members", members)
+        database.view("episode_members", "SELECT *, encounter_id AS episode_id FROM encounters")
         return {study.name: _missing(database, outcome_of(study)) for study in studies}
 
 

@@ -27,6 +27,8 @@ _PARTS_OF = {
     "without_diagnoses": {"without_condition", "without_principal_only"},
     "without_procedures": {"without_treatment", "without_procedures_days"},
 }
+# A morning can't be judged by these criteria, so a study that sets one has mornings only if it asks for them.
+_UNKNOWN_IN_A_STAY = {"procedures", "payers", "where"}
 # What a prepared table does not take from a study of an extract.
 _OF_AN_EXTRACT = ("cohort", "outcome", "features", "feature_sets", "mornings", "compare")
 
@@ -79,6 +81,8 @@ def _with_ancestors(path: Path, own: dict[str, Path], seen: tuple[Path, ...]) ->
         parent = {key: value for key, value in parent.items() if key not in _OF_AN_EXTRACT}
     if isinstance(values.get("compare"), dict) and values["compare"].keys() & {"fact", "column"}:
         parent.pop("compare", None)
+    if isinstance(values.get("cohort"), dict) and _UNKNOWN_IN_A_STAY & values["cohort"].keys():
+        parent.pop("mornings", None)
     if path in own.values() and isinstance(values.get("feature_sets"), dict):
         values["own_sets"] = [*parent.get("own_sets", []), *values["feature_sets"]]
     return _inherit(parent, values)

@@ -1,7 +1,7 @@
--- One row per episode and list that one of its procedures is on, and when the first became known. A procedure belongs
--- to its encounter, or without one to those whose dates hold it. A list may also look `days_before` the start.
+-- One row per episode and list that one of its procedures is on. A procedure belongs to its encounter, or without one
+-- to those whose dates hold it. A list may also look `days_before` the start.
 WITH done AS (
-    SELECT listed.*, known_at(performed_at, own.closed_at) AS known_at, coalesce(performed_at, own.ended_at)::DATE AS day
+    SELECT listed.*, coalesce(performed_at, own.ended_at)::DATE AS day
     FROM (FROM recorded_procedures JOIN matching_procedures USING (system, code)) AS listed
     LEFT JOIN episode_members AS own USING (encounter_id, patient_id)
 ),
@@ -10,10 +10,7 @@ coded_in_icd9 AS (
     SELECT patient_id FROM diagnoses SEMI JOIN (FROM done WHERE is_inferred) USING (patient_id) WHERE system = 'icd9'
 )
 
-SELECT
-    record.episode_id AS encounter_id,
-    list, criterion, way, needed, is_barred,
-    min(known_at) AS known_at
+SELECT DISTINCT record.episode_id AS encounter_id, list, criterion, way, needed, is_barred
 FROM done
 JOIN episode_members AS record USING (patient_id)
 WHERE (
@@ -22,4 +19,3 @@ WHERE (
     )
     -- Three or four digits without a system may be a local code, unless the patient has ICD-9 diagnoses.
     AND (system <> 'icd9' OR NOT is_inferred OR patient_id IN (FROM coded_in_icd9))
-GROUP BY ALL

@@ -134,6 +134,18 @@ def test_new_codes_drop_what_qualified_the_parents(tmp_path):
     assert (cohort.also, cohort.without_principal_only, cohort.principal_only) == ((), False, True)
 
 
+@pytest.mark.parametrize(
+    ("lines", "has_mornings"),
+    [
+        ("cohort.min_age = 65", True),
+        ("cohort.procedures.ccs = [152]", False),
+        ("mornings = true\ncohort.procedures.ccs = [152]", True),
+    ],
+)
+def test_a_criterion_that_no_morning_knows_ends_inherited_mornings(tmp_path, lines, has_mornings):
+    assert project_with(tmp_path, lines).studies["own"].mornings == has_mornings
+
+
 def test_defaults_and_words_leave_a_definition_as_it_was(tmp_path):
     def definition(lines):
         project = project_with(tmp_path, lines)
