@@ -1,30 +1,42 @@
 -- The HOSPITAL score at discharge (Donzé et al. 2013), from 0 to 13: low Hemoglobin, Oncology, low Sodium, a Procedure,
 -- an urgent Index admission Type, Admissions in the year before, and Length of stay.
 -- It is missing where the source can't tell one of them.
-WITH results AS (
+WITH tests AS NOT MATERIALIZED (
+    FROM measurements WHERE measure IN ('hemoglobin', 'hematocrit', 'sodium') AND value IS NOT NULL
+),
+
+results AS (
     SELECT
         result.*,
         greatest(measured_at, known_at(coalesce(resulted_at, measured_at), closed_at)) AS known
-    FROM (FROM measurements WHERE measure IN ('hemoglobin', 'sodium') AND value IS NOT NULL) AS result
+    FROM tests AS result
     SEMI JOIN index_episodes USING (patient_id)
     LEFT JOIN closings
         ON closings.encounter_id = if_untimed(coalesce(resulted_at, measured_at), result.encounter_id)
         AND closings.patient_id = result.patient_id
 ),
 
--- Where a stay has only one of the two tests, the other counts as normal, unless the source never has it.
-labs AS (
+last_results AS (
     SELECT
         episode.encounter_id,
-        {% for measure, least in (("hemoglobin", 12), ("sodium", 135)) %}
-        (arg_max(value, in_order(measured_at, value)) FILTER (measure = '{{ measure }}') < {{ least }}) IS true
-            AS has_low_{{ measure }},
+        {% for measure in ("hemoglobin", "hematocrit", "sodium") %}
+        arg_max(value, in_order(measured_at, value)) FILTER (measure = '{{ measure }}') AS {{ measure }},
         {% endfor %}
     FROM results
     JOIN index_episodes AS episode ON results.patient_id = episode.patient_id AND known <= predicted_at
-    WHERE (measured_at >= episode.started_at OR results.encounter_id = episode.encounter_id)
-        AND (SELECT count(DISTINCT measure) = 2 FROM measurements WHERE measure IN ('hemoglobin', 'sodium') AND value > 0)
+    WHERE measured_at >= episode.started_at OR results.encounter_id = episode.encounter_id
     GROUP BY episode.encounter_id
+),
+
+-- Hemoglobin is about a third of the hematocrit. Where a stay has only the blood count or only sodium, the other
+-- counts as normal, unless the source never has it.
+labs AS (
+    SELECT
+        encounter_id,
+        (coalesce(hemoglobin, hematocrit / 3) < 12) IS true AS has_low_hemoglobin,
+        (sodium < 135) IS true AS has_low_sodium
+    FROM last_results
+    WHERE (SELECT count(DISTINCT measure = 'sodium') = 2 FROM tests)
 ),
 
 services AS (

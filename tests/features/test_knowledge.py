@@ -24,6 +24,8 @@ LABS = """
     bob         sodium      120    2024-02-01 09:00  -
     bob         hemoglobin  12     2024-03-02 09:00  -
     bob         hemoglobin  8      2024-03-05 22:00  2024-03-06 01:00
+    bob         hematocrit  30     2024-03-03 09:00  -
+    cat         hematocrit  35.9   2024-03-02 10:00  -
     cat         sodium      135    2024-03-02 10:00  -
 """
 PROCEDURES = """
@@ -89,8 +91,8 @@ def test_a_fact_is_its_latest_value_by_then_unless_it_is_rare_or_an_outside_scor
 
 def test_the_hospital_score(graph):
     scores = {stay: row["hospital_score"] for stay, row in features_of(graph, "known").items()}
-    # Ann has every item but admissions. Bob has cancer, and his first stay no labs.
-    assert scores == {"ann1": 8, "bob1": None, "bob2": 2 + 1 + 1 + 1, "bob3": 2 + 2, "cat1": 0}
+    # Ann has every item but admissions. Bob has cancer, and his first stay no labs. Cat's hematocrit is low.
+    assert scores == {"ann1": 8, "bob1": None, "bob2": 2 + 1 + 1 + 1, "bob3": 2 + 2, "cat1": 1}
 
 
 def test_without_facts_or_procedures_nothing_is_made_up(tmp_path):
