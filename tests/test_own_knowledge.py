@@ -85,3 +85,6 @@ def test_a_fact_a_measure_and_a_vendors_score(tmp_path):
     page = (tmp_path / "output/current/reports/readmission_30d.html").read_text()
     for words in ("Our vendor", "Simple rule: LACE", "The HOSPITAL score manages", "Within each condition"):
         assert words in page
+
+    other = write_files(tmp_path / "other", {"readmit.toml": SETTINGS + MEASURE.replace("ng/mL", "mg/L")})
+    assert 'the model needs unit = "ng/mL"' in readmit("validate", tmp_path, other, status=2)

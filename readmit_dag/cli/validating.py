@@ -33,8 +33,9 @@ def _saved_models(home: Project, names: Sequence[str]) -> dict[str, SavedModel]:
 
 
 def _on_own_data(study: Study, project: Project) -> Study:
-    """The model's own study defines the cohort. Only a prepared table must be described afresh."""
+    """The model's own study defines the cohort. A prepared table and an outside score are this project's."""
     own = project.studies.get(study.name)
+    study = study.model_copy(update={"compare": own and own.compare})
     if study.table and own and own.table:
         return study.model_copy(update={"table": own.table, "wording": own.wording})
     if study.table or not project.settings.source:
@@ -45,8 +46,26 @@ def _on_own_data(study: Study, project: Project) -> Study:
     return study
 
 
+def _with_measures_of(home: Project, project: Project) -> Project:
+    """A model must get each measure in the unit that it learned from."""
+    own = project.settings.measures
+    differing = {
+        name: measure
+        for name, measure in home.settings.measures.items()
+        if name not in own or own[name].unit != measure.unit
+    }
+    if clashing := sorted(differing.keys() & own.keys()):
+        name = clashing[0]
+        raise SettingsError(
+            f'readmit.toml: measures.{name}: the model needs unit = "{differing[name].unit}". '
+            "Set that, and list your own unit under convert."
+        )
+    return replace(project, settings=project.settings.model_copy(update={"measures": differing | own}))
+
+
 def validate_models(models_folder: Path, folder: Path, names: Sequence[str]) -> None:
     home, project = load_project(models_folder).with_optional(names), load_project(folder)
+    project = _with_measures_of(home, project)
     project.limit_polars()
     saved = _saved_models(home, names)
     project = replace(project, studies={name: _on_own_data(home.studies[name], project) for name in saved})

@@ -57,7 +57,7 @@ class _PreparedReader:
         self.project, self.study, self.path = project, study, table_file(project, study)
         self.table: PreparedTable = study.table
         self.where = f"{study.name}.toml: table"
-        self.compared = study.compare and study.compare.column
+        self.compared = study.compare.column if study.compare else None
 
     def write(self, folder: Path) -> Summary:
         with connect(self.project, {"missing": self.table.missing}) as database:

@@ -6,7 +6,7 @@ from markupsafe import Markup
 from readmit_dag.reports import charts
 from readmit_dag.reports.flagging import slider_steps, usual_step
 from readmit_dag.reports.results import Results, Row
-from readmit_dag.results.metric_tables import CONDITION
+from readmit_dag.results.metric_tables import CONDITION, NO_CONDITION
 
 _BASELINES = ["rule", "hospital_score", "logistic", "xgboost"]
 _BEST_UNFOLDED = 6
@@ -63,6 +63,7 @@ def model_sections(results: Results) -> dict[str, object]:
     chosen, steps = results.study["model"], results.rows("flagging")
     windows = results.tables["metrics"]["window_days"].drop_nulls().unique().sort()
     subgroups = [row | results.of_chosen(subgroup=row["subgroup"]) for row in results.rows("subgroups")]
+    conditions = [_with_scores(results, row) for row in subgroups if row["attribute"] == CONDITION]
     return {
         "chosen": results.of_chosen(),
         "development": results.of_chosen("development"),
@@ -75,6 +76,6 @@ def model_sections(results: Results) -> dict[str, object]:
         "steps": slider_steps(steps),
         "usual_step": usual_step(steps),
         "subgroups": [row for row in subgroups if row["attribute"] != CONDITION],
-        "conditions": [_with_scores(results, row) for row in subgroups if row["attribute"] == CONDITION],
+        "conditions": sorted(conditions, key=lambda row: row["level"].startswith(NO_CONDITION)),
         **{name: results.rows(name) for name in ("drivers", "over_time", "hosmer_lemeshow", "sample_size")},
     }

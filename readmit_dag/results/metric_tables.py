@@ -13,8 +13,8 @@ from readmit_dag.features.vocabulary import MISSING
 from readmit_dag.results.pooling import counts_to_show, pool_levels
 from readmit_dag.training.rows import at_discharge
 
-# The attribute of the subgroups that are CMS's conditions.
-CONDITION = "Condition"
+# The attribute of the subgroups that are CMS's conditions, and the level of all other stays.
+CONDITION, NO_CONDITION = "Condition", "Another reason"
 # Each of these, beside its denominator, gives a cell of the confusion matrix away.
 _AT_THRESHOLD = ["sensitivity", "specificity", "ppv", "npv", "accuracy", "f1"]
 # Out-of-fold rows are four times as many, and their figures are no headline.

@@ -13,7 +13,13 @@ from readmit_dag.features.table import FeatureTable
 from readmit_dag.features.vocabulary import Vocabulary, in_a_sentence
 from readmit_dag.registry.records import SavedModel
 from readmit_dag.results.comparison import comparison_table, outside_scores
-from readmit_dag.results.metric_tables import CONDITION, curve_tables, metric_table, subgroup_tables
+from readmit_dag.results.metric_tables import (
+    CONDITION,
+    NO_CONDITION,
+    curve_tables,
+    metric_table,
+    subgroup_tables,
+)
 from readmit_dag.scoring.drivers import drivers, features_read_by
 from readmit_dag.settings.effort import Effort
 from readmit_dag.settings.study import Study
@@ -121,7 +127,7 @@ def with_conditions(
     with cohort.connect() as database:
         find_principal_conditions(database)
         groups = database.frame("SELECT encounter_id, condition FROM principal_conditions")
-    groups = groups.select("encounter_id", pl.col("condition").fill_null("Another reason").alias(CONDITION))
+    groups = groups.select("encounter_id", pl.col("condition").fill_null(NO_CONDITION).alias(CONDITION))
     held_out = tables["predictions"].filter(at_discharge(study.headline_window), split="test")
     judged = [
         rows for name in dict.fromkeys([chosen, *SCORES]) if (rows := held_out.filter(model=name)).height

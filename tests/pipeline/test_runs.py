@@ -55,7 +55,7 @@ def test_a_run_publishes_the_promised_tables_and_pages(finished_project, tmp_pat
     reports = release(finished_project) / "reports"
     assert "Too few events" in (reports / "rare.html").read_text()
     assert all("Simulated data" in (reports / page).read_text() for page in ("index.html", "stays.html"))
-    assert "were not read: contacts, census." in (reports / "data-quality.html").read_text()
+    assert "were not read: contacts, facts, census." in (reports / "data-quality.html").read_text()
     assert stat.S_IMODE((finished_project / "output").stat().st_mode) == 0o700
 
 

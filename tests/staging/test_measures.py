@@ -70,3 +70,9 @@ def test_a_declared_measure_is_read_like_a_built_in_one(tmp_path):
 def test_a_declaration_that_cannot_hold_is_refused(tmp_path, wrong, message):
     with pytest.raises(SettingsError, match=message):
         graph_of(project(tmp_path, source=wrong))
+
+
+def test_facts_take_decimal_commas_where_the_source_says_so(tmp_path):
+    facts = 'patient_id,name,value,known_at\np1,a,"1,5",2024-03-02\np1,b,"food, rent",2024-03-02\n'
+    project(tmp_path, source='decimal = ","', facts=facts)
+    assert rows(stage(tmp_path, "facts"), "value") == [("1.5",), ("food, rent",)]
