@@ -18,7 +18,7 @@ _SCHEMA = {"moment": pl.String, "metric": pl.String} | dict.fromkeys(["value", "
 _OF_SKILL: dict[Skill, list[str]] = {
     "model": [],
     "rule": [
-        "The model of mornings is no better than chance, so the number of earlier stays ranks this list."
+        "The model of mornings is no better than chance, so a simple rule of earlier stays ranks this list."
     ],
     "none": ["The model of mornings is no better than chance, so this ranking means little."],
 }

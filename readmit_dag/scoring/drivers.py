@@ -8,7 +8,7 @@ import polars as pl
 
 from readmit_dag.evaluation.disclosure import SMALLEST_COUNT
 from readmit_dag.features.vocabulary import MISSING, Vocabulary
-from readmit_dag.training.risk_model import RiskModel
+from readmit_dag.training.risk_model import STAY_DAY, RiskModel
 
 SAMPLE_PATIENTS = 400
 _FEATURES_AT_ONCE = 50
@@ -19,6 +19,7 @@ _SCHEMA = {"feature": pl.String, "title": pl.String, "risk_moved": pl.Float64, "
 
 def features_read_by(model: RiskModel, features: list[str]) -> list[str]:
     read = {name for pipeline in model.pipelines for name in pipeline.feature_names_in_}
+    read.update([STAY_DAY] if model.calibration.day_weights else [])
     return [name for name in features if name in read]
 
 

@@ -51,12 +51,12 @@ def fit_all(
         prepared = whole.prepared(preparation, later, on_progress)
         tasks = [(prepared, candidates.model(name, parameters[name])) for name in names]
         fits |= zip(names, in_parallel(TransformedFold.fit, tasks), strict=True)
-    scores, models = {}, {}
+    study, scores, models = candidates.study, {}, {}
     for name, candidate in candidates.by_name.items():
         weights = parameters[name] if candidate.vote else {name: 1}
         pipelines, member_scores = zip(*(fits[member] for member in weights), strict=True)
         scores[name] = np.average(member_scores, axis=0, weights=list(weights.values()))
-        calibration = Calibration.fit(rows, out_of_fold[name], candidates.study.threshold_aim)
+        calibration = Calibration.fit(rows, out_of_fold[name], study.threshold_aim, study.role == "mornings")
         models[name] = RiskModel(list(pipelines), list(weights.values()), calibration)
     return Fitted(
         candidates,

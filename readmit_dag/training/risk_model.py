@@ -1,6 +1,6 @@
 """A study's fitted model: from features to a calibrated risk, and to and from its file."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from threading import Lock
 
@@ -9,7 +9,7 @@ import polars as pl
 from imblearn.pipeline import Pipeline
 from scipy.special import expit
 
-from readmit_dag.evaluation.calibration import choose_threshold, fit_sigmoid, log_odds
+from readmit_dag.evaluation.calibration import choose_threshold, fit_logistic, fit_sigmoid, log_odds
 from readmit_dag.settings.recipe import Threshold
 from readmit_dag.training import model_files
 from readmit_dag.training.folds import scores_of
@@ -18,6 +18,13 @@ from readmit_dag.training.rows import STRATUM, Rows, model_inputs
 _ROWS_AT_ONCE = 50_000
 # A forest empties and refills the warning filters as it predicts, so a server's threads must take turns.
 _predicting = Lock()
+STAY_DAY = "stay_day"
+
+
+def _day_terms(frame: pl.DataFrame) -> np.ndarray:
+    """A smooth curve over the days of a stay, so that a small hospital's risks don't jump from day to day."""
+    days = frame[STAY_DAY].fill_null(1).to_numpy()
+    return np.column_stack([np.ones(len(days)), days < 1, np.log(np.maximum(days, 1))])
 
 
 @dataclass(frozen=True)
@@ -28,14 +35,21 @@ class Calibration:
     slope: float
     intercepts: list[float]
     thresholds: list[float]
+    # In a model of mornings, the weights of `_day_terms`. A cautious fit understates what the day tells.
+    day_weights: list[float] = field(default_factory=list)
 
     @classmethod
-    def fit(cls, rows: Rows, scores: np.ndarray, aim: Threshold) -> "Calibration":
+    def fit(cls, rows: Rows, scores: np.ndarray, aim: Threshold, by_day: bool = False) -> "Calibration":
         slope, intercepts = fit_sigmoid(scores, rows.labels, rows.strata)
-        risks = cls(rows.stratum_keys, slope, intercepts.tolist(), []).risks(rows.frame, scores)
+        fitted = cls(rows.stratum_keys, slope, intercepts.tolist(), [])
+        if by_day:
+            so_far = log_odds(fitted.risks(rows.frame, scores))
+            weights = fit_logistic(_day_terms(rows.frame), rows.labels, offset=so_far, ridge=1.0)
+            fitted = replace(fitted, day_weights=weights.tolist())
+        risks = fitted.risks(rows.frame, scores)
         members = [rows.strata == stratum for stratum in range(len(intercepts))]
         thresholds = [choose_threshold(rows.labels[m], risks[m], aim.sensitivity, aim.share) for m in members]
-        return cls(rows.stratum_keys, slope, intercepts.tolist(), thresholds)
+        return replace(fitted, thresholds=thresholds)
 
     def _of_each_row(self, frame: pl.DataFrame, values: list[float]) -> np.ndarray:
         """NaN for a window that had no labelled row to learn from."""
@@ -45,7 +59,8 @@ class Calibration:
         return joined["value"].to_numpy()
 
     def risks(self, frame: pl.DataFrame, scores: np.ndarray) -> np.ndarray:
-        risks = expit(self.slope * log_odds(scores) + self._of_each_row(frame, self.intercepts))
+        of_day = _day_terms(frame) @ self.day_weights if self.day_weights else 0
+        risks = expit(self.slope * log_odds(scores) + self._of_each_row(frame, self.intercepts) + of_day)
         if len(self.strata) == 1:
             return risks
         # An event within a window is an event within every longer one.

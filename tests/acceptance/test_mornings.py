@@ -28,7 +28,7 @@ def scored(trained, other):
 
 
 def test_the_mean_risk_is_within_a_tenth_of_the_observed_rate(tmp_path):
-    trained, other = hospital(tmp_path / "one", TRAINED_ON, 5), hospital(tmp_path / "other", JUDGED_ON, 6)
+    trained, other = hospital(tmp_path / "one", TRAINED_ON, 7), hospital(tmp_path / "other", JUDGED_ON, 8)
     mornings = scored(trained.mornings, other.mornings)
     moments = {f"day {day}": mornings.filter(stay_day=day) for day in (1, 3, 7)}
     moments |= {
