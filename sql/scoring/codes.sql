@@ -23,6 +23,7 @@ judged AS (
         if(system IS NULL AND named_system IS NOT NULL, text, parts['code']) AS code,
         -- Some V and E codes are in both ICD-9 and ICD-10. A model that knows only one of these settles it.
         CASE WHEN regexp_full_match(code, '(?i)[EV]\d\d[\w.]{0,5}') THEN $only_system::VARCHAR END AS usual_system,
+        NULL::INTEGER AS rank,
         '' AS _notes
     FROM parted
 ),

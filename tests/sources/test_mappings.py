@@ -112,6 +112,8 @@ def test_a_wrong_select_names_its_file_and_quotes_no_value(tmp_path, selects, me
 
 def test_any_column_can_have_its_values_mapped_and_a_sign_is_part_of_a_code(tmp_path):
     source = """
+        [source.encounters]
+        disposition_codes = "ub04"
         [source.encounters.values]
         planned = { true = "Elective", false = ["Urgent"] }
         acuity = { 2 = ["Orange"], unknown = [0] }
