@@ -102,6 +102,9 @@ def show_studies(graph: Graph, release: ReleaseStep, studies: Sequence[str]) -> 
 
 
 def show_warnings(graph: Graph) -> None:
+    # Only a run that publishes has judged its feeds.
+    for accepted in graph.feeds.accepted() if graph.feeds and graph.feeds.name in graph.warnings else []:
+        say(f"Accepted: {accepted}")
     for step, found in graph.warnings.items():
         if found:
             more = f", and {len(found) - _WARNINGS_SHOWN} more" if len(found) > _WARNINGS_SHOWN else ""

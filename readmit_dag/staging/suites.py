@@ -1,8 +1,8 @@
 """Great Expectations judges a table against the suites in `expectations/`."""
 
-import json
 import os
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from functools import cache
 from typing import Any
 
@@ -10,6 +10,7 @@ import great_expectations as gx
 import pandas as pd
 from great_expectations.data_context.types.base import ProgressBarsConfig
 from great_expectations.exceptions import GreatExpectationsError
+from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 
 from readmit_dag.database import connect, identifier
 from readmit_dag.errors import ReadmitError
@@ -90,12 +91,15 @@ def _whole_frame() -> Any:
 def _validate(suite: Suite, frame: pd.DataFrame, parameters: dict[str, object]) -> list[Any]:
     batch = _whole_frame().get_batch({"dataframe": frame})
     try:
-        loaded = gx.ExpectationSuite(**json.loads(json.dumps(suite)))
+        # Given dictionaries, a suite would log one that is not valid, and go on without it.
+        expectations = [
+            ExpectationConfiguration(**each).to_domain_obj() for each in deepcopy(suite["expectations"])
+        ]
     except (GreatExpectationsError, ValueError, TypeError) as error:
         # No row has been read yet, so the error can quote only the suite.
         raise ReadmitError(f"{suite['name']}: {' '.join(str(error).split())}") from None
     return batch.validate(
-        loaded,
+        gx.ExpectationSuite(name=suite["name"], expectations=expectations),
         expectation_parameters=parameters,
         result_format={"result_format": "BASIC", "partial_unexpected_count": 0},
     ).results

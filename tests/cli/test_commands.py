@@ -187,7 +187,7 @@ def test_init_asks_whose_numbers_the_dispositions_are(tmp_path, numbers, is_aske
 
 def test_init_prefers_the_hospital_disposition_and_reads_a_named_acuity(tmp_path):
     header = "CSN,PAT_ID,ADT_PAT_CLASS_NAME,started_at,ended_at,ED_DISPOSITION,DISCH_DISP_NAME,ACUITY_LEVEL"
-    stays = lines(header, "{0},p1,Inpatient,2024-03-01,,Admit,Expired,2 - Emergent", 11)
+    stays = lines(header, "{0},p{0},Inpatient,2024-03-01,,Admit,Expired,2 - Emergent", 11)
     write_files(tmp_path / "exports", {"encounters.csv": stays})
     printed = readmit("init", tmp_path, "--source", tmp_path / "exports")
     assert 'taken from "DISCH_DISP_NAME", but could be "ED_DISPOSITION"' in printed

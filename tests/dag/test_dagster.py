@@ -124,6 +124,7 @@ def test_an_error_of_a_library_is_not_recorded(tmp_path, monkeypatch):
 
     monkeypatch.setattr(FeaturesStep, "summary", property(quote_a_row))
     monkeypatch.setattr(FeaturesStep, "failures", lambda step: [])
+    monkeypatch.setattr(FeaturesStep, "warnings", lambda step: {})
     said = failure(materialize(small_project(tmp_path, "one"), "cohort/one", "features/one"))
     assert "Unexpected ValueError" in said
     assert "MRN4711" not in said
