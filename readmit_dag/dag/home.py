@@ -57,7 +57,7 @@ def prepare_home(project: Project) -> Path:
 
 def plain_path(home: Path, scratch: Path | None = None) -> Path:
     """Dagster reads this path as a glob and within a URL. If that would change it, it gets a link instead."""
-    if not set(str(home)).intersection("[*?%"):
+    if not set(str(home)).intersection("[*%"):
         return home
     link = Path(scratch or tempfile.mkdtemp(prefix="readmit-")) / "home"
     link.symlink_to(home)

@@ -17,8 +17,6 @@ _OTHERS = [
     "days_left",
     "site",
     "is_provisional",
-]
-_OTHERS += [
     "window_days",
     "model_id",
     "scored_at",

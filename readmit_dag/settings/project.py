@@ -168,6 +168,8 @@ def load_project(folder: Path, **overrides: Any) -> Project:
     folder = folder.resolve()
     if not (folder / SETTINGS_FILE).is_file():
         raise SettingsError(f"There is no {SETTINGS_FILE} in {folder}. `readmit init` writes one.")
+    if "?" in str(folder):
+        raise SettingsError(f"DuckDB can't write a warehouse under {folder}. Remove the ? from that path.")
     stated = read_toml(folder / SETTINGS_FILE)
     _refuse_misplaced_keys(stated)
     settings = validate(ProjectSettings, stated | overrides, SETTINGS_FILE)

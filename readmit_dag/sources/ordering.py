@@ -11,7 +11,7 @@ MONTH_NAME = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
-_MONTHS = [name[:3] for name in MONTH_NAME.replace("|tember", "").split("|")]
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 # Lower case is a part with two digits. Between dashes, M and D may have one.
 _PARTS = {
     "Y": r"(?P<year>(?:19|20)\d\d)",

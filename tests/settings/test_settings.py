@@ -90,3 +90,8 @@ def test_a_mistake_in_the_settings_names_the_nearest_valid_name(tmp_path, text, 
 def test_as_of_is_the_end_of_a_date_or_the_moment_given(tmp_path, written, moment):
     settings = f'timezone = "America/New_York"\nas_of = {written}'
     assert load_project(write_project(tmp_path, settings=settings)).as_of.isoformat() == moment
+
+
+def test_a_path_that_duckdb_would_take_for_a_url_is_refused_at_once(tmp_path):
+    with pytest.raises(SettingsError, match=r"Remove the \? from that path"):
+        load_project(write_project(tmp_path / "which?"))
