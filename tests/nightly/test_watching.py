@@ -149,6 +149,7 @@ def test_clean_up_removes_old_releases_and_outputs_but_nothing_recent_or_in_the_
     def count(pattern):
         return len(list(project.glob(f"output/{pattern}")))
 
+    scores = warehouse(project, "FROM results.scores ORDER BY ALL")
     add_settings(project, "keep_releases = 1")
     with (project / "extract/procedures.csv").open("a") as procedures:
         procedures.write((project / "extract/procedures.csv").read_text().splitlines()[1] + "\n")
@@ -163,4 +164,6 @@ def test_clean_up_removes_old_releases_and_outputs_but_nothing_recent_or_in_the_
     assert (count("releases/*/warehouse.duckdb"), count("store/cohort/stays/*")) == (1, 1)
     assert set(project.glob("output/state/**/*")) == state
     assert "nothing was recomputed" in readmit("run", project)
-    assert warehouse(project, 'SELECT count(DISTINCT "extract") FROM results.scores') == [(2,)]
+    # The repeated row changed no score, so none was recorded twice.
+    assert scores
+    assert warehouse(project, "FROM results.scores ORDER BY ALL") == scores
