@@ -94,6 +94,11 @@ TABLES = {
                 Column(
                     "deceased", "flag", "True for a patient who has died. Needed only without `death_at`."
                 ),
+                Column(
+                    "earliest_death_at",
+                    "time",
+                    "If only a death's month or year is known, its first day. `death_at` is then its last.",
+                ),
             ),
             key="patient_id",
             is_required=True,

@@ -62,7 +62,8 @@ CREATE TEMP MACRO read_disposition(text, meanings, stated) AS
     END);
 
 -- The codes in a cell such as "I11.0, I50.9". Any other text, such as a code with its title, stays whole.
-CREATE TEMP MACRO pieces_of(text) AS regexp_extract_all(text, '[^,;|/&+\s\pZ\[\]{}"'']+');
+CREATE TEMP MACRO pieces_of(text) AS
+    list_filter(regexp_extract_all(text, '[^,;|/~&+\s\pZ\[\]{}"'']+'), lambda piece: upper(piece) NOT IN ('NULL', 'NA'));
 
 CREATE TEMP MACRO codes_in(text) AS
     CASE
@@ -71,6 +72,23 @@ CREATE TEMP MACRO codes_in(text) AS
             pieces_of(text), lambda piece: regexp_full_match(piece, '[\w.]{3,18}') AND regexp_matches(piece, '\d')
         )) THEN pieces_of(text)
         ELSE [text]
+    END;
+
+-- The same for diagnoses, which may stand among words, as in "Heart failure [I50.9]". A dot or brackets must show
+-- that the text has a code. ICD-10's with a dot may then stand anywhere, and others where an item or a bracket starts.
+CREATE TEMP MACRO diagnosis_codes_in(text) AS
+    CASE
+        WHEN regexp_full_match(text, '[\w.]+') THEN [text]
+        WHEN codes_in(text) = [text]
+            AND regexp_matches(upper(text), '\b[A-Z]\d[0-9AB]\.\w{1,4}\b|(^|[(\[])\d{3}\.\d\d?\b|[(\[][A-Z]\d[0-9AB]\w{0,4}[)\]]')
+            THEN list_transform(
+                regexp_extract_all(
+                    upper(text),
+                    '\b[A-Z]\d[0-9AB]\.\w{1,4}\b|(?:^|[,;|~\n(\[])\s*(?:[A-Z]\d[0-9AB]\.?\w{0,4}|E?\d{3}\.\d\d?)\b'
+                ),
+                lambda found: regexp_extract(found, '\w[\w.]*')
+            )
+        ELSE codes_in(text)
     END;
 
 CREATE TEMP MACRO read_text(text) AS text;

@@ -19,7 +19,7 @@ def _label(row: dict[str, Any]) -> str:
         return "label unknown: " + (
             f"the window is still open, though {when}"
             if when
-            else "the window is open, or a return may have been rejected"
+            else "the window is open, or a return may have been rejected, or a death has no exact date"
         )
     return f"label {row['label']}" + (f": {when}" if when else "")
 

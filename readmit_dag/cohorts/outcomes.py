@@ -100,7 +100,8 @@ class Return(OutcomeKind):
         events = [self._return_in_words()] if outcome.kinds else []
         events += ["death"] if outcome.death else []
         window = f"{outcome.hours} hours" if outcome.hours else f"{either(self._days)} days"
-        caveat = " The extract has no record of deaths." if self._misses_deaths else ""
+        lacking = "dates of death" if self.facts.get("has_undated_deaths") else "record of deaths"
+        caveat = f" The extract has no {lacking}." if self._misses_deaths else ""
         return f"{', or '.join(events).capitalize()}, at most {window} after leaving.{caveat}"
 
     def _return_in_words(self) -> str:
@@ -162,13 +163,11 @@ class Return(OutcomeKind):
         if self.cohort.kind == "inpatient":
             yield "This is a prediction cohort, not CMS's payment measure, so their rates differ."
         if facts.get("has_undated_deaths"):
-            effect = (
-                "so a window that one could fall in has no label" if outcome.death else "and are not counted"
-            )
-            yield f"Some deaths have no date, {effect}."
-        if not facts["has_deaths"]:
+            effect = "a window that one could fall in has no label" if outcome.death else "counts miss some"
+            yield f"Some deaths have no exact date, so {effect}."
+        elif not facts["has_deaths"]:
             yield "The extract has no record of deaths after discharge, so it is unknown who died."
-        elif isinstance(outcome.days, int) and not outcome.death:
+        if facts["has_deaths"] and isinstance(outcome.days, int) and not outcome.death:
             deaths = shown(facts["deaths_without_return"])
             yield f"Death without a return counts as no event. Such deaths in the window: {deaths}."
 

@@ -1,9 +1,12 @@
 -- The patients as of the extract's end, which a later death is no part of.
 -- A death without a date is at infinity: the patient is dead, and no rule finds the death before any time.
+-- So is one whose month or year that end cuts short.
 SELECT * EXCLUDE (deceased) REPLACE (
     CASE
-        WHEN death_at IS NULL THEN if(deceased, 'infinity'::TIMESTAMPTZ, NULL)
-        WHEN coalesce(death_at < $as_of, true) THEN death_at
-    END AS death_at
+        WHEN coalesce(death_at < $as_of, death_at IS NOT NULL) THEN death_at
+        WHEN coalesce(earliest_death_at < $as_of, earliest_death_at IS NOT NULL) OR (deceased AND death_at IS NULL)
+            THEN 'infinity'::TIMESTAMPTZ
+    END AS death_at,
+    if(earliest_death_at >= $as_of, NULL, earliest_death_at) AS earliest_death_at
 )
 FROM staged_patients

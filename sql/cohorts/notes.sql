@@ -5,5 +5,5 @@ SELECT
     EXISTS (FROM encounters WHERE kind = $kind AND recorded_disposition IS NULL AND disposition IS NOT NULL)
         AS has_derived_dispositions,
     EXISTS (FROM staged_patients WHERE death_at IS NOT NULL) AS has_deaths,
-    EXISTS (FROM patients WHERE isinf(death_at)) AS has_undated_deaths,
+    EXISTS (FROM patients WHERE isinf(death_at) OR earliest_death_at IS NOT NULL) AS has_undated_deaths,
     EXISTS (FROM encounters WHERE disposition = 'died') AS has_hospital_deaths

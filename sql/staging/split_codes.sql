@@ -8,5 +8,5 @@ SELECT * EXCLUDE (codes, one_code, position) REPLACE (
 )
 FROM (
     SELECT *, unnest(codes) AS one_code, generate_subscripts(codes, 1) AS position
-    FROM (SELECT *, if(_reason IS NULL, codes_in(code), [code]) AS codes FROM whole_cells)
+    FROM (SELECT *, if(_reason IS NULL, {{ "diagnosis_" if table.name == "diagnoses" }}codes_in(code), [code]) AS codes FROM whole_cells)
 )

@@ -27,6 +27,11 @@ UNKNOWN = (None, None, None)
         ({}, [UNKNOWN] * 3, "any row"),
         ({"diagnoses": SNOMED}, [UNKNOWN] * 3, "any row"),
         ({"diagnoses": SNOMED + "bob,bob1,I50.9\n"}, [UNKNOWN, (1, True, 7), (0, False, 5)], "some rows"),
+        (
+            {"diagnoses": "patient_id,encounter_id,code\nann,ann1,316139 (OMOP)\nbob,bob1,I50.9\n"},
+            [UNKNOWN, (1, True, 7), (0, False, 5)],
+            "some rows",
+        ),
     ],
 )
 def test_charlson_and_lace_are_missing_without_icd_codes(tmp_path, diagnoses, expected, how_often):

@@ -220,6 +220,7 @@ def test_race_is_the_omb_category_and_a_partial_death_is_its_last_day(staged):
     }
     patients = staged("patients", Patient=[PATIENT | stated])
     assert rows(patients, "race, marital_status, death_at::DATE") == [("Asian", "M", "2024-04-30")]
+    assert rows(patients, "earliest_death_at::DATE") == [("2024-04-01",)]
 
 
 def test_a_death_without_a_date_is_kept(staged):

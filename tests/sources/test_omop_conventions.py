@@ -198,9 +198,22 @@ def test_an_event_that_is_sent_again_under_another_person_is_staged_once(staged)
     assert rows(found, "patient_id, code") == [("2", "233604007")]
 
 
-def test_a_death_without_a_date_is_kept(staged):
-    assert rows(staged("patients", death="person_id,death_date\n1,\n"), "death_at, deceased") == [
-        (None, "true")
+@pytest.mark.parametrize(("day", "deceased"), [("", "true"), ("1900-01-01", "true"), ("9999-12-31", "false")])
+def test_a_death_without_a_date_is_kept(staged, day, deceased):
+    found = staged("patients", death=f"person_id,death_date\n1,{day}\n")
+    assert rows(found, "death_at, deceased") == [(None, deceased)]
+
+
+def test_a_source_value_may_list_codes_and_a_road_accident_is_no_rehabilitation(staged):
+    cells = ["E11.9 I50.9", "J18.9~N18.3", "V57.5XXA", "ICD10:V57.5"]
+    header = (
+        "person_id,visit_occurrence_id,condition_start_date,condition_concept_id,condition_source_value\n"
+    )
+    found = staged(
+        "diagnoses", condition_occurrence=header + "".join(f"1,1,2024-03-01,0,{cell}\n" for cell in cells)
+    )
+    assert rows(found, "code, rank") == [
+        (code, None) for code in ("E119", "I509", "J189", "N183", "V575", "V575XXA")
     ]
 
 

@@ -139,6 +139,27 @@ def test_a_rejected_encounter_voids_a_zero_label_and_a_masked_age_is_no_feature(
     assert ages["old"] is None or ages["old"] <= 120
 
 
+def test_diagnosis_codes_are_found_among_words_or_else_counted(tmp_path):
+    cells = {
+        "CHF (congestive heart failure) [I50.9]": "I509",
+        "Hypertension (I10)": "I10",
+        "I10 Hypertension; I50.9 - Heart failure": "I10 I509",
+        "D51.9: Vitamin B12 deficiency": "D519",
+        "I50.9^Heart failure^I10": "I509",
+        "E119~I509": "E119 I509",
+        "E119, NULL, I509": "E119 I509",
+        "E119^I509": "E119^I509",
+    }
+    lines = "".join(f'p1,e1,icd10,"{cell}",{rank}\n' for rank, cell in enumerate(cells, 2))
+    staged = stage(
+        project(tmp_path, diagnoses="patient_id,encounter_id,system,code,rank\n" + lines), "diagnoses"
+    )
+    assert rows(staged, "rank, code") == [
+        (str(rank), code) for rank, codes in enumerate(cells.values(), 2) for code in codes.split()
+    ]
+    assert findings(staged)["a cell whose codes could not be told apart"] == 1
+
+
 def test_a_cell_of_several_codes_is_split_and_only_its_first_is_principal(tmp_path):
     cells = ["I11.0, I50.9", "428.0;E11.9|N18.3", "[J18.9 J96.01]", "I48.0,", "I10 Hypertension", "250,00"]
     lines = "".join(f'p1,e1,"{cell}",{rank}\n' for rank, cell in zip([1, 3, "", 4, 5, 6], cells, strict=True))

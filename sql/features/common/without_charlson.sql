@@ -1,5 +1,5 @@
 -- One row per index episode whose Charlson conditions are unknown, because they are defined by ICD codes:
--- the extract has none, or most of the patient's codes by then are SNOMED.
+-- the extract has none, or most of the patient's codes by then are SNOMED, or are of no known system.
 SELECT encounter_id
 FROM index_episodes
 WHERE NOT EXISTS (FROM diagnoses WHERE system IN ('icd9', 'icd10'))
@@ -10,3 +10,13 @@ SELECT encounter_id
 FROM known_diagnoses
 GROUP BY encounter_id
 HAVING count(*) FILTER (prefix(code, 'snomed:')) > count(*) / 2
+
+UNION
+
+SELECT episode.encounter_id
+FROM (FROM diagnoses SEMI JOIN (FROM diagnoses WHERE system IS NULL) USING (patient_id)) AS coded
+LEFT JOIN closings USING (encounter_id, patient_id)
+JOIN index_episodes AS episode
+    ON coded.patient_id = episode.patient_id AND known_at(recorded_at, closings.closed_at) <= episode.predicted_at
+GROUP BY episode.encounter_id
+HAVING count(DISTINCT code) FILTER (system IS NULL) > count(DISTINCT code) / 2

@@ -1,4 +1,4 @@
--- A birth date that is only a year or a month is its first day, and such a death its last.
+-- A birth date that is only a year or a month is its first day, and such a death lies from its first to its last.
 WITH parsed AS (
     SELECT unnest(from_json(resource, '{
         "id": "VARCHAR", "meta": {"lastUpdated": "VARCHAR"}, "birthDate": "VARCHAR", "gender": "VARCHAR",
@@ -21,6 +21,7 @@ records AS (
         us_core(extension, 'ethnicity') AS ethnicity,
         coalesce(best_coding(maritalStatus.coding, 'MaritalStatus|NullFlavor').code, maritalStatus.text) AS marital_status,
         latest_time(deceasedDateTime) AS death_at,
+        if(is_partial(deceasedDateTime), left(deceasedDateTime || '-01-01', 10), NULL) AS earliest_death_at,
         deceasedBoolean AS deceased,
         list_min(linked_patients(link, 'replaced-by')) AS merged_into,
         linked_patients(link, 'replaces') AS replaces,

@@ -41,7 +41,9 @@ SELECT
     CASE
         WHEN is_primary(condition_status_concept_id, condition_type_concept_id) THEN 1
         -- Only conditions have a status. A stay for radiotherapy, chemotherapy or rehabilitation lists that first.
-        WHEN has_primary IS NULL AND regexp_matches(coding[2], '^(Z51\.?[01]|V58\.?[01]|V57)') THEN 1
+        -- In ICD-10, V57 and V58 are road accidents.
+        WHEN has_primary IS NULL AND regexp_matches(coding[2], '^(Z51\.?[01]|(V58\.?[01]\d?|V57(\.?\d\d?)?)$)')
+            AND NOT (prefix(coding[2], 'V') AND lower(coding[1]) IS NOT DISTINCT FROM 'icd10') THEN 1
     END AS rank,
     -- A billed diagnosis is dated to the visit's start, long before it was known.
     if(given(visit_occurrence_id) IS NULL, time_or_date(condition_start_datetime, condition_start_date), NULL) AS recorded_at

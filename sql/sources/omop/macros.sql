@@ -37,6 +37,6 @@ CREATE TEMP MACRO icd_version_in(text) AS 'ICD' || nullif(regexp_extract(upper(t
 CREATE TEMP MACRO icd_codes_in(text, sure_form, plain_form) AS
     nullif(regexp_extract(
         regexp_replace(upper(trim(text)), icd_prefix(), ''),
-        ('^(?:SURE|PLAIN)(?:\s*[,;|]\s*(?:SURE|PLAIN))*(?:$|\s*[:|^]|\s+-\s)|^(?:SURE)\s|[(\[](?:SURE)[)\]]$')
+        ('^(?:SURE|PLAIN)(?:\s*[,;|/~]\s*(?:SURE|PLAIN)|\s+(?:SURE))*(?:$|\s*[:|^]|\s+-\s)|^(?:SURE)\s|[(\[](?:SURE)[)\]]$')
             .replace('SURE', sure_form).replace('PLAIN', plain_form)
     ).trim('()[]:|^- '), '');

@@ -29,10 +29,13 @@ SELECT
         ELSE ethnicity_source_value
     END AS ethnicity,
     death_at,
+    -- The model requires a date, so an unknown one is often a placeholder. Only one in the far future means alive.
     read_id(person.person_id) IN (
-        SELECT read_id(person_id) FROM death WHERE time_or_date(death_datetime, death_date) IS NULL
+        SELECT read_id(person_id)
+        FROM death
+        WHERE regexp_matches(time_or_date(death_datetime, death_date), '(^|[-/ ])[4-9]\d{3}') IS NOT true
     ) AS deceased,
     -- Each death gives a version of the person, and staging keeps the latest in any spelling of dates.
-    death_at AS updated_at
+    if(is_placeholder(death_at), NULL, death_at) AS updated_at
 FROM person
 LEFT JOIN deaths ON deaths.person_id = read_id(person.person_id)

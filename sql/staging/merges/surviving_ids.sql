@@ -6,6 +6,11 @@ REPLACE (
     {% if table.name == "patients" %}
     coalesce(parts.death_at, merges.death_at) AS death_at,
     if(
+        parts.death_at IS NULL,
+        min(parts.earliest_death_at) FILTER (parts.death_at = merges.death_at) OVER (PARTITION BY survivor_id),
+        parts.earliest_death_at
+    ) AS earliest_death_at,
+    if(
         bool_or(parts.deceased AND parts.patient_id <> survivor_id) OVER (PARTITION BY survivor_id), true, parts.deceased
     ) AS deceased,
     {% endif %}

@@ -21,6 +21,10 @@ SELECT * REPLACE (
         WHEN system = 'icd9' AND instr(code, '.') IN (2, 3) THEN repeat('0', 4 - instr(code, '.'))
         ELSE ''
     END || replace(code, '.', '') AS code,
-    if(system IS NULL, _notes || '|a code whose system is not given or clear', _notes) AS _notes
+    CASE
+        WHEN system IS NULL THEN _notes || '|a code whose system is not given or clear'
+        WHEN regexp_matches(code, '[^\w.][A-Z\d]\d\d') THEN _notes || '|a cell whose codes could not be told apart'
+        ELSE _notes
+    END AS _notes
 )
 FROM with_system
