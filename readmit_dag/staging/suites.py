@@ -53,6 +53,9 @@ def run_suites(
             count = result.result.get("unexpected_count", 0)
             count = facts.get(expectation.meta.get("count"), count)
             name, column = expectation.meta.get("name", expectation.type), expectation.meta.get("column")
+            # In a table without rows, no column is to blame.
+            if failures and column and profile.get("rows") == 0:
+                continue
             header = facts.get("headers", {}).get(column, column)
             where = place(facts["subject"], header)
             failing = f"Rows that fail it: {count:,}. " if count else ""

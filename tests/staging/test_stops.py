@@ -65,6 +65,7 @@ def unknown_patients(count):
 def test_the_checks_of_a_table(tmp_path, encounters, message):
     failures = stage(project(tmp_path, encounters=encounters), "encounters").failures()
     assert message in "".join(failures) if message else not failures
+    assert len(failures) <= 1
 
 
 def test_a_table_much_smaller_than_in_the_last_release_fails(tmp_path):
