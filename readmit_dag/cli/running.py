@@ -19,7 +19,7 @@ from readmit_dag.pipeline.release import ReleaseStep
 from readmit_dag.pipeline.step import Run, Step
 from readmit_dag.pipeline.study_outputs import Stage
 from readmit_dag.settings.project import load_project
-from readmit_dag.storage.last_run import load_for_a_night
+from readmit_dag.storage.last_run import load_for_a_night, note_run
 from readmit_dag.storage.lock import project_lock
 from readmit_dag.storage.releases import REPORT_INDEX, WAREHOUSE_FILE, WORKLIST_PAGE
 
@@ -47,6 +47,8 @@ def _execute(
     """Adds the steps' notices to `notices`, also when it fails."""
     run.project.limit_polars()
     with project_lock(run.project), progress() as show:
+        if not until:  # A night can fail before its first step.
+            note_run(run.project.output, "started")
         graph = Graph(replace(run, on_progress=show), _log_long_step, reads_all)
         graph.notices = notices
         steps = graph.needed_for(studies, until or "reports")

@@ -10,7 +10,7 @@ from readmit_dag.database import Database, connect, parquet, sql
 from readmit_dag.settings.project import Project
 from readmit_dag.settings.study import Study
 from readmit_dag.staging.checked import CheckedExtract
-from readmit_dag.storage.releases import WORKLIST_FILE, study_folder
+from readmit_dag.storage.releases import COHORT_FILE, WORKLIST_FILE, study_folder
 from readmit_dag.storage.summaries import Summary
 
 # The statuses of a study whose files come from an earlier release.
@@ -46,6 +46,11 @@ def publish_list(
     with extract.connect() if extract else connect(project) as database:
         database.set(is_stale=is_stale, cautions=list(cautions))
         database.view("kept", sql("nightly/any_list", worklist=parquet(source)))
+        if is_stale and not entry["headline"]["window_days"]:
+            # It imports Polars, which a run with nothing to do never needs.
+            from readmit_dag.nightly.remaining import lower_first_format
+
+            lower_first_format(database, source.parents[1] / COHORT_FILE)
         # A prepared table's list has no windows, and nothing to be checked against.
         if is_stale and extract and database.value("SELECT count(closes_at) FROM kept"):
             left_out = _check_against(database, extract, study)

@@ -31,3 +31,13 @@ def remaining_risks(rows: pl.DataFrame, events: np.ndarray) -> pl.Series:
     within, past = (np.searchsorted(events, hours, side="right") for hours in (window, waited))
     share_past = (past + _PRIOR_EVENTS * waited / window) / (within + _PRIOR_EVENTS)
     return pl.Series("risk", risk * (1 - share_past) / (1 - risk * share_past), pl.Float64)
+
+
+def lower_first_format(database: Database, cohort: Path) -> None:
+    """A list of the first release had only the risk at discharge. This gives the view `kept` both risks."""
+    waits = database.frame(sql("nightly/first_format_waits"))
+    if not waits.is_empty():
+        lowered = waits.with_columns(remaining_risks(waits, event_hours(database, cohort)))
+        database.connection.register("lowered", lowered)
+        database.table("kept_lowered", sql("nightly/lowered"))
+        database.view("kept", "FROM kept_lowered")

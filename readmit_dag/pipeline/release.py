@@ -31,7 +31,7 @@ from readmit_dag.storage.releases import (
     release_summary,
     study_folder,
 )
-from readmit_dag.storage.summaries import Summary
+from readmit_dag.storage.summaries import SUMMARY_FILE, Summary
 
 FORMAT_VERSION = 1
 
@@ -75,6 +75,8 @@ class ReleaseContents(CachedStep):
         last = {} if self.is_preview else release_summary(self.last).get("_units", {}).get(name, {})
         if last and (file := damaged_file(self.last, f"{study_folder(Path(), name)}/")):
             self.lost[name], last = file, {}
+        elif not (last or self.is_preview) and study_folder(self.last, name).exists():
+            self.lost[name] = self.last / SUMMARY_FILE
         status = "failed" if name in self.failed else "kept" if last.get("key") else "not_run"
         return {"key": None, "headline": None} | last | {"status": status}
 

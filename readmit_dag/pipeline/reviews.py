@@ -10,7 +10,15 @@ from readmit_dag.registry.definition import Definition, definition_of, unknown_d
 from readmit_dag.registry.records import SavedModel, TrainingSet
 from readmit_dag.registry.retraining import Review
 from readmit_dag.registry.state import Registry
-from readmit_dag.registry.training_sets import Changes, changes_since
+from readmit_dag.registry.training_sets import Changes, changes_since, changes_since_release
+from readmit_dag.storage.manifests import damaged_file
+from readmit_dag.storage.releases import (
+    COHORT_FILE,
+    FEATURES_FILE,
+    current_link,
+    release_summary,
+    study_folder,
+)
 from readmit_dag.storage.summaries import Summary
 from readmit_dag.training.software import model_software
 
@@ -25,6 +33,18 @@ class _ChangesStep(CachedStep):
 
     def build(self, folder: Path) -> Summary:
         return asdict(changes_since(self.training_set, self.features.output))
+
+
+class _ChangesSinceReleaseStep(CachedStep):
+    def __init__(self, features: FeaturesStep, training_set: TrainingSet, published: Path) -> None:
+        super().__init__(features.run, f"changes_since_release/{features.study.name}", [features])
+        self.features, self.training_set, self.published = features, training_set, published
+
+    def inputs(self) -> object:
+        return self.training_set.id, self.project.effort, self.published
+
+    def build(self, folder: Path) -> Summary:
+        return asdict(changes_since_release(self.published, self.training_set, self.features.output))
 
 
 class _LoadStep(CachedStep):
@@ -67,7 +87,21 @@ class Reviewer:
         frozen = model.training_set
         is_same = frozen.record["_features"] == self._features.key
         changes = Changes() if is_same else Changes(**_ChangesStep(self._features, frozen).materialized())
-        return Review(frozen, self._accepted(frozen), self.definition, self._features.output, changes)
+        accepted, new_changes = self._accepted(frozen), changes
+        is_edited = self.definition.differences(accepted) - {"method", "effort"}
+        if is_edited and changes != Changes() and (published := self._published_with(model)):
+            since = _ChangesSinceReleaseStep(self._features, frozen, published).materialized()
+            new_changes = changes.also_in(Changes(**since))
+        return Review(frozen, accepted, self.definition, self._features.output, changes, new_changes)
+
+    def _published_with(self, model: SavedModel) -> Path | None:
+        """The study's folder in the last release, if this model served there, and so was fit for its rows."""
+        release, name = current_link(self._features.project.output).resolve(), self._features.study.name
+        headline = release_summary(release).get("_units", {}).get(name, {}).get("headline") or {}
+        files = tuple(str(study_folder(Path(), name) / file) for file in (COHORT_FILE, FEATURES_FILE))
+        if headline.get("model_id") != model.id or damaged_file(release, files, files):
+            return None
+        return study_folder(release, name)
 
     def _accepted(self, training_set: TrainingSet) -> list[Definition]:
         """If they were lost, only the rows' values can tell what has changed."""

@@ -27,6 +27,8 @@ class Review:
     definition: Definition
     features: FeatureTable
     changes: Changes
+    # Those that an edit or an upgrade can have caused: without what the last release had already.
+    new_changes: Changes
 
     @property
     def _differences(self) -> set[str]:
@@ -35,7 +37,7 @@ class Review:
     def why_redefined(self) -> str | None:
         """What a person or an upgrade has changed, so that a model of these rows must be trained again."""
         changes, differences, record = self.changes, self._differences, self.training_set.record
-        has_other_rows = changes.gone or changes.joined or changes.relabelled
+        has_other_rows = self.new_changes.gone or self.new_changes.joined or self.new_changes.relabelled
         is_other_file = self.features.study.table and record["extract"] != self.features.cohort.origin.extract
         reasons = {
             "the study changed": "method" in differences
@@ -71,7 +73,7 @@ class Review:
         """Why a model of these rows may not score. `inputs` loads it, to tell which features it reads."""
         if why := self._why_labels_differ():
             return why
-        if "population" in self._differences and self.changes.joined_share > MAX_CHANGED_SHARE:
+        if "population" in self._differences and self.new_changes.joined_share > MAX_CHANGED_SHARE:
             return "its cohort has since been widened"
         changed = self._changed_features()
         if own := changed and [name for name in changed if name in inputs()]:
@@ -82,7 +84,7 @@ class Review:
     def _why_labels_differ(self) -> str | None:
         if self.training_set.record["is_simulated"] != self.features.cohort.origin.is_simulated:
             return "simulated and real data have since changed places"
-        if "question" in self._differences and (self.changes.relabelled or not self.changes.comparable):
+        if "question" in self._differences and (self.new_changes.relabelled or not self.changes.comparable):
             return "its labels have since changed meaning"
         return None
 
@@ -97,5 +99,5 @@ class Review:
             # This one counts days from the extract's start, which a rolling export moves.
             return is_remade and name != "history_days" and (share or 0) > MAX_CHANGED_SHARE
 
-        shares = self.changes.changed_shares
+        shares = self.new_changes.changed_shares
         return [*self.changes.lost, *(name for name, share in shares.items() if has_changed(name, share))]

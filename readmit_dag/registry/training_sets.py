@@ -1,13 +1,14 @@
 """Freezes the rows that a model is trained and judged on, and later tells how they have changed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
 from readmit_dag.cohorts.table import CohortTable
-from readmit_dag.database import connect, parquet, sql
+from readmit_dag.database import Database, connect, parquet, sql
 from readmit_dag.features.table import FeatureTable
 from readmit_dag.registry.records import TrainingSet, TrainingSetRecord
+from readmit_dag.storage.releases import COHORT_FILE, FEATURES_FILE
 from readmit_dag.storage.summaries import write_summary
 from readmit_dag.training.files import LEAST_HELD_OUT, LEAST_TO_TRAIN, ROWS_FILE
 
@@ -65,16 +66,43 @@ class Changes:
     lost: list[str] = field(default_factory=list)
     gained: list[str] = field(default_factory=list)
 
+    def also_in(self, other: "Changes") -> "Changes":
+        """Only as far as the other comparison found them too."""
+        shares = dict(self.changed_shares)
+        for name, share in shares.items():
+            if share and (other_share := other.changed_shares.get(name)) is not None:
+                shares[name] = min(share, other_share)
+        counts = ("gone", "relabelled", "joined", "joined_share")
+        least = {name: min(getattr(self, name), getattr(other, name)) for name in counts}
+        return replace(self, changed_shares=shares, **least)
+
 
 def changes_since(training_set: TrainingSet, features: FeatureTable) -> Changes:
     with connect(
         features.cohort.project, {"is_sampled": bool(training_set.record["sampled_out"])}
     ) as database:
-        database.view("model_rows", features.model_rows())
         database.view("snapshot", f"FROM {parquet(training_set.file)}")
-        then, now = training_set.record["columns"], database.columns("FROM model_rows")
-        kept = [name for name in features.names if then.get(name) == now[name]]
-        counts = database.row(sql("training/changes", names=kept))
+        return _changes(database, training_set.record["columns"], features)
+
+
+def changes_since_release(published: Path, training_set: TrainingSet, features: FeatureTable) -> Changes:
+    """`published` is the study's folder in a release whose model came from this training set."""
+    with connect(features.cohort.project, {"is_sampled": False}) as database:
+        files = {"cohort": parquet(published / COHORT_FILE), "features": parquet(published / FEATURES_FILE)}
+        names = [name for name in database.columns(f"FROM {files['features']}") if name in features.names]
+        frozen = database.frame(f"SELECT DISTINCT window_days FROM {parquet(training_set.file)}")
+        windows = frozen["window_days"].drop_nulls().to_list()
+        rows = sql("training/rows", **files, names=names, windows=windows, has_deaths=False)
+        database.view("snapshot", f"FROM ({rows}) WHERE label IS NOT NULL")
+        return _changes(database, database.columns("FROM snapshot"), features)
+
+
+def _changes(database: Database, then: dict[str, str], features: FeatureTable) -> Changes:
+    """`then` are the columns of the view `snapshot`."""
+    database.view("model_rows", features.model_rows())
+    now = database.columns("FROM model_rows")
+    kept = [name for name in features.names if then.get(name) == now[name]]
+    counts = database.row(sql("training/changes", names=kept))
     counts["changed_shares"] = dict(zip(kept, counts["changed_shares"], strict=True))
     lost = [name for name in then if now.get(name) != then[name]]
     return Changes(**counts, lost=lost, gained=[name for name in features.names if name not in then])

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import json
+import shutil
 from datetime import UTC, datetime, timedelta
 
 import polars as pl
@@ -9,7 +11,6 @@ import pytest
 from fastapi.testclient import TestClient
 
 from readmit_dag.serving.app import create_app
-from readmit_dag.serving.notices import served_lists
 from readmit_dag.settings.project import load_project
 from tests.support import readmit, warehouse, write_files
 
@@ -90,16 +91,20 @@ def test_the_server_says_when_the_last_run_failed_until_one_publishes(project):
     write_files(project, {"extract/encounters.csv": whole})
     readmit("run", project)
     assert not says_so()
+    # This fails before any step begins.
+    shutil.rmtree(project / "output/dagster")
+    (project / "output/dagster").touch()
+    readmit("run", project, status=1)
+    assert says_so()
 
 
 def test_the_server_says_when_the_list_has_grown_old(project):
-    def in_hours(hours):
-        now = datetime.now(UTC) + timedelta(hours=hours)
-        return served_lists(load_project(project), project / "output/current", now)[0]
-
-    assert not in_hours(47).is_stale
-    assert in_hours(49).is_stale
-    assert "This list is old" in in_hours(49).patients[0]["cautions"]
+    for hours, is_old in ((47, False), (49, True)):
+        at = datetime.now(UTC) - timedelta(hours=hours)
+        write_files(project, {"output/last_run.json": json.dumps(["published", at.isoformat()])})
+        page, in_csv, in_api = served(project)
+        texts = (page, in_csv[0]["cautions"], in_api[0]["cautions"])
+        assert {in_api[0]["is_stale"], *("This list is old" in text for text in texts)} == {is_old}
     settings = (project / "readmit.toml").read_text()
     write_files(project, {"readmit.toml": settings.replace("as_of = 2024-12-31\n", "")})
     assert "This list is out of date" in served(project)[0]

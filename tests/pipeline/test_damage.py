@@ -114,6 +114,9 @@ def test_a_damaged_store_and_release_are_named_and_made_again(tiny):
     assert "so windows has no tables" in printed
     assert f"{night} has gone since the last release. Restore" in printed
     assert dict(warehouse(tiny, SERVING))["windows"] == "not_run "
+    empty(output / "current/summary.json")
+    write_files(tiny, {"extract/patients_2.csv": "patient_id,birth_date\nnew,1950-01-01\n"})
+    assert "summary.json was damaged, so stays has no tables" in readmit("run", tiny, "--study", "table")
 
 
 @pytest.mark.slow
@@ -140,6 +143,14 @@ def test_damaged_state_is_named_stops_only_its_study_and_can_be_restored_or_set_
         "table": "ok 0002",
     }
     assert "damaged" in readmit("models", project, "--study", "stays")
+    # The first release's list had only the risk at discharge.
+    old_list = "FROM results.worklist WHERE study = 'stays'"
+    assert warehouse(project, f"SELECT DISTINCT is_stale, risk < risk_at_discharge {old_list}") == [
+        (True, True)
+    ]
+    assert warehouse(project, f"SELECT arg_max(rank, risk), arg_min(risk, days_left) < 0.1 {old_list}") == [
+        (1, True)
+    ]
 
     pinned.write_bytes(backup)
     empty(state / "service/table/000002.json")

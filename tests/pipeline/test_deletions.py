@@ -78,17 +78,22 @@ def test_a_deleted_patient_leaves_every_published_table_until_they_are_staged_ag
     write_files(extract, {"patients_2.csv": header + changes})
     with (extract / "diagnoses.csv").open("a") as file:
         file.write(f"{deleted},too,many,fields,here\n")
+    write_files(
+        extract,
+        {"diagnoses_2.csv": f"patient_id,encounter_id,code,recorded_at\n,e{deleted[1:]}_0,I10,2024-12-01\n"},
+    )
     readmit("run", tiny, "--study", "stays")
     assert dict(warehouse(tiny, "SELECT study, status FROM results.provenance"))["windows"] == "kept"
     assert mentions(tiny, gone) == set()
     assert warehouse(tiny, "SELECT table_name, rejected FROM quality.row_counts WHERE rejected > 0") == [
-        ("diagnoses", 1)
+        ("diagnoses", 2)
     ]
     assert warehouse(tiny, others) == kept
     with pytest.raises(InputError, match="no episode"):
         look_up(load_model(tiny, "windows"), "", deleted)
 
-    (extract / "patients_2.csv").unlink()
+    for name in ("patients_2.csv", "diagnoses_2.csv"):
+        (extract / name).unlink()
     export_without([deleted, merged, judged])
     readmit("run", tiny)
     assert mentions(tiny, [deleted, merged, judged]) == set()

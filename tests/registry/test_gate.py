@@ -69,6 +69,8 @@ def test_after_a_drift_the_new_model_serves_though_its_own_figure_is_lower(folde
     first, second = (
         json.loads(path.read_text()) for path in sorted(folder.glob("output/state/models/own/*/summary.json"))
     )
+    # A prepared table has no aim by default, and so Youden's threshold.
+    assert not any(first["threshold_aim"].get(aim) for aim in ("share", "sensitivity"))
     assert second["out_of_fold_auroc"] < first["out_of_fold_auroc"] - 0.1
     assert "own has a new model in service, 0002" in (folder / "notices").read_text()
 

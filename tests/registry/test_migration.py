@@ -57,6 +57,7 @@ def test_scoring_and_validating_read_it_without_writing(project, tmp_path):
 def test_a_run_keeps_every_model_pin_training_set_and_score(project):
     state = project / "output/state"
     before, scores = contents(state), pl.read_parquet(state / "scores/*/*/scores.parquet")
+    flagged = pl.read_parquet(project / "output/current/studies/stays/results/worklist.parquet")
     readmit("run", project)
 
     after = contents(state)
@@ -69,6 +70,9 @@ def test_a_run_keeps_every_model_pin_training_set_and_score(project):
     assert_the_same_risks(project)
     serving = dict(warehouse(project, "SELECT study, left(model_id, 4) FROM results.provenance"))
     assert serving["stays"] == "0001"
+    # A stored model keeps Youden's threshold, which flags over a tenth.
+    flags = "SELECT encounter_id, is_flagged FROM results.worklist WHERE study = 'stays'"
+    assert dict(warehouse(project, flags)) == dict(flagged["encounter_id", "is_flagged"].rows())
     assert Registry(project / "output", "stays").service().is_pinned
     assert warehouse(project, "SELECT count(*) FROM results.scores") == [(scores.height,)]
     for study in STUDIES:

@@ -1,5 +1,7 @@
 """Which model is in service."""
 
+import re
+
 import pytest
 
 from tests.support import build, graph_of, readmit, warehouse, write_files
@@ -49,17 +51,27 @@ def test_a_model_is_never_fed_features_that_changed_meaning(project):
     assert in_service(project).model.startswith("0002")
 
 
-def test_an_edit_that_changes_no_value_changes_nothing(project):
-    readmit("models", project, "--study", "stays", "--pin", "1")
-    readmit("run", project)
-    before = {path for path in project.glob("output/state/**/*") if "definitions" not in path.parts}
-    edits = {"readmit.toml": 'encoding = "utf-8"\n', "studies/stays.toml": "cohort.max_age = 150\n"}
-    for name, line in edits.items():
-        write_files(project, {name: (project / name).read_text() + line})
-    readmit("run", project)
-    after = {path for path in project.glob("output/state/**/*") if "definitions" not in path.parts}
-    assert after == before
-    assert published(project) == [("0001",)]
+def test_an_edit_that_changes_no_value_changes_nothing_though_rows_were_corrected_before_it(tiny):
+    def after_a_run():
+        readmit("run", tiny, "--study", "stays")
+        assert warehouse(tiny, "SELECT model_id[:4] FROM results.provenance WHERE study = 'stays'") == [
+            ("0001",)
+        ]
+        return {path for path in tiny.glob("output/state/*/stays/**/*") if "definitions" not in path.parts}
+
+    # The pinned model reads `sex`, which is corrected for a tenth of its patients.
+    patients = tiny / "extract/patients.csv"
+    patients.write_text(re.sub(r"^(p\d*[05],.*),F$", r"\1,M", patients.read_text(), flags=re.MULTILINE))
+    before = after_a_run()
+    write_files(
+        tiny, {f"mapping/{name}.sql": f"FROM {name}" for name in ("patients", "encounters", "diagnoses")}
+    )
+    mapped = 'encoding = "utf-8"\nformat = "sql"\nsql = "mapping"\n'
+    for name, lines in {"readmit.toml": mapped, "studies/stays.toml": "cohort.max_age = 150\n"}.items():
+        write_files(tiny, {name: (tiny / name).read_text() + lines})
+    assert after_a_run() == before
+    write_files(tiny, {"mapping/views/unused.sql": "-- A comment.\nFROM patients"})
+    assert after_a_run() == before
 
 
 def test_a_model_stays_in_service_when_there_are_too_few_events_to_retrain_it(project):
