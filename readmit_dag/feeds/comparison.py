@@ -48,4 +48,7 @@ def _of_newest_rows(
         # New patients come with their encounters.
         if name != "patients":
             findings += quiet_feeds(newest, share_of_level)
+    # The other rows of missing encounters are rejected for that, which the warning has said already.
+    if any((found.check, found.subject) == ("quiet", "encounters") for found in findings):
+        return [found for found in findings if found.check != "rejected" or found.subject == "encounters"]
     return findings

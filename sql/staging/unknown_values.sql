@@ -1,11 +1,14 @@
 -- A column's values that nothing explains yet, the commonest first.
 -- Only one that 11 patients share is quoted, by the rule in findings.sql. `known` has the ids of `patients`, if read.
-WITH counted AS (
+-- The steps are materialized for the reason in bare_dispositions.sql.
+WITH cells AS MATERIALIZED (SELECT {{ column.name }}, patient_id FROM mapped),
+
+counted AS MATERIALIZED (
     SELECT
         without_blanks({{ column.name }}) AS text,
         count(*) AS rows,
         count(DISTINCT patient_id){% if has_known %} FILTER (read_id(without_blanks(patient_id)) IN (FROM known)){% endif %} AS patients
-    FROM mapped
+    FROM cells
     GROUP BY ALL
 )
 

@@ -1,4 +1,4 @@
-"""Ninety nights of the simulated hospital: how often the feed checks cry wolf, and how soon they see a fault."""
+"""Ninety simulated nights: the feed checks' false alarms, and how soon they see a fault."""
 
 from copy import copy
 from datetime import timedelta
