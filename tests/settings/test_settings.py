@@ -97,3 +97,8 @@ def test_the_all_cause_study_comes_first(tmp_path, named):
     project = load_project(write_project(tmp_path, named, studies={"own": 'extends = "heart_failure_30d"'}))
     assert next(iter(project.studies)) == "readmission_30d"
     assert project.in_order(["gone", "own", "readmission_30d"]) == ["readmission_30d", "own", "gone"]
+
+
+def test_a_path_that_duckdb_would_take_for_a_url_is_refused_at_once(tmp_path):
+    with pytest.raises(SettingsError, match=r"Remove the \? from that path"):
+        load_project(write_project(tmp_path / "which?"))
