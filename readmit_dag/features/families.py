@@ -63,6 +63,11 @@ def build_features(database: Database, study: Study) -> str:
         columns = database.columns(f"FROM {family}_family")
         keys[family] = ", ".join(name for name in KEY_COLUMNS if name in columns)
     taken = {*KEY_COLUMNS, *family_of_each_column(database, study)}
+    if taken == set(KEY_COLUMNS) and not study.features.encounter_columns:
+        raise ReadmitError(
+            f"{study.name}.toml: features.families: there are no features, since no fact has 11 patients. "
+            "Add facts to the extract, or another family."
+        )
     for name in study.features.encounter_columns:
         if name in taken:
             raise ReadmitError(f"{study.name}.toml: features.encounter_columns: {name} is a feature already.")

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from readmit_dag.errors import ReadmitError
 from readmit_dag.settings.families import families
 from tests.support import NEW_YORK, build, graph_of, readmit, warehouse, write_project
 
@@ -21,7 +22,12 @@ def test_each_family_gets_the_tables_that_it_reads(tmp_path, family):
     study = f'extends = "hip_fracture_windows"\nfeatures.families = ["{family}"]\n'
     study += 'recipe = "yardsticks"\nfeature_sets.rule = []'
     write_project(tmp_path, f'{NEW_YORK}studies = ["own"]', studies={"own": study}, **TABLES)
-    assert build(graph_of(tmp_path).studies["own"].features).output.names
+    features = graph_of(tmp_path).studies["own"].features
+    if family == "facts":  # Its columns come from the data.
+        with pytest.raises(ReadmitError, match="no fact has 11 patients"):
+            build(features)
+    else:
+        assert build(features).output.names
 
 
 def test_a_table_that_no_chosen_study_uses_is_named_and_not_read(tmp_path):
