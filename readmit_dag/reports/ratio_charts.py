@@ -32,7 +32,7 @@ def _ratio(column: str, scale: alt.Scale) -> alt.Y:
     return alt.Y(f"{column}:Q", title=_TITLE, scale=scale, axis=alt.Axis(tickCount=5, grid=False))
 
 
-def _bands(base: alt.Chart, scale: alt.Scale) -> alt.LayerChart:
+def _bands(base: alt.Chart, scale: alt.Scale) -> alt.LayerChart | alt.FacetChart:
     one = alt.Chart(data(pl.DataFrame({"one": 1.0}))).mark_rule(color=MUTED).encode(y=_ratio("one", scale))
     return alt.layer(
         *(base.encode(y=_ratio(f"{name}_low", scale), y2=f"{name}_high:Q") for name in LEVELS), one
@@ -59,13 +59,14 @@ def funnel(rows: pl.DataFrame, by: str) -> Markup:
     curves = _with_limits(pl.DataFrame({"precision": np.geomspace(widest / 5000, widest, 60)}))
     bands = alt.Chart(data(curves)).mark_area(color=ACCENT, opacity=0.1, clip=True).encode(x=x)
     named = rows.filter(pl.col("signal") != 0).top_k(_MOST_LABELS, by=(pl.col("ratio") - 1).abs())
-    is_left = pl.col("precision") < widest / 4
+    is_left = pl.col("precision") < widest / 2
     labels = [
-        _points(named.filter(side), x, scale).mark_text(align=align, dx=dx, limit=150).encode(text="level:N")
-        for side, align, dx in ((is_left, "left", 7), (~is_left, "right", -7))
+        _points(named.filter(is_left), x, scale).mark_text(align="left", dx=7, limit=150),
+        _points(named.filter(~is_left), x, scale).mark_text(align="right", dx=-7, limit=150),
     ]
     points = _points(rows, x, scale).mark_circle(size=55, opacity=1)
-    return svg(alt.layer(_bands(bands, scale), points, *labels), f"Funnel plot by {by}", height=260)
+    chart = alt.layer(_bands(bands, scale), points, *(each.encode(text="level:N") for each in labels))
+    return svg(chart, f"Funnel plot by {by}", height=260)
 
 
 def control(rows: pl.DataFrame, level: str, is_wide: bool) -> Markup:
