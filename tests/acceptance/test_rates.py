@@ -27,6 +27,12 @@ def hospital(folder, seed, equal_care):
     return fitted(stays)
 
 
+def without_first_year(stays):
+    """Simulated patients begin with no past, so risk truly rises at first. A real extract cuts one off."""
+    later = stays.filter(pl.col("history_days") >= 365)
+    return fitted(later.with_columns(pl.col("history_days") - 365))
+
+
 def test_the_funnel_finds_the_worse_unit_and_not_the_sicker_one(tmp_path):
     worse, sicker = [], []
     for seed in range(5):
@@ -56,7 +62,7 @@ def test_with_equal_care_about_one_unit_in_twenty_is_outside_the_limits(tmp_path
     for seed in range(100, 112):
         stays, chance = hospital(tmp_path / str(seed), seed, equal_care=True)
         found["units"].append(ratios(stays, chance, key=pl.col("unit")))
-        found["quarters"].append(ratios(stays, chance, key=pl.col("month").dt.truncate("1q")))
+        found["quarters"].append(ratios(*without_first_year(stays), key=pl.col("month").dt.truncate("1q")))
         patients, random = stays["patient_id"].rank("dense").to_numpy(), np.random.default_rng(seed)
         for _ in range(20):
             drawn = pl.Series(random.integers(20, size=patients.max() + 1)[patients])
