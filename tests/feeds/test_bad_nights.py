@@ -24,11 +24,29 @@ def copied(project, folder):
     return shutil.copytree(project, folder / "project", symlinks=True)
 
 
+def add_recent_deaths(nights):
+    """In so small a hospital, chance may give too few to be missed."""
+    seen = nights.tables["encounters"].group_by("patient_id").agg(col("arrives").max())
+    long_gone = seen.filter(col("arrives") < date(2023, 1, 1))["patient_id"].to_list()
+
+    def with_deaths(patients):
+        chosen = patients.filter(col("patient_id").is_in(long_gone), col("death_at").is_null())["patient_id"][
+            :4
+        ]
+        dates = {patient: f"2024-11-{10 + 3 * number}T12:00:00" for number, patient in enumerate(chosen)}
+        return patients.with_columns(
+            death_at=col("patient_id").replace_strict(dates, default=col("death_at"))
+        )
+
+    edit(nights.folder, "patients.csv", with_deaths)
+
+
 @pytest.fixture(scope="module")
 def delivered(tmp_path_factory):
     """A project that has run once, and has since been sent a sound file of a week's rows for each table."""
     settings = f'studies = ["stays"]\nnotify = {NOTIFY!r}\n'
     nights = Nights(tmp_path_factory.mktemp("nights"), 3000, settings, {"stays": STUDY})
+    add_recent_deaths(nights)
     nights.deliver(LAST_GOOD)
     readmit("run", nights.folder)
     (nights.folder / "notices.txt").write_text("")
