@@ -119,7 +119,7 @@ TABLES = {
                 Column(
                     "planned",
                     "flag",
-                    "Never an outcome. Empty means unplanned, but if no stay has a value, codes decide.",
+                    "Never an outcome. Empty means unplanned, but if no stay is marked, codes decide.",
                 ),
                 Column("site", "text", "The hospital or department."),
                 Column("unit", "text", "The ward that the patient is on, or left from."),

@@ -35,7 +35,6 @@ seen AS (
 
 SELECT
     * EXCLUDE (disposition) REPLACE (coalesce(planned, false) AS planned),
-    planned IS NOT NULL AS is_planned_recorded,
     if(ended_at IS NULL, NULL, disposition) AS recorded_disposition,
     is_midnight(started_at) AS is_start_a_date,
     -- Staging moves an end that is only the date of the start up to the start.

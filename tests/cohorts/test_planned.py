@@ -139,6 +139,11 @@ def test_codes_decide_where_the_source_marks_no_stay(tmp_path):
     assert not features_of(graph, "heart_failure_30d")["chemo2"]["is_planned"]
 
 
+def test_a_column_that_is_false_throughout_marks_no_stay(tmp_path):
+    tables = extract_of(STAYS.replace("true", "false")) | {"procedures": PROCEDURES}
+    assert labels(graph_of(write_project(tmp_path, **tables)), "heart_failure_30d") == BY_CODES
+
+
 def test_the_sources_marks_decide_unless_a_study_asks_for_codes(tmp_path):
     graph = project(tmp_path, is_marked=True)
     assert labels(graph, "heart_failure_30d") == ANY_RETURN | {"booked1": 0}
@@ -166,7 +171,7 @@ def test_without_dates_of_death_the_notes_say_so_and_count_none(tmp_path):
     notes = " ".join(on_data(build(graph.studies["heart_failure_30d"].features).output))
     assert "no record of deaths" in notes
     assert "Such deaths" not in notes
-    assert outcome(graph, "heart_failure_windows").endswith("The extract has no record of deaths.")
+    assert outcome(graph, "heart_failure_windows").endswith("no record of deaths after discharge.")
 
 
 @pytest.mark.slow

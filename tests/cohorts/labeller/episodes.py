@@ -27,7 +27,7 @@ class Episodes:
         ]
         self.encounters = [each for patient in self.patients for each in patient.encounters]
         self.stays = [each for each in self.encounters if each.kind == "inpatient"]
-        self.plans_by_codes = self.asks_for_codes or all(stay.planned is None for stay in self.stays)
+        self.plans_by_codes = self.asks_for_codes or not any(stay.planned for stay in self.stays)
 
     def as_seen(self, patient):
         def is_seen(moment, is_date=False):
