@@ -100,7 +100,9 @@ class Return(OutcomeKind):
         events = [self._return_in_words()] if outcome.kinds else []
         events += ["death"] if outcome.death else []
         window = f"{outcome.hours} hours" if outcome.hours else f"{either(self._days)} days"
-        lacking = "dates of death" if self.facts.get("has_undated_deaths") else "record of deaths after discharge"
+        lacking = (
+            "dates of death" if self.facts.get("has_undated_deaths") else "record of deaths after discharge"
+        )
         caveat = f" The extract has no {lacking}." if self._misses_deaths else ""
         if outcome.first_return_only:
             caveat += " Only the first return counts, so a planned one hides any after it."

@@ -36,7 +36,7 @@ def served_lists(
     stale, summary = why_stale(project, now, kind), read_summary(release)
     require_whole(release, *(study_folder(release, name) / LIST_FILES[kind] for name in summary["_units"]))
     return [
-        each.with_notices([*stale, *_age(project, each, now)], is_stale=bool(stale))
+        each.with_notices([*stale, *_age(project, each, now), *_of_first_format(each)], is_stale=bool(stale))
         for each in read_lists(project, release, summary, kind)
     ]
 
@@ -48,3 +48,11 @@ def _age(project: Project, listed: PublishedList, now: datetime) -> list[str]:
     age = now - datetime.fromisoformat(listed.summary["scored_at"])
     is_old = age > timedelta(hours=project.settings.stale_after_hours)
     return [f"This list is out of date: its data is {age / timedelta(days=1):.0f} days old."] * is_old
+
+
+def _of_first_format(listed: PublishedList) -> list[str]:
+    """Until the first run after an upgrade."""
+    is_old = not listed.headline["window_days"] and any(
+        row.get("risk_at_discharge", 0) is None for row in listed.patients
+    )
+    return ["This list is from before an upgrade, so its risks are those at discharge."] * is_old

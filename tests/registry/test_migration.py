@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from datetime import UTC, datetime
 from pathlib import Path
 
 import polars as pl
@@ -12,6 +13,7 @@ from readmit_dag.errors import ReadmitError
 from readmit_dag.registry import migration
 from readmit_dag.registry.state import FORMAT_VERSION, Registry
 from readmit_dag.scoring import load_model
+from readmit_dag.serving.notices import served_lists
 from readmit_dag.settings.project import load_project
 from readmit_dag.training.risk_model import RiskModel
 from readmit_dag.training.rows import Rows
@@ -52,6 +54,10 @@ def test_scoring_and_validating_read_it_without_writing(project, tmp_path):
     assert "AUROC here" in readmit("validate", project, elsewhere, "--study", "stays")
     assert "pinned" in readmit("models", project)
     assert contents(project / "output") == before
+    served = served_lists(load_project(project), (project / "output/current").resolve(), datetime.now(UTC))
+    assert (
+        "those at discharge" in next(each for each in served if each.study == "stays").patients[0]["cautions"]
+    )
 
 
 def test_a_run_keeps_every_model_pin_training_set_and_score(project):
