@@ -57,8 +57,9 @@ def _on_model(name: str, steps: StudySteps, built: Sequence[str]) -> Iterator[st
         yield f"{name} has a likely leak. Alone, this nearly tells the outcome: {leaks}."
     if steps.in_service.output and (cautions := steps.report.summary["cautions"]):
         yield _cautioned(name, cautions)
-    for each in (steps, *steps.companions):
-        yield from _on_service(each, built)
+    yield from _on_service(steps, built)
+    for companion in steps.companions:
+        yield from _on_service(companion, built)
 
 
 def _on_service(steps: StudySteps | CompanionSteps, built: Sequence[str]) -> Iterator[str]:

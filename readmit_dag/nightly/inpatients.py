@@ -42,13 +42,13 @@ def write_inpatients(episodes: Episodes, study: Study, scorer: Scorer, folder: P
         database.table("asked", sql("nightly/present", is_now=True))
         (folder / INPATIENTS_FILE).parent.mkdir()
         written = database.write(_ranked(database, episodes, study, scorer), folder / INPATIENTS_FILE)
-        left_out = database.rows("SELECT reason, count(*) AS count FROM open_stays GROUP BY ALL ORDER BY ALL")
+        left_out = database.rows(sql("nightly/unlisted_stays"))
     return written | {
         "why_none": None,
         "morning": morning.isoformat(),
         "scored_at": extract.ends_at,
         "model_id": scorer.model_id,
-        "left_out": {found["reason"]: found["count"] for found in left_out if found["reason"]},
+        "left_out": {found["reason"]: found["count"] for found in left_out},
     }
 
 

@@ -27,32 +27,33 @@ QUICKER = 'recipe = "yardsticks"\n'
 MORNING = date(2024, 12, 11)
 # The extract ends at 06:00 on 31 December 2024. A visit in 2023 or 2024 with I50.9 makes heart failure known.
 STAYS = """
-    id       kind        started_at        ended_at          disposition      unit  codes  died
-    here1    outpatient  2024-06-01 08:00  2024-06-01 09:00  -                -     I50.9  -
-    here2    inpatient   2024-12-28 20:00  -                 -                4W    -      -
-    dated1   outpatient  2024-06-01 08:00  2024-06-01 09:00  -                -     I50.9  -
-    dated2   inpatient   2024-12-30        -                 -                4W    -      -
-    new1     outpatient  2024-06-01 08:00  2024-06-01 09:00  -                -     I50.9  -
-    new2     inpatient   2024-12-31 03:00  -                 -                4W    -      -
-    moved1   inpatient   2024-12-24 08:00  2024-12-27 10:00  transferred      4W    I50.9  -
-    moved2   inpatient   2024-12-27 12:00  2024-12-31 01:00  transferred      5E    -      -
-    moved3   inpatient   2024-12-31 02:00  -                 -                ICU   -      -
-    billed1  inpatient   2024-11-20 08:00  2024-11-30 23:00  still_a_patient  4W    I50.9  -
-    billed2  inpatient   2024-11-30 23:00  2024-12-15 23:00  still_a_patient  5E    -      -
-    later1   inpatient   2024-12-28 20:00  2025-01-03 10:00  home             4W    I50.9  -
-    old1     outpatient  2021-06-01 08:00  2021-06-01 09:00  -                -     I50.9  -
-    old2     inpatient   2024-12-28 20:00  -                 -                4W    -      -
-    left1    outpatient  2024-06-01 08:00  2024-06-01 09:00  -                -     I50.9  -
-    left2    inpatient   2024-12-28 20:00  2024-12-31 04:00  home             4W    -      -
-    dead1    outpatient  2024-06-01 08:00  2024-06-01 09:00  -                -     I50.9  2024-12-31 02:00
-    dead2    inpatient   2024-12-28 20:00  -                 -                4W    -      -
-    ghost1   outpatient  2024-06-01 08:00  2024-06-01 09:00  -                -     I50.9  -
-    ghost2   inpatient   2024-09-01 20:00  -                 -                4W    -      -
-    back1    inpatient   2024-12-01 20:00  -                 -                4W    -      -
-    back2    emergency   2024-12-20 08:00  2024-12-20 12:00  home             -     I50.9  -
-    again1   outpatient  2024-06-01 08:00  2024-06-01 09:00  -                -     I50.9  -
-    again2   inpatient   2024-12-01 20:00  -                 -                4W    -      -
-    again3   inpatient   2024-12-26 20:00  -                 -                5E    -      -
+    id         kind        started_at        ended_at          disposition      unit  codes  died
+    here1      outpatient  2024-06-01 08:00  2024-06-01 09:00  -                -     I50.9  -
+    here2      inpatient   2024-12-28 20:00  -                 -                4W    -      -
+    dated1     outpatient  2024-06-01 08:00  2024-06-01 09:00  -                -     I50.9  -
+    dated2     inpatient   2024-12-30        -                 -                4W    -      -
+    new1       outpatient  2024-06-01 08:00  2024-06-01 09:00  -                -     I50.9  -
+    new2       inpatient   2024-12-31 03:00  -                 -                4W    -      -
+    moved1     inpatient   2024-12-24 08:00  2024-12-27 10:00  transferred      4W    I50.9  -
+    moved2     inpatient   2024-12-27 12:00  2024-12-31 01:00  transferred      5E    -      -
+    moved3     inpatient   2024-12-31 02:00  -                 -                ICU   -      -
+    billed1    inpatient   2024-11-20 08:00  2024-11-30 23:00  still_a_patient  4W    I50.9  -
+    billed2    inpatient   2024-11-30 23:00  2024-12-15 23:00  still_a_patient  5E    -      -
+    later1     inpatient   2024-12-28 20:00  2025-01-03 10:00  home             4W    I50.9  -
+    expected1  inpatient   2024-12-28 20:00  2999-01-03 10:00  -                4W    I50.9  -
+    old1       outpatient  2021-06-01 08:00  2021-06-01 09:00  -                -     I50.9  -
+    old2       inpatient   2024-12-28 20:00  -                 -                4W    -      -
+    left1      outpatient  2024-06-01 08:00  2024-06-01 09:00  -                -     I50.9  -
+    left2      inpatient   2024-12-28 20:00  2024-12-31 04:00  home             4W    -      -
+    dead1      outpatient  2024-06-01 08:00  2024-06-01 09:00  -                -     I50.9  2024-12-31 02:00
+    dead2      inpatient   2024-12-28 20:00  -                 -                4W    -      -
+    ghost1     outpatient  2024-06-01 08:00  2024-06-01 09:00  -                -     I50.9  -
+    ghost2     inpatient   2024-09-01 20:00  -                 -                4W    -      -
+    back1      inpatient   2024-12-01 20:00  -                 -                4W    -      -
+    back2      emergency   2024-12-20 08:00  2024-12-20 12:00  home             -     I50.9  -
+    again1     outpatient  2024-06-01 08:00  2024-06-01 09:00  -                -     I50.9  -
+    again2     inpatient   2024-12-01 20:00  -                 -                4W    -      -
+    again3     inpatient   2024-12-26 20:00  -                 -                5E    -      -
 """
 
 
@@ -141,6 +142,7 @@ def test_who_is_listed_and_who_is_counted(hospital, tmp_path):
     assert summary["left_out"] == {
         "died, though the record is open": 1,
         "with a record that was never closed": 3,
+        "with a record that was rejected": 1,
     }
 
 
