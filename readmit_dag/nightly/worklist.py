@@ -46,8 +46,8 @@ def write_extract_worklist(
         left_out = leave_out(database, "listed")
         database.table("points", sql("points/listed"))
         rows = features_at(database, episodes, study, "FROM points")
-        _latest(rows).write_parquet(folder / LISTED_FEATURES_FILE)
-        parts = by_scorer(database, episodes, study, rows, scorer, before_coding)
+        parts = list(by_scorer(database, episodes, study, rows, scorer, before_coding))
+        pl.concat(_latest(features) for _, features in parts).write_parquet(folder / LISTED_FEATURES_FILE)
         scored = pl.concat(_scored(*part, study.checkpoints) for part in parts)
         if not study.windows:
             waits = scored.join(database.frame(sql("nightly/waits")), "encounter_id", maintain_order="left")

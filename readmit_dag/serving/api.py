@@ -39,7 +39,7 @@ class Prediction(BaseModel):
     encounter_id: str | None = Field(description="The episode that was looked up.")
     assumed_typical: list[str] = Field(description="The factors that were left out.")
     looked_up: dict[str, float | None] = Field(description="The site's latest state, where it was filled in.")
-    model_id: str = Field(description="The model in service.")
+    model_id: str = Field(description="The model in service, or its companion for an uncoded stay.")
     is_simulated: bool = Field(description="Whether the model was trained on simulated data.")
 
 
@@ -63,10 +63,14 @@ def api(published: Published) -> APIRouter:
     @router.post("/studies/{study}/predict")
     def predict(study: str, question: Question) -> Prediction:
         """One patient's risk. An unknown factor or an impossible value gets status 422 and the reason."""
-        scorer = published.scorer(study)
-        episode = look_up(scorer, question.encounter_id or "", question.patient_id or "")
+        scorer, values = published.scorer(study), dict(question.factors)
+        if episode := look_up(published, study, question.encounter_id or "", question.patient_id or ""):
+            # The model of uncoded stays may read fewer factors than the study's own.
+            unread = {factor.name for factor in scorer.factors} - episode.values.keys()
+            values = episode.values | {name: value for name, value in values.items() if name not in unread}
+            scorer = episode.scorer
         return Prediction(
-            **scorer.predict((episode.values if episode else {}) | question.factors),
+            **scorer.predict(values),
             encounter_id=episode.encounter_id if episode else None,
             is_simulated=scorer.about["is_simulated"],
         )

@@ -1,5 +1,6 @@
 """The decision form. It is rendered here, and needs no script."""
 
+from contextlib import suppress
 from typing import Annotated, Any
 from urllib.parse import parse_qsl
 
@@ -53,11 +54,12 @@ def _given(scorer: Scorer, texts: dict[str, str]) -> dict[str, str | None]:
 def form(published: Published) -> APIRouter:
     router = APIRouter(include_in_schema=False)
 
-    def _page(scorer: Scorer, **shown: Any) -> HTMLResponse:
+    def _page(study: str, scorer: Scorer, **shown: Any) -> HTMLResponse:
         page = render(
             "form.html",
+            study=study,
             scorer=scorer,
-            cautions=published.studies()[scorer.study]["cautions"],
+            cautions=published.studies()[study]["cautions"],
             others=[factor for factor in scorer.factors if factor not in scorer.asked],
             prefix=_PREFIX,
             look_ups=_LOOK_UPS,
@@ -69,23 +71,29 @@ def form(published: Published) -> APIRouter:
 
     @router.get("/form/{study}")
     def empty(study: str) -> HTMLResponse:
-        return _page(published.scorer(study))
+        return _page(study, published.scorer(study))
 
     @router.post("/form/{study}")
     def answered(study: str, fields: Annotated[dict[str, str], Depends(_fields)]) -> HTMLResponse:
         scorer, encounter_id = published.scorer(study), fields.get("encounter_id", "")
+        # Edits to a record are scored by that record's model, unless a new release no longer has it.
+        with suppress(InputError):
+            scorer = started.scorer if (started := look_up(published, study, encounter_id)) else scorer
         texts = {factor.name: fields.get(_PREFIX + factor.name, "").strip() for factor in scorer.factors}
         ids = {name: fields.get(field, "").strip() for name, field in _LOOK_UPS.items()}
         # Either button looks a new id up, so that no other values pass for that patient's.
         if "predict" in fields and all(text == fields.get(f"not_found:{name}") for name, text in ids.items()):
             ids = dict.fromkeys(ids, "")
         try:
-            if episode := look_up(scorer, **ids):
+            if episode := look_up(published, study, **ids):
+                scorer = episode.scorer
                 texts = {each.name: _as_text(each, episode.values[each.name]) for each in scorer.factors}
                 encounter_id, ids = episode.encounter_id, {}
             result = scorer.predict(_given(scorer, texts))
         except InputError as error:
-            return _page(scorer, values=texts, ids=ids, encounter_id=encounter_id, problems=error.problems)
-        return _page(scorer, values=texts, encounter_id=encounter_id, episode=episode, result=result)
+            return _page(
+                study, scorer, values=texts, ids=ids, encounter_id=encounter_id, problems=error.problems
+            )
+        return _page(study, scorer, values=texts, encounter_id=encounter_id, episode=episode, result=result)
 
     return router

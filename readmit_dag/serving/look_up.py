@@ -9,6 +9,7 @@ import polars as pl
 
 from readmit_dag.scoring.inputs import InputError
 from readmit_dag.scoring.scorer import Scorer
+from readmit_dag.serving.published import Published
 from readmit_dag.storage.releases import (
     COHORT_FILE,
     FEATURES_FILE,
@@ -24,6 +25,8 @@ class Episode:
     is_listed: bool
     # It is listed, and awaits its codes.
     is_provisional: bool
+    # The model that the worklist scored it by, or else the study's own.
+    scorer: Scorer
     # Only for one that is not on the worklist, and so may be long past.
     predicted_at: datetime | None
     values: dict[str, Any]
@@ -42,7 +45,7 @@ def _latest(episodes: pl.DataFrame) -> dict[str, Any]:
     return latest.row(0, named=True)
 
 
-def look_up(scorer: Scorer, encounter_id: str, patient_id: str) -> Episode | None:
+def look_up(published: Published, study_name: str, encounter_id: str, patient_id: str = "") -> Episode | None:
     """The episode as the worklist scored it, or else the latest as it was at its prediction.
 
     An empty id is one that was not given.
@@ -51,7 +54,8 @@ def look_up(scorer: Scorer, encounter_id: str, patient_id: str) -> Episode | Non
     ids = {name: text.strip() for name, text in given.items() if text}
     if not ids:
         return None
-    study, names = scorer.folder.parent, [factor.name for factor in scorer.factors]
+    scorer = published.scorer(study_name)
+    study = scorer.folder.parent
     files = (WORKLIST_FILE, COHORT_FILE, FEATURES_FILE)
     require_whole(study.parents[1], scorer.folder, *(study / name for name in files))
     if not (listed := _rows(study / WORKLIST_FILE, **ids)).is_empty():
@@ -62,13 +66,11 @@ def look_up(scorer: Scorer, encounter_id: str, patient_id: str) -> Episode | Non
     else:
         problem = f"this study has no episode with {'that id' if len(ids) == 1 else 'both ids'}"
         raise InputError(dict.fromkeys(ids, problem))
+    is_listed = not listed.is_empty()
+    if is_listed and listed["model_id"][0] != scorer.model_id:
+        scorer = published.scorer(study_name, "uncoded")
     # With checkpoints, the first factor is the day, and the first row is the day of discharge.
+    names = [factor.name for factor in scorer.factors]
     values = _rows(file, encounter_id=found).select(names).sort(names[0]).row(0, named=True)
     local_time = predicted_at and predicted_at.astimezone(scorer.project.zone)
-    return Episode(
-        found,
-        not listed.is_empty(),
-        not listed.is_empty() and listed["is_provisional"][0],
-        local_time,
-        values,
-    )
+    return Episode(found, is_listed, is_listed and listed["is_provisional"][0], scorer, local_time, values)

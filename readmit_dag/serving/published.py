@@ -21,7 +21,7 @@ from readmit_dag.storage.summaries import SUMMARY_FILE, Summary, read_summary
 class Published:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._scorer_in = lru_cache(maxsize=32)(lambda study: Scorer.published(project, study))
+        self._scorer_in = lru_cache(maxsize=32)(lambda study, role: Scorer.published(project, study, role))
 
     @property
     def release(self) -> Path:
@@ -50,6 +50,6 @@ class Published:
                 require_whole(release, study_folder(release, study) / SCORER_FOLDER)
             raise HTTPException(404, "No study of that name has a published model.")
 
-    def scorer(self, study: str) -> Scorer:
+    def scorer(self, study: str, role: str | None = None) -> Scorer:
         self.require(study)
-        return self._scorer_in(study_folder(self.release, study))
+        return self._scorer_in(study_folder(self.release, study), role)

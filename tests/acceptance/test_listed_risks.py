@@ -16,7 +16,7 @@ pytestmark = pytest.mark.acceptance
 
 ONE_MODEL = 'recipe = "yardsticks"\ncandidates.xgboost = { model = "lda", competes = false }'
 STUDIES = {
-    "stays": f'extends = "heart_failure_30d"\n{ONE_MODEL}',
+    "stays": f'extends = "readmission_30d"\nmornings = false\n{ONE_MODEL}',
     "windows": f'extends = "heart_failure_windows"\n{ONE_MODEL}\n'
     "outcome.days = [30]\ncohort.first_only = false",
     "visits": f'extends = "ed_revisit_72h"\n{ONE_MODEL}',

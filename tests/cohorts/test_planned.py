@@ -183,7 +183,10 @@ def test_every_page_says_any_readmission(tmp_path):
     settings = f'timezone = "{TIMEZONE}"\nas_of = {AS_OF}\neffort = "quick"\nstudies = ["heart_failure_30d"]'
     readmit("run", write_project(tmp_path, settings))
     release = tmp_path / "output/current"
-    pages = [page for page in release.rglob("*.html") if page.name != "data-quality.html"]
+    # These two show no outcome of this study.
+    pages = [
+        page for page in release.rglob("*.html") if page.name not in ("data-quality.html", "inpatients.html")
+    ]
     assert {"reports/index.html", "worklist/index.html", "reports/heart_failure_30d-monitoring.html"} < {
         page.relative_to(release).as_posix() for page in pages
     }

@@ -57,10 +57,11 @@ def address(finished_project):
 
 @pytest.fixture(scope="module")
 def patient(finished_project):
-    """The worklist's first patient: id, risk at discharge, reasons and features."""
+    """The worklist's first coded stay: id, risk at discharge, reasons and features."""
     ((encounter, risk, reasons),) = warehouse(
         finished_project,
-        "SELECT encounter_id, risk_at_discharge, reasons FROM results.worklist WHERE rank = 1",
+        "SELECT encounter_id, risk_at_discharge, reasons FROM results.worklist "
+        "WHERE NOT is_provisional ORDER BY rank LIMIT 1",
     )
     features = pl.read_parquet(
         (finished_project / "output/current/studies/stays/features.parquet").read_bytes()
@@ -77,20 +78,33 @@ def test_every_interface_gives_a_patient_the_worklists_risk_and_reasons(
     features.with_columns(pl.col(pl.List(pl.String)).list.join("; ")).write_csv(tmp_path / "rows.csv")
     printed = readmit("score", tmp_path / "rows.csv", finished_project, "--study", "stays")
     from_file = scored_rows(printed)[0]
+    listed = {row["encounter_id"]: row for row in client.get("/api/studies/stays/worklist").json()}
     answers = [
         model.score(features).row(0, named=True),
         model.score(features.to_pandas()).row(0, named=True),
         model.predict(values),
         client.post(PREDICT, json={"factors": values}).json(),
         client.post(PREDICT, json={"encounter_id": encounter}).json(),
-        {
-            "risk": client.get("/api/studies/stays/worklist").json()[0]["risk_at_discharge"],
-            "reasons": reasons,
-        },
+        {"risk": listed[encounter]["risk_at_discharge"], "reasons": reasons},
         from_file | {"reasons": from_file["reasons"].split("; ")},
     ]
     assert [float(answer["risk"]) for answer in answers] == pytest.approx([risk] * len(answers), abs=1e-6)
     assert [answer["reasons"] for answer in answers] == [reasons] * len(answers)
+
+
+def test_an_uncoded_stay_has_the_worklists_risk_in_the_api_and_on_the_form(client, page, address):
+    listed = client.get("/api/studies/stays/worklist").json()
+    row = next(row for row in listed if row["is_provisional"])
+    assert row["model_id"] != client.get("/api/studies").json()[0]["model_id"]
+    answer = client.post(PREDICT, json={"patient_id": row["patient_id"]}).json()
+    assert (answer["risk"], answer["model_id"]) == (pytest.approx(row["risk_at_discharge"]), row["model_id"])
+    page.goto(address)
+    page.get_by_role("link", name="Stays").click()
+    page.get_by_label("Start from an encounter").fill(row["encounter_id"])
+    for button in ("Look up", "Predict"):
+        page.get_by_role("button", name=button).click()
+        expect(page.locator("#risk")).to_have_text(f"{row['risk_at_discharge']:.1%}")
+        expect(page.locator("#result")).to_contain_text("the model of uncoded stays")
 
 
 def test_the_form_in_a_browser(page, address, patient):
@@ -255,6 +269,7 @@ def test_a_scorer_that_was_described_without_whole_numbers_or_allowed_values_sti
     file.write_text(
         json.dumps(about | {"factors": [{key: each[key] for key in released} for each in about["factors"]]})
     )
+    write_manifest((project / "output/current").resolve())
     client = client_of(project)
     assert client.post(PREDICT, json={"encounter_id": patient[0]}).json()["risk"] == pytest.approx(
         patient[1], abs=1e-6
@@ -362,9 +377,7 @@ def test_a_window_study_and_the_small_rule_score_the_same_everywhere(tmp_path):
     readmit("run", write_files(tmp_path, studies))
     client = client_of(tmp_path)
     for study in ("windows", "children"):
-        # A stay that awaits its codes is listed by another model than the API's.
         listed = client.get(f"/api/studies/{study}/worklist").json()
-        listed = [row for row in listed if study == "children" or not row["is_provisional"]]
         assert listed
         for row in listed[:5]:
             answer = client.post(
