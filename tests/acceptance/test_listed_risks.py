@@ -56,13 +56,15 @@ def test_the_listed_risks_add_up_to_the_events_that_follow(tmp_path):
             build(scorer.in_service)
     nights = [TRAINED + timedelta(days) for days in range(31, 500, 18)]
     listed = pl.concat(rows for day in nights for rows in lists_on(tmp_path, day))
+    listed.write_parquet(tmp_path / "listed.parquet")
 
     studies = graph_on(tmp_path, LAST).studies
     cohorts = {name: pl.read_parquet(build(steps.cohort).output.file) for name, steps in studies.items()}
+    ratios = {}
     for name in ("stays", "windows"):
         rows = listed.filter(study=name).join(cohorts[name], "encounter_id").drop_nulls("label")
         assert not rows.filter(pl.col("outcome_at") <= pl.col("scored_at")).height
-        assert ratio(name, rows) == pytest.approx(1, abs=0.1)
+        ratios[name] = ratio(name, rows)
 
     # A 72-hour list has few events, so every night is worked out. The replayed ones check that method.
     steps = studies["visits"]
@@ -91,4 +93,5 @@ def test_the_listed_risks_add_up_to_the_events_that_follow(tmp_path):
     )
     assert both.height > 1000
     assert np.allclose(both["risk"], both["risk_right"], atol=0.01)
-    assert ratio("visits", waits.drop_nulls("label")) == pytest.approx(1, abs=0.1)
+    ratios["visits"] = ratio("visits", waits.drop_nulls("label"))
+    assert ratios == pytest.approx(dict.fromkeys(STUDIES, 1), abs=0.1)
