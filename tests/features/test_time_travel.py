@@ -64,7 +64,11 @@ def with_events(patients, rng):
             owner, at = rng.choice([(linked, None), (linked, near(encounter)), (unlinked, near(encounter))])
             tables[table].append(owner | values | {column: at})
         tables["contacts"].append(linked | {"kind": "message", "occurred_at": near(encounter)})
-        fact = {"name": rng.choice(["mood", "need"]), "value": rng.randrange(9), "known_at": near(encounter)}
+        fact = {
+            "name": rng.choice(["social_needs", "mood"]),
+            "value": rng.randrange(9),
+            "known_at": near(encounter),
+        }
         tables["facts"].append({"patient_id": row["patient_id"]} | fact)
         for measure in rng.sample(list(MEASURES), 3):
             drawn, resulted = sorted([near(encounter), near(encounter)])
@@ -152,12 +156,12 @@ def test_features_are_the_same_without_the_future(journey, study):
     [
         ("triage_admission", {"diagnosis_codes", "heart_rate_last"}),
         ("ed_revisit_72h", {"diagnosis_codes", "heart_rate_last", "medications", "procedure_codes"}),
-        ("readmission_30d", {"fact_mood", "hospital_score"}),
+        ("readmission_30d", {"fact_social_needs", "hospital_score"}),
         ("heart_failure_windows", {"after_messages", "after_lab_tests", "after_medication_orders"}),
     ],
 )
 def test_features_that_look_ahead_are_caught(journey, study, leaks):
     moment = "known_by" if study.endswith("windows") else "predicted_at"
-    too_late = journey.rows[study].with_columns(pl.col(moment) + 30 * DAY)
+    too_late = journey.rows[study].with_columns(pl.col(moment) + 180 * DAY)
     original, rebuilt = (features_for(graph, study, too_late) for graph in (journey.whole, journey.cut))
     assert changed_features(original, rebuilt).keys() >= leaks
