@@ -33,6 +33,9 @@ def _list(project: Project, studies: list[str]) -> None:
             remarks.append(
                 f"{study}: {service.model} is {'in' if serving else 'out of'} service because {service.why}."
             )
+        owner = Registry(project.output, owner_of(study)).service()
+        if service and owner and owner.is_pinned and not service.is_pinned:
+            remarks.append(f"{owner_of(study)} is pinned, but {study} is not. It takes a pin of its own.")
     show_table(["Study", "Model", "Trained", "Candidate", "Out-of-fold AUROC", "Status"], rows)
     for remark in [*dict.fromkeys(remarks), *map(left_behind, absent_studies(project))]:
         say(remark)

@@ -183,7 +183,10 @@ def test_companions_share_the_split_and_have_pins_of_their_own(copy):
     together = pl.concat(map(sides, [NAME, f"{NAME}-mornings", f"{NAME}-uncoded"]))
     assert together["patient_id"].is_duplicated().sum() > 300
     assert together.unique()["patient_id"].is_unique().all()
-    assert f"{NAME}-uncoded" in readmit("models", copy)
+    assert f"but {NAME}-uncoded is not" in " ".join(
+        readmit("models", copy, "--study", NAME, "--pin", 1).split()
+    )
+    readmit("models", copy, "--study", NAME, "--unpin")
     assert "pinned" in readmit("models", copy, "--study", f"{NAME}-mornings", "--pin", 1)
     assert not Registry(copy / "output", NAME).service().is_pinned
 

@@ -21,7 +21,7 @@ def published(project):
     return warehouse(
         project,
         """SELECT DISTINCT left(model_id, 4) FROM (
-               SELECT model_id FROM results.worklist
+               SELECT model_id FROM results.worklist WHERE NOT is_provisional
                UNION ALL SELECT model_id FROM results.provenance WHERE study = 'stays'
            )""",
     )
