@@ -12,6 +12,7 @@ from readmit_dag.settings.project import Project
 from readmit_dag.storage.files import write_text_atomically
 from readmit_dag.storage.lock import make_private
 
+EVENTS_FOLDER = "history/runs"
 # By folder, the databases without which the rest of the folder is of no use. Each run has one more.
 _MAIN_DATABASES = {"history": ("runs.db", "runs/index.db"), "schedules": ("schedules.db",)}
 

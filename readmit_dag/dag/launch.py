@@ -10,7 +10,8 @@ import dagster as dg
 
 from readmit_dag.dag.assets import ProjectAssets
 from readmit_dag.dag.build import refresh_job
-from readmit_dag.dag.home import plain_path, prepare_home
+from readmit_dag.dag.event_log import OpenEventLog
+from readmit_dag.dag.home import EVENTS_FOLDER, plain_path, prepare_home
 from readmit_dag.dag.names import Names
 from readmit_dag.dag.project_run import ProjectRun
 from readmit_dag.dag.report_links import report_link
@@ -20,6 +21,15 @@ from readmit_dag.pipeline.graph import Graph
 from readmit_dag.pipeline.step import Step
 
 _LEAST_FREE_BYTES = 5_000_000
+
+
+def _instance(home: Path) -> dg.DagsterInstance:
+    event_log = {
+        "module": OpenEventLog.__module__,
+        "class": OpenEventLog.__name__,
+        "config": {"base_dir": str(home / EVENTS_FOLDER)},
+    }
+    return dg.DagsterInstance.local_temp(str(home), overrides={"event_log_storage": event_log})
 
 
 def _execute(graph: Graph, steps: list[Step], instance: dg.DagsterInstance) -> dg.ExecuteInProcessResult:
@@ -48,7 +58,7 @@ def launch(graph: Graph, steps: list[Step]) -> None:
         raise ReadmitError(DISK_FULL)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        dg.DagsterInstance.from_config(str(plain_path(prepare_home(project), Path(scratch)))) as instance,
+        _instance(plain_path(prepare_home(project), Path(scratch))) as instance,
     ):
         fail_killed_runs(instance, project)
         result = _execute(graph, steps, instance)

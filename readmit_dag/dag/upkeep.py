@@ -8,7 +8,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from readmit_dag.dag.home import home_folder, remove_database
+from readmit_dag.dag.home import EVENTS_FOLDER, home_folder, remove_database
 from readmit_dag.dag.run_records import record_file
 from readmit_dag.pipeline.notify import notify
 from readmit_dag.settings.project import Project
@@ -53,7 +53,7 @@ def fail_killed_runs(instance: dg.DagsterInstance, project: Project) -> None:
 
 def forget_old_runs(instance: dg.DagsterInstance, project: Project) -> None:
     """Deleting a run leaves its emptied database and its checks' results, so those are removed here."""
-    events = home_folder(project.output) / "history/runs"
+    events = home_folder(project.output) / EVENTS_FOLDER
     for run in instance.get_runs()[RUNS_KEPT:]:
         if run.status in (*_IN_PROGRESS, dg.DagsterRunStatus.QUEUED):
             continue

@@ -33,7 +33,8 @@ def lists_on(folder, day):
     """By the models in service, and without any study's full table of features."""
     graph = graph_on(folder, day)
     for steps in graph.studies.values():
-        build(steps.cohort)
+        for each in (steps, *steps.companions):
+            build(each.cohort)
         for scorer in steps.worklist.scorers:
             scorer.materialize()
         steps.worklist.materialize()
