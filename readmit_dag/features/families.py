@@ -40,16 +40,14 @@ def build_family(database: Database, study: Study, family: str, built: set[str])
 
 def _withhold_codes(database: Database, study: Study) -> None:
     """Give the codes that a companion must not see a later time, so that no family needs to know of them."""
-    tables = ["diagnoses"] * (study.role == "uncoded") + ["procedures"] * (
-        "procedures" in study.features.tables
-    )
-    if study.role == "uncoded":
-        find_final_codes(database)
-    for table in tables:
-        if table == "procedures":
-            database.table("billed_codes", sql("coding/billed_codes"))
+    find_final_codes(database)
+    files = {"diagnoses": "backdated_diagnoses" if study.role == "mornings" else "withheld_diagnoses"}
+    if "procedures" in study.features.tables:
+        database.table("billed_codes", sql("coding/billed_codes"))
+        files["procedures"] = "withheld_procedures"
+    for table, file in files.items():
         database.execute(f"ALTER VIEW {table} RENAME TO all_{table}")
-        database.view(table, sql(f"coding/withheld_{table}", source=f"all_{table}", role=study.role))
+        database.view(table, sql(f"coding/{file}", source=f"all_{table}", role=study.role))
 
 
 def build_features(database: Database, study: Study) -> str:

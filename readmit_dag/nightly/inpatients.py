@@ -24,7 +24,10 @@ _EVENING = timedelta(hours=6)
 
 def _latest_morning(extract: CheckedExtract, ends_at: str) -> date:
     local = datetime.fromisoformat(ends_at).astimezone(extract.project.zone)
-    return (local if extract.project.as_of else local + _EVENING).date()
+    if extract.project.as_of:
+        return local.date()
+    # A date without a time could be any hour, so it counts as the last one.
+    return (local + (timedelta(days=1) if local.time() == time() else _EVENING)).date()
 
 
 def write_inpatients(episodes: Episodes, study: Study, scorer: Scorer, folder: Path) -> Summary:

@@ -151,7 +151,10 @@ class Project:
         """With those of the names that run only when they are named, as `--study` does."""
         added = [name for name in names if is_optional(name) and name not in self.studies]
         own = own_studies(self.folder)
-        studies = {name: load_study(name, own) for name in added if self.settings.source}
+        measures = self.settings.measures
+        studies = {
+            name: load_study(name, own).with_measures(measures) for name in added if self.settings.source
+        }
         return replace(self, studies=self.studies | studies)
 
     def chosen_studies(self, names: Sequence[str]) -> list[str]:

@@ -27,6 +27,13 @@ def test_none_runs_unless_it_is_named(tmp_path):
     assert project.with_optional(CMS).chosen_studies(CMS) == list(CMS)
 
 
+def test_one_is_the_same_however_it_is_named(tmp_path):
+    project = load_project(write_project(tmp_path, source='[measures.ferritin]\nunit = "ng/mL"'))
+    named = load_project(tmp_path, studies=CMS).studies
+    assert "ferritin" in named["cms_ami"].features.measures
+    assert project.with_optional(CMS).studies.items() >= named.items()
+
+
 @pytest.mark.slow
 def test_the_command_publishes_one_until_a_run_of_all_studies(tmp_path):
     folder = write_project(tmp_path, NEW_YORK + 'studies = ["heart_failure_30d"]', **extract_of(STAYS))

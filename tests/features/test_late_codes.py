@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 from readmit_dag.cohorts.coding import find_uncoded
+from tests.features.test_mornings_time_travel import every_morning
 from tests.features.time_travel import features_for
 from tests.support import as_csv, build, graph_of, write_project
 
@@ -38,6 +39,7 @@ def source(request, tmp_path_factory):
     procedures = """
         patient_id  encounter_id  system  code     performed_at
         ann         ann2          icd10   5A1955Z  2024-12-16
+        ann         -             icd10   0DTJ4ZZ  2024-12-17
         ann         ann2          local   dialysis  -
         ann         ann2          local   echo     2024-12-16 10:00
         bea         bea2          local   echo     2024-12-16 10:00
@@ -76,3 +78,11 @@ def test_a_coded_stay_is_learned_from_as_it_was_before_its_codes_came(source):
     assert coded.to_dicts() == uncoded.to_dicts()
     assert coded["diagnosis_codes"][0].to_list() == ["icd10:I50", *["icd10:R06"] * has_working]
     assert coded["procedure_codes"][0].to_list() == ["local:ECHO"]
+
+
+def test_no_morning_sees_its_stays_billed_codes(source):
+    graph, _, has_working = source
+    mornings = every_morning(graph, "readmission_30d").filter(first_record_id="ann2", day=5)
+    (features,) = features_for(graph, "readmission_30d", mornings, "mornings").to_dicts()
+    assert features["diagnosis_codes"] == ["icd10:I50", *["icd10:R06"] * has_working]
+    assert features["procedure_codes"] == ["local:ECHO"]

@@ -32,6 +32,8 @@ STAYS = """
     here2      inpatient   2024-12-28 20:00  -                 -                4W    -      -
     dated1     outpatient  2024-06-01 08:00  2024-06-01 09:00  -                -     I50.9  -
     dated2     inpatient   2024-12-30        -                 -                4W    -      -
+    today1     outpatient  2024-06-01 08:00  2024-06-01 09:00  -                -     I50.9  -
+    today2     inpatient   2024-12-31        -                 -                4W    -      -
     new1       outpatient  2024-06-01 08:00  2024-06-01 09:00  -                -     I50.9  -
     new2       inpatient   2024-12-31 03:00  -                 -                4W    -      -
     moved1     inpatient   2024-12-24 08:00  2024-12-27 10:00  transferred      4W    I50.9  -
@@ -123,14 +125,29 @@ def test_only_a_study_of_stays_can_have_mornings(tmp_path):
         load_project(tmp_path)
 
 
+def listed_from(hospital, folder, settings, stays):
+    graph = graph_of(write_project(folder, settings, studies={NAME: STUDY}, **extract_of(stays)))
+    step = graph.studies[NAME].mornings.cohort
+    scorer = Scorer.published(load_project(hospital), hospital / "output/current/studies" / NAME, "mornings")
+    summary = write_inpatients(build(step.episodes).output, step.study, scorer, folder)
+    return pl.read_parquet(folder / INPATIENTS_FILE).sort("encounter_id"), summary
+
+
+@pytest.mark.slow
+def test_an_extract_of_dates_has_the_whole_of_its_last_day(hospital, tmp_path):
+    stays = """
+        id    kind       started_at  ended_at    disposition  codes
+        ann1  inpatient  2024-12-27  2024-12-28  home         I50.9
+        ann2  inpatient  2024-12-31  -           -            -
+    """
+    listed, _ = listed_from(hospital, tmp_path, 'timezone = "America/New_York"', stays)
+    assert listed.select("encounter_id", "stay_day", "morning").rows() == [("ann2", 1, date(2025, 1, 1))]
+
+
 @pytest.mark.slow
 def test_who_is_listed_and_who_is_counted(hospital, tmp_path):
     zone = 'timezone = "America/New_York"\nas_of = 2024-12-31T06:00:00'
-    graph = graph_of(write_project(tmp_path, zone, studies={NAME: STUDY}, **extract_of(STAYS)))
-    step = graph.studies[NAME].mornings.cohort
-    scorer = Scorer.published(load_project(hospital), hospital / "output/current/studies" / NAME, "mornings")
-    summary = write_inpatients(build(step.episodes).output, step.study, scorer, tmp_path)
-    listed = pl.read_parquet(tmp_path / INPATIENTS_FILE).sort("encounter_id")
+    listed, summary = listed_from(hospital, tmp_path, zone, STAYS)
     assert listed.select("encounter_id", "current_encounter_id", "stay_day", "unit").rows() == [
         ("again3", "again3", 5, "5E"),
         ("billed1", "billed2", 41, "5E"),
@@ -140,6 +157,7 @@ def test_who_is_listed_and_who_is_counted(hospital, tmp_path):
         ("new2", "new2", 0, "4W"),
     ]
     assert summary["left_out"] == {
+        "admitted today at an unknown hour": 1,
         "died, though the record is open": 1,
         "with a record that was never closed": 3,
         "with a record that was rejected": 1,
