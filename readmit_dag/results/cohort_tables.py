@@ -77,20 +77,32 @@ def _with_features(rows: pl.DataFrame, features: FeatureTable) -> Iterator[tuple
         yield rows.hstack(read_frame(features.file, names)[positions]), names
 
 
+def _at_discharge(rows: pl.DataFrame, cohort: CohortTable) -> pl.DataFrame:
+    """Rates count a stay by its last record. Other counts by its first would give away the transfers."""
+    if not cohort.episodes:
+        return pl.DataFrame()
+    with cohort.connect() as database:
+        query = sql("results/at_discharge", index_episodes=parquet(cohort.folder / INDEX_EPISODES_FILE))
+        ends = database.frame(query)
+    return rows.select("encounter_id").join(ends, "encounter_id", "left", maintain_order="left")
+
+
 def cohort_tables(
     features: FeatureTable, database: Database, groups: pl.DataFrame, words: Vocabulary
 ) -> tuple[dict[str, pl.DataFrame], Summary]:
     """All are of the rows with a known outcome, in the headline window."""
     database.set(headline_window=features.study.headline_window)
     rows = database.frame(sql("results/described_rows"))
-    parts = [
-        {
-            "table_one": table_one(some, names, words),
-            "completeness": completeness(some, names, words),
-            "single_features": single_features(some.filter(split="train"), names, words),
-        }
-        for some, names in _with_features(rows, features)
-    ]
+    parts, ends = [], _at_discharge(rows, features.cohort)
+    for some, names in _with_features(rows, features):
+        shown = some.with_columns(each for each in ends if some.schema.get(each.name) == pl.String)
+        parts.append(
+            {
+                "table_one": table_one(shown, names, words),
+                "completeness": completeness(shown, names, words),
+                "single_features": single_features(some.filter(split="train"), names, words),
+            }
+        )
     tables = {name: pl.concat(part[name] for part in parts) for name in parts[0]}
     tables["attrition"] = _attrition(features.cohort)
     outcomes = rows.select(

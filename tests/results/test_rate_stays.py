@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import polars as pl
 import pytest
 
 from readmit_dag.results.adjusted_rates import read_stays
@@ -47,6 +48,20 @@ def test_after_a_transfer_the_discharging_site_gets_the_stay_in_the_month_of_dis
     found = part(stays["ann4"], "site", "unit", "payer", "month", "label")
     assert found == ("West", "3A", "Medicaid", date(2024, 4, 1), 1)
     assert part(stays["ann6"], "site", "unit") == ("East", None)
+
+
+def test_table_one_counts_a_transfer_where_the_rates_do(tmp_path):
+    lines = ["id  kind  started_at  ended_at  disposition  site"]
+    for number in range(30):
+        name, site = "p" * (number + 1), "East" if number < 15 else "West"
+        lines.append(f"{name}2  inpatient  2024-03-03 12:00  2024-03-05 10:00  home  {site}")
+    lines.append("p1  inpatient  2024-03-01 08:00  2024-03-03 10:00  transferred  West")
+    graph = graph_of(
+        write_project(tmp_path, f'{NEW_YORK}studies = ["readmission_30d"]', **extract_of("\n".join(lines)))
+    )
+    folder = build(graph.studies["readmission_30d"].evaluation).folder
+    table = pl.read_parquet(folder / "results/table_one.parquet").filter(feature="site")
+    assert dict(table.select("level", "rows").rows()) == {"East": 15, "West": 15}
 
 
 def test_the_case_mix(stays):
