@@ -5,9 +5,10 @@ import re
 import polars as pl
 import pytest
 
-from readmit_dag.scoring import load_model
 from readmit_dag.scoring.inputs import InputError
 from readmit_dag.serving.look_up import look_up
+from readmit_dag.serving.published import Published
+from readmit_dag.settings.project import load_project
 from tests.staging.extracts import HEADER, STAY, account, project, stage
 from tests.support import readmit, warehouse, write_files
 
@@ -90,7 +91,7 @@ def test_a_deleted_patient_leaves_every_published_table_until_they_are_staged_ag
     ]
     assert warehouse(tiny, others) == kept
     with pytest.raises(InputError, match="no episode"):
-        look_up(load_model(tiny, "windows"), "", deleted)
+        look_up(Published(load_project(tiny)), "windows", "", deleted)
 
     for name in ("patients_2.csv", "diagnoses_2.csv"):
         (extract / name).unlink()
