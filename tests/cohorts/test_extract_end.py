@@ -8,6 +8,8 @@ from tests.cohorts.histories import as_text
 from tests.cohorts.reading import labels
 from tests.support import build, graph_of, write_files, write_project
 
+pytestmark = pytest.mark.slow
+
 LAST = datetime(2024, 6, 30, 10, tzinfo=UTC)
 
 

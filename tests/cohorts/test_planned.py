@@ -16,6 +16,8 @@ from tests.cohorts.histories import as_text
 from tests.cohorts.reading import extract_of, features_of, labels
 from tests.support import build, example, graph_of, readmit, write_project
 
+pytestmark = pytest.mark.slow
+
 CASES = list(csv.DictReader((Path(__file__).parent / "cases/planned.csv").read_text("utf-8").splitlines()))
 STUDIES = {"by_codes": 'extends = "heart_failure_30d"\n[outcome]\nplanned = "codes"'}
 # A procedure as sites write it, on a return for arthritis or coronary disease; and whether that is planned.
@@ -72,7 +74,6 @@ def test_procedures_are_read_as_sites_write_them(returned):
     assert found == SPELLINGS
 
 
-@pytest.mark.slow
 def test_55_of_the_mimic_demos_275_stays_are_planned(tmp_path):
     episodes = build(
         graph_of(example("mimic-iv-demo", tmp_path)).studies["heart_failure_30d"].cohort.episodes
@@ -174,7 +175,6 @@ def test_without_dates_of_death_the_notes_say_so_and_count_none(tmp_path):
     assert outcome(graph, "heart_failure_windows").endswith("no record of deaths after discharge.")
 
 
-@pytest.mark.slow
 def test_every_page_says_any_readmission(tmp_path):
     simulate(tmp_path, patients=2000)
     for table, column in (("encounters", "planned"), ("diagnoses", "rank")):

@@ -8,6 +8,8 @@ from tests.features.test_mornings_time_travel import every_morning
 from tests.features.time_travel import features_for
 from tests.support import as_csv, build, graph_of, write_project
 
+pytestmark = pytest.mark.slow
+
 # Ann's December stay is coded. Bea is her twin, whose codes have not come. Cy and Di are new.
 ENCOUNTERS = """
     encounter_id  patient_id  kind       started_at        ended_at          disposition

@@ -19,6 +19,8 @@ from tests.features.time_travel import (
 )
 from tests.support import build, graph_of, write_project
 
+pytestmark = pytest.mark.slow
+
 STUDIES = {
     "first": """
         extends = "heart_failure_windows"

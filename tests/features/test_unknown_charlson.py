@@ -10,6 +10,8 @@ from readmit_dag.training.rows import Rows
 from tests.cohorts.reading import extract_of, features_of
 from tests.support import graph_of, write_project
 
+pytestmark = pytest.mark.slow
+
 STAYS = """
     id     kind       started_at        ended_at          disposition
     ann1   inpatient  2024-03-01 08:00  2024-03-03 08:00  home

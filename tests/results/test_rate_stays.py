@@ -9,6 +9,8 @@ from readmit_dag.results.adjusted_rates import read_stays
 from tests.cohorts.reading import extract_of
 from tests.support import NEW_YORK, build, graph_of, write_project
 
+pytestmark = pytest.mark.slow
+
 STAYS = """
     id    kind       started_at        ended_at          disposition  planned  site   unit  payer     codes
     ann1  inpatient  2024-01-01 08:00  2024-01-05 10:00  home         true     East   ICU   Medicare  J441 N19

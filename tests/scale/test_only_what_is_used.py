@@ -9,6 +9,8 @@ from readmit_dag.errors import ReadmitError
 from readmit_dag.settings.families import families
 from tests.support import NEW_YORK, build, graph_of, readmit, warehouse, write_project
 
+pytestmark = pytest.mark.slow
+
 TABLES = {
     "patients": "patient_id,birth_date\np,1950-01-01\n",
     "encounters": "encounter_id,patient_id,kind,started_at,ended_at\n"
@@ -40,7 +42,6 @@ def test_a_table_that_no_chosen_study_uses_is_named_and_not_read(tmp_path):
     assert 'no column "occurred_at"' in readmit("run", tmp_path, "--until", "features", status=1)
 
 
-@pytest.mark.slow
 def test_a_run_that_trains_nothing_imports_no_modelling_library(tmp_path):
     write_project(tmp_path, **TABLES)
     script = (

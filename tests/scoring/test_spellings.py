@@ -11,6 +11,8 @@ from readmit_dag.training.rows import read_frame
 from tests.cohorts.reading import cohort_of
 from tests.support import build, graph_of, write_project
 
+pytestmark = pytest.mark.slow
+
 SOURCE = """
 [source.patients.values]
 sex = { female = ["2"], unknown = ["9"] }

@@ -6,6 +6,8 @@ from polars import col
 
 from readmit_dag.simulation import AS_OF, TIMEZONE, hospital, simulate
 
+pytestmark = pytest.mark.slow
+
 
 def read(folder, table):
     return pl.read_csv(folder / "extract" / f"{table}.csv", infer_schema=False)

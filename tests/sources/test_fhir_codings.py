@@ -6,6 +6,8 @@ from readmit_dag.database import code_table
 from tests.sources.test_formats import OF_PATIENT, encounter, ndjson, staged_as
 from tests.staging.extracts import reasons, rows, stage
 
+pytestmark = pytest.mark.slow
+
 ICD10, ICD9 = "http://hl7.org/fhir/sid/icd-10-cm", "urn:oid:2.16.840.1.113883.6.103"
 SNOMED, LOINC, UB04 = "http://snomed.info/sct", "http://loinc.org", "http://www.nubc.org/patient-discharge"
 HL7, ORACLE = "http://terminology.hl7.org/CodeSystem/", "https://fhir.cerner.com/site/codeSet/"

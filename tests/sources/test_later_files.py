@@ -12,6 +12,8 @@ from readmit_dag.sources.ordering import in_order
 from tests.staging.extracts import HEADER, STAY, project, reasons, rows, stage
 from tests.support import write_files
 
+pytestmark = pytest.mark.slow
+
 OPEN_STAY = "e1,p1,inpatient,2024-03-01 10:00:00,,\n"
 CLOSED = [("2024-03-15",)]
 

@@ -6,6 +6,8 @@ from tests.sources.test_formats import OMOP, staged_as
 from tests.staging.extracts import rows
 from tests.support import build, graph_of
 
+pytestmark = pytest.mark.slow
+
 VISITS = (
     "visit_occurrence_id,person_id,visit_concept_id,visit_start_date,visit_start_datetime,visit_end_date,"
     "visit_end_datetime,visit_type_concept_id,visit_source_value,discharged_to_concept_id,discharged_to_source_value\n"

@@ -14,6 +14,8 @@ from readmit_dag.errors import ReadmitError
 from readmit_dag.sources.text_files import examine
 from tests.staging.extracts import account, project, rows, stage
 
+pytestmark = pytest.mark.slow
+
 CLEAN = """\
 patient_id,birth_date,sex,race,death_at
 007,1950-02-23,F,Métis,

@@ -5,6 +5,8 @@ import pytest
 from tests.staging.extracts import PATIENTS, rows, stage
 from tests.support import readmit, write_files
 
+pytestmark = pytest.mark.slow
+
 USUAL = "admit_date,admit_time,discharge_date,discharge_time"
 
 

@@ -9,6 +9,8 @@ from tests.cohorts.reading import features_of
 from tests.staging.extracts import HEADER, STAY, project, rows, stage
 from tests.support import graph_of, readmit, write_files
 
+pytestmark = pytest.mark.slow
+
 MIMIC = {
     "patients.csv": "subject_id,gender,anchor_age,anchor_year,dod\n1,F,70,2150,\n",
     "admissions.csv": """\

@@ -8,6 +8,8 @@ from readmit_dag.errors import ReadmitError
 from tests.staging.extracts import HEADER, findings, project, rows, stage
 from tests.support import build, graph_of
 
+pytestmark = pytest.mark.slow
+
 PLANNED = " with a planned acute care hospital inpatient readmission"
 # NUBC's titles of the status codes that have a twin for a planned readmission.
 NUBC = {

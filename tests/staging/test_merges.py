@@ -11,6 +11,8 @@ from readmit_dag.pipeline.warehouse import _published
 from tests.staging.extracts import HEADER, account, findings, project, reasons, rows, select, stage
 from tests.support import build, graph_of, query
 
+pytestmark = pytest.mark.slow
+
 PATIENTS = "patient_id,birth_date,death_at,merged_into,deleted\n"
 
 
