@@ -18,7 +18,8 @@ STUDIES = {
     "stays": f'extends = "readmission_30d"\nmornings = false\n{ONE_MODEL}',
     "windows": f'extends = "heart_failure_windows"\n{ONE_MODEL}\n'
     "outcome.days = [30]\ncohort.first_only = false",
-    "visits": f'extends = "ed_revisit_72h"\n{ONE_MODEL}',
+    # XGBoost competes here, as it does by default. See the limit of a linear model in docs/figures.md.
+    "visits": 'extends = "ed_revisit_72h"\nrecipe = "yardsticks"',
 }
 # A project retrains monthly. To save time, each model here serves for 16 weeks.
 SERVES = timedelta(weeks=16)
