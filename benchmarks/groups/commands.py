@@ -1,4 +1,4 @@
-"""Each command as a whole process, on a simulated hospital with all seven studies at quick effort."""
+"""Each command as a whole process, on a simulated hospital with every built-in study at quick effort."""
 
 import shutil
 import sys

@@ -72,6 +72,10 @@ def looped(held_out: pl.DataFrame) -> None:
                 by_scikit_learn(part)
 
 
+def train(folder: Path) -> None:
+    build(graph_of(folder).studies["visits"].in_service)
+
+
 def materialize(folder: Path, step_name: str) -> Path:
     step = getattr(graph_of(folder).studies["visits"], step_name)
     with counted():
@@ -82,9 +86,8 @@ def materialize(folder: Path, step_name: str) -> Path:
 def compare(bench: Bench):
     folder = bench.new_folder()
     visits = write_project(folder, bench.sized(5000, 250_000))
-    _, evaluation, report = (
-        call(materialize, folder, step) for step in ("in_service", "evaluation", "report")
-    )
+    call(train, folder)
+    evaluation, report = (call(materialize, folder, step) for step in ("evaluation", "report"))
     predictions = pl.read_parquet(evaluation.result / "results/predictions.parquet")
     held_out = predictions.filter(split="test").join(visits, left_on="encounter_id", right_on="id")
     page = report.result / graph_of(folder).studies["visits"].report.page

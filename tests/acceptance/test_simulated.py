@@ -14,7 +14,7 @@ pytestmark = pytest.mark.acceptance
 def held_out_risks(steps):
     """The chosen model's, at discharge and in the headline window."""
     model = build(steps.model)
-    return pl.read_parquet(model.folder / "predictions.parquet").filter(
+    return pl.read_parquet(model.output.folder / "predictions.parquet").filter(
         pl.col("window_days").eq_missing(model.study.headline_window),
         pl.col("checkpoint_days").fill_null(0) == 0,
         split="test",
