@@ -5,7 +5,7 @@ from pathlib import Path
 from readmit_dag.cohorts.episodes import Episodes
 from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.cohorts.points import POINTS_FILE, points_at_checkpoints
-from readmit_dag.cohorts.selection import find_conditions, label_episodes
+from readmit_dag.cohorts.selection import describe_labels, find_conditions, label_episodes
 from readmit_dag.cohorts.table import write_cohort
 from readmit_dag.database import Database, sql
 from readmit_dag.settings.study import Study
@@ -47,4 +47,4 @@ def write_uncoded_cohort(episodes: Episodes, study: Study, folder: Path) -> Summ
         label_episodes(database, study)
         summary = write_cohort(database, study, folder)
         database.write(points_at_checkpoints(database, study.checkpoints), folder / POINTS_FILE)
-    return summary | {"outcome": outcome.in_words()}
+        return summary | describe_labels(database, study, summary["events"])

@@ -6,7 +6,7 @@ from pathlib import Path
 from readmit_dag.cohorts.episodes import Episodes
 from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.cohorts.points import POINTS_FILE
-from readmit_dag.cohorts.selection import find_conditions, label_episodes
+from readmit_dag.cohorts.selection import describe_labels, find_conditions, label_episodes
 from readmit_dag.cohorts.table import write_cohort
 from readmit_dag.database import Database, sql
 from readmit_dag.settings.cohort import Cohort
@@ -50,6 +50,9 @@ def write_mornings_cohort(episodes: Episodes, study: Study, folder: Path) -> Sum
         find_conditions(database, leaving)
         label_episodes(database, study.model_copy(update={"cohort": leaving}))
         database.table("discharges", "FROM labelled")
+        described = describe_labels(
+            database, study, database.value("SELECT count_if(label = 1) FROM discharges")
+        )
         find_mornings(database)
         database.set(seed=study.seed, every=_EVERY)
         database.table("asked", sql("mornings/sampled"))
@@ -64,4 +67,4 @@ def write_mornings_cohort(episodes: Episodes, study: Study, folder: Path) -> Sum
         database.view("cohort", "FROM stays")
         of_stays = database.row(sql("cohorts/counts", window=None))
     events = {name: count for name, count in of_stays.items() if name.endswith("events")}
-    return summary | events | {"outcome": outcome.in_words()}
+    return summary | events | described

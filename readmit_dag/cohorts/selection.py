@@ -63,6 +63,14 @@ def label_episodes(database: Database, study: Study) -> None:
     database.view("labelled", sql(outcome.query))
 
 
+def describe_labels(database: Database, study: Study, events: int) -> Summary:
+    """After `label_episodes`: what a label means in this extract, and the facts for a report's notes."""
+    outcome = outcome_of(study)
+    facts = database.row(sql("cohorts/notes", reads_procedures=outcome.cohort.reads_procedures))
+    facts |= outcome.review(database, events)
+    return {"outcome": outcome.given(facts).in_words(), "_notes": facts}
+
+
 def write_extract_cohort(episodes: Episodes, study: Study, folder: Path) -> Summary:
     outcome = outcome_of(study)
     with episodes.connect() as database:
@@ -73,6 +81,4 @@ def write_extract_cohort(episodes: Episodes, study: Study, folder: Path) -> Summ
         decisions = sql("cohorts/decisions", first_return_only=outcome.settings.first_return_only)
         database.write(decisions, folder / RESULTS_FOLDER / "decisions.parquet")
         database.write(points_at_checkpoints(database, study.checkpoints), folder / POINTS_FILE)
-        facts = database.row(sql("cohorts/notes", reads_procedures=outcome.cohort.reads_procedures))
-        facts |= outcome.review(database, summary["events"])
-    return summary | {"outcome": outcome.given(facts).in_words(), "_notes": facts}
+        return summary | describe_labels(database, study, summary["events"])

@@ -65,7 +65,7 @@ def with_events(patients, rng):
             tables[table].append(owner | values | {column: at})
         tables["contacts"].append(linked | {"kind": "message", "occurred_at": near(encounter)})
         fact = {
-            "name": rng.choice(["social_needs", "mood"]),
+            "name": rng.choice(["vendor_score", "mood"]),
             "value": rng.randrange(9),
             "known_at": near(encounter),
         }
@@ -156,7 +156,7 @@ def test_features_are_the_same_without_the_future(journey, study):
     [
         ("triage_admission", {"diagnosis_codes", "heart_rate_last"}),
         ("ed_revisit_72h", {"diagnosis_codes", "heart_rate_last", "medications", "procedure_codes"}),
-        ("readmission_30d", {"fact_social_needs", "hospital_score"}),
+        ("readmission_30d", {"fact_vendor_score", "hospital_score"}),
         ("heart_failure_windows", {"after_messages", "after_lab_tests", "after_medication_orders"}),
     ],
 )
