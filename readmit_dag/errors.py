@@ -36,6 +36,9 @@ def safe_message(error: BaseException) -> str:
     # DuckDB, Polars and SQLite each have an error of their own for it.
     if any(words in str(error) for words in ("No space left on device", "disk is full")):
         return DISK_FULL
+    # SQLite's, where it can't grow the index of its log.
+    if "disk I/O error" in str(error):
+        return "Dagster's history can't be written: the disk is full or failing. Make room, and run again."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
     if os.environ.get("READMIT_DEBUG"):
