@@ -1,12 +1,14 @@
 """A study's features, values and outcome in words."""
 
 import re
+import textwrap
 from fnmatch import fnmatchcase
 from functools import cache
 
 import polars as pl
 
 from readmit_dag.cohorts.outcomes import outcome_of
+from readmit_dag.cohorts.titles import diagnosis_title, procedure_title
 from readmit_dag.database import code_table
 from readmit_dag.features.facts import FACT_PREFIX
 from readmit_dag.settings.families import families
@@ -29,6 +31,7 @@ _PERIODS = {
     "after": "since discharge",
     "census": "at arrival",
 }
+_LONGEST_TITLE = 80
 _SPANS = {"72h": "72 hours", "365d": "year"}
 
 
@@ -44,35 +47,31 @@ def _as_words(name: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def _built_in(name: str) -> str:
+def built_in_title(name: str) -> str:
     if name in _titles():
         return _titles()[name]
     if name.startswith(FACT_PREFIX):
         return _as_words(name.removeprefix(FACT_PREFIX))
     if found := re.fullmatch(r"(before|during|after|census)_(mean_)?(.+)", name):
-        return f"{_built_in(found[3])}{', mean' if found[2] else ''} {_PERIODS[found[1]]}"
+        return f"{built_in_title(found[3])}{', mean' if found[2] else ''} {_PERIODS[found[1]]}"
     if found := re.fullmatch(r"(.+)_(first|last)", name):
         units = {row["measure"]: row["unit"] for row in code_table("measures")} | {"mean_pressure": "mm[Hg]"}
         unit = _UNITS.get(units.get(found[1], ""), units.get(found[1]))
-        return f"{_built_in(found[1])}, {found[2]}" + (f" ({unit})" if unit else "")
+        return f"{built_in_title(found[1])}, {found[2]}" + (f" ({unit})" if unit else "")
     if found := re.fullmatch(r"(.+)_(72h|\d+d)", name):
-        return f"{_built_in(found[1])} in the past {_SPANS.get(found[2], f'{found[2][:-1]} days')}"
+        return f"{built_in_title(found[1])} in the past {_SPANS.get(found[2], f'{found[2][:-1]} days')}"
     if name.startswith("chapter_"):
-        return f"Number of diagnoses: {_built_in(name.removeprefix('chapter_')).lower()}"
-    return _built_in(name.removeprefix("has_")) if name.startswith("has_") else _as_words(name)
+        return f"Number of diagnoses: {built_in_title(name.removeprefix('chapter_')).lower()}"
+    return built_in_title(name.removeprefix("has_")) if name.startswith("has_") else _as_words(name)
 
 
-def _code(feature: str, value: str) -> str | None:
-    """A diagnosis is given with its chapter, since an extract has no descriptions of its codes."""
+def code_in_words(feature: str, value: str) -> str | None:
+    """A code after its title, where it has one."""
     system, _, code = value.partition(":")
-    if system not in _SYSTEMS or not code:
-        return None
-    chapters = [
-        f" ({_built_in(row['chapter']).lower()})"
-        for row in code_table("chapters")
-        if "diagnosis" in feature and row["system"] == system and row["low"] <= code <= f"{row['high']}~"
-    ]
-    return f"{_SYSTEMS[system]} {code}{''.join(chapters[:1])}"
+    title = (procedure_title if "procedure" in feature else diagnosis_title)(system, code)
+    if title:
+        return f"{textwrap.shorten(title.replace(';', ','), _LONGEST_TITLE, placeholder='…')} ({code})"
+    return f"{_SYSTEMS[system]} {code}" if system in _SYSTEMS and code else None
 
 
 def in_a_sentence(title: str) -> str:
@@ -82,7 +81,7 @@ def in_a_sentence(title: str) -> str:
 
 def finding_in_words(text: str) -> str:
     """Measures get their titles, and the names of columns are set off."""
-    titles = {row["measure"]: in_a_sentence(_built_in(row["measure"])) for row in code_table("measures")}
+    titles = {row["measure"]: in_a_sentence(built_in_title(row["measure"])) for row in code_table("measures")}
     return " ".join(titles.get(word, f"“{word}”" if "_" in word else word) for word in text.split(" "))
 
 
@@ -102,7 +101,7 @@ class Vocabulary:
         return (
             self._own.features.get(name)
             or self._own_measure(name)
-            or (_as_words if self._study.table else _built_in)(name)
+            or (_as_words if self._study.table else built_in_title)(name)
         )
 
     def value(self, feature: str, value: object) -> str:
@@ -115,7 +114,7 @@ class Vocabulary:
             for key, words in named.items()
         }
         plain = _as_words(str(value))
-        return own.get(plain.lower()) or _code(feature, str(value)) or plain
+        return own.get(plain.lower()) or code_in_words(feature, str(value)) or plain
 
     def values(self, column: pl.Series) -> pl.Series:
         column = column.cast(str)

@@ -38,6 +38,8 @@ def write_bundle(study: Study, saved: Path, training_set: Path, outcome: str, fo
         "is_simulated": read_summary(training_set)["is_simulated"],
         "window_days": study.headline_window,
         "skill": skill,
+        "reasons": study.wording.reasons,
+        "min_age": study.cohort and study.cohort.min_age,
     } | describe_inputs(study, rows, list(dict.fromkeys([*first, *by_importance, *names])))
     (folder / DESCRIPTION_FILE).write_text(json.dumps(description), encoding="utf-8")
     return {"model_id": saved.name, "factors": len(names), "skill": skill}

@@ -36,7 +36,7 @@ class Factor:
 
     @property
     def is_about_the_case(self) -> bool:
-        """The length of history grows with the extract, so it is neither a reason for a risk nor drift."""
+        """The length of history grows with the extract, so it is no drift."""
         return self.name != "history_days"
 
     @property

@@ -1,58 +1,91 @@
-"""Why a risk is high: the recorded values that, each made typical in turn, would lower it most."""
+"""Why a risk is high: the topics whose recorded values, made typical together, would lower it most."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from readmit_dag.scoring.factors import Factor
+from readmit_dag.scoring.phrases import Phrase
+from readmit_dag.scoring.reason_rules import reason_rules
 
 Risks = Callable[[pl.DataFrame], np.ndarray]
+# A feature, its value, and whether that is low or high.
+Quote = tuple[Phrase, Any, str]
 
 _REASONS = 3
 _FACTORS_TRIED = 40
-_ROWS_AT_ONCE = 500
-# A value that accounts for less than this share of the risk is no reason.
+_ROWS_AT_ONCE = 1000
+# A topic that accounts for less than this share of the risk is no reason.
 _LEAST_SHARE = 0.02
 
 
-def _made_typical(rows: pl.DataFrame, factor: Factor) -> pl.DataFrame:
-    """The rows that have an untypical value, without it. A list gives a row for each item."""
-    value = pl.col(factor.name)
+def _made_typical(phrase: Phrase) -> pl.Expr:
+    """A feature in a frame of rows, each of which is to be scored without its `_topic`."""
+    factor, topic = phrase.factor, pl.col("_topic")
+    value, typical = pl.col(factor.name), pl.lit(factor.typical, factor.dtype)
     if factor.kind == "list":
-        items = (
-            rows.with_columns(_value=value)
-            .explode("_value")
-            .filter(pl.col("_value").is_in(list(factor.levels)))
-        )
-        return items.with_columns(value.list.set_difference(pl.concat_list("_value")))
-    typical = pl.lit(factor.typical, factor.dtype)
-    untypical = rows.filter(value.is_not_null() & value.ne_missing(typical))
-    return untypical.with_columns(typical.alias(factor.name), _value=value.cast(pl.String))
+        items: dict[str, list[str]] = {}
+        for level, name in phrase.topics.items():
+            items.setdefault(name, []).append(level)
+        return value.list.set_difference(topic.replace_strict(items, default=[], return_dtype=factor.dtype))
+    own = value.replace_strict(phrase.topics, default=phrase.topic) if phrase.topics else phrase.topic
+    return pl.when(value.is_not_null() & (topic == own)).then(typical).otherwise(value).alias(factor.name)
 
 
-def _of_batch(risks_of: Risks, rows: pl.DataFrame, factors: Sequence[Factor]) -> Iterator[list[str]]:
-    numbered = rows.with_columns(_row=pl.int_range(pl.len()))
-    variants = pl.concat(
-        _made_typical(numbered, factor).with_columns(_factor=position)
-        for position, factor in enumerate(factors)
-    )
-    found: list[list[str]] = [[] for _ in range(rows.height)]
-    if variants.height:
-        shares = 1 - risks_of(variants.select(rows.columns)) / variants["_risk"].to_numpy()
-        ranked = variants.select("_row", "_factor", "_value", share=shares).filter(
-            pl.col("share") >= _LEAST_SHARE
-        )
-        ranked = ranked.sort(pl.col("share").round(5), descending=True, maintain_order=True)
-        for row, position, value, _ in ranked.group_by("_row", maintain_order=True).head(_REASONS).rows():
-            factor = factors[position]
-            found[row].append(factor.in_words(float(value) if factor.kind in ("number", "flag") else value))
-    yield from found
+def _in_words(quotes: list[Quote]) -> str:
+    (first, value, level), *others = quotes
+    added = [phrase.in_words(more, "", is_added=True) for phrase, more, _ in others if phrase.rule.adds]
+    return ", ".join([first.in_words(value, level), *added])
 
 
-def reasons(risks_of: Risks, rows: pl.DataFrame, factors: Sequence[Factor]) -> list[list[str]]:
-    """Associations, not causes. `rows` have their `_risk`, and `factors` are in order of importance."""
-    batches, tried = rows.iter_slices(_ROWS_AT_ONCE), [each for each in factors if each.is_about_the_case]
-    return [
-        found for batch in batches for found in _of_batch(risks_of, batch, tried[:_FACTORS_TRIED] or factors)
-    ]
+class Reasons:
+    """Associations, not causes. They need only a model's risks, so they hold for any kind of model."""
+
+    def __init__(self, factors: list[Factor], about: Mapping[str, Any]) -> None:
+        """`factors` are in order of importance, and `about` is the scorer's description."""
+        self._factors, self._about = factors, about
+
+    @cached_property
+    def _phrases(self) -> list[Phrase]:
+        """The most important features that can be reasons, and the others of their topics."""
+        phrases = [Phrase(*each) for each in reason_rules(self._factors, self._about)]
+        phrases = [each for each in phrases if each.factor.kind != "list" or each.topics]
+        tried = {name for each in phrases[:_FACTORS_TRIED] for name in (each.topic, *each.topics.values())}
+        return sorted((each for each in phrases if each.topic in tried), key=lambda each: each.place)
+
+    @cached_property
+    def _without_topic(self) -> list[pl.Expr]:
+        return [_made_typical(phrase) for phrase in self._phrases]
+
+    def _ages(self, rows: pl.DataFrame) -> np.ndarray:
+        """A model of adults need not read the age."""
+        youngest = self._about.get("min_age") or np.nan
+        if "age" in rows and rows["age"].dtype.is_numeric():
+            return rows["age"].fill_null(youngest).to_numpy()
+        return np.full(rows.height, youngest)
+
+    def _of_batch(self, rows: pl.DataFrame, risks: np.ndarray, risks_of: Risks) -> list[list[str]]:
+        reasons: list[list[str]] = [[] for _ in range(rows.height)]
+        quotes: dict[tuple[int, str], list[Quote]] = {}
+        ages = self._ages(rows)
+        for phrase in self._phrases:
+            for row, topic, value, level in phrase.found_in(rows, ages):
+                quotes.setdefault((row, topic), []).append((phrase, value, level))
+        if not quotes:
+            return reasons
+        positions, topics = map(list, zip(*quotes, strict=True))
+        variants = rows[positions].with_columns(_topic=pl.Series(topics)).with_columns(self._without_topic)
+        shares = (1 - risks_of(variants.drop("_topic")) / risks[positions]).round(5)
+        said = list(quotes.values())
+        order = np.lexsort((-shares, [each[0][0].rule.is_score for each in said]))
+        for index in order[shares[order] >= _LEAST_SHARE].tolist():
+            if len(found := reasons[positions[index]]) < _REASONS:
+                found.append(_in_words(said[index]))
+        return reasons
+
+    def of(self, rows: pl.DataFrame, risks: np.ndarray, risks_of: Risks) -> list[list[str]]:
+        batches = (slice(start, start + _ROWS_AT_ONCE) for start in range(0, rows.height, _ROWS_AT_ONCE))
+        return [found for batch in batches for found in self._of_batch(rows[batch], risks[batch], risks_of)]

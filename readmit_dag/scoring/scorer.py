@@ -12,7 +12,7 @@ from readmit_dag.errors import ReadmitError
 from readmit_dag.scoring.any_day import risks_on_any_day
 from readmit_dag.scoring.factors import DAY, Factor
 from readmit_dag.scoring.inputs import Inputs
-from readmit_dag.scoring.reasons import reasons
+from readmit_dag.scoring.reasons import Reasons
 from readmit_dag.settings.project import Project
 from readmit_dag.storage.releases import DESCRIPTION_FILE, require_whole, scorer_folder
 from readmit_dag.studies.small_rule import SmallRule
@@ -38,6 +38,7 @@ class Scorer:
         self.has_skill = self.about.get("skill") != "none"
         self.inputs = Inputs(project, folder, self.about)
         self.features, self.factors = self.inputs.features, self.inputs.factors
+        self._reasons = Reasons(self.features, self.about)
 
     @classmethod
     def published(cls, project: Project, study: Path, role: str | None = None) -> "Scorer":
@@ -111,7 +112,7 @@ class Scorer:
         found: list[list[str]] = [[]] * rows.height
         if self.has_skill:
             judgements = self._rule.judge(rows) if self._rule else judgements
-            found = reasons(self.risks, rows.with_columns(_risk=judged["risk"]), self.features)
+            found = self._reasons.of(rows, judged["risk"].to_numpy(), self.risks)
         return judged.with_columns(
             judgement=pl.Series(judgements, dtype=_SCORES["judgement"]),
             reasons=pl.Series(found, dtype=_SCORES["reasons"]),

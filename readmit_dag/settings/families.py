@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import PositiveInt
 
 from readmit_dag.resources import resource
+from readmit_dag.settings.reasons import Declared, Result
 from readmit_dag.settings.toml_files import Settings, one_of, read_toml, validate
 
 
@@ -20,6 +21,9 @@ class Family(Settings):
     # By column, where its name won't do as a title, and where a number has other limits than "0 or more".
     titles: dict[str, str] = {}
     limits: dict[str, tuple[int, int]] = {}
+    # By column, in whose name `<measure>` and `<chapter>` stand for each of those.
+    reasons: dict[str, Declared] = {}
+    results: dict[str, Result] = {}
 
 
 @cache

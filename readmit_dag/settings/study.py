@@ -86,6 +86,8 @@ class Wording(Settings):
     note: str | None = None
     features: dict[str, str] = {}
     values: dict[str, dict[str, str]] = {}
+    # By feature, or a pattern of features: its words as a reason, or false if it is never one.
+    reasons: dict[str, Annotated[str, Field(min_length=1)] | Literal[False]] = {}
 
 
 class Study(Settings):

@@ -170,7 +170,7 @@ def test_every_form_of_the_list_is_the_same(hospital):
     assert rows.height >= 5
     assert rows["rank"].to_list() == list(range(1, rows.height + 1))
     assert rows["risk"].is_sorted(descending=True)
-    assert ": " in rows["reasons"][0]
+    assert rows["reasons"].str.contains(r"\d").any()
     patients, folder = rows["patient_id"].to_list(), hospital / "output/current/worklist"
     for text in (
         (folder / "inpatients.csv").read_bytes(),

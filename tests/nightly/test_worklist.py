@@ -144,7 +144,7 @@ def test_it_is_ranked_by_the_models_risk_with_reasons_that_quote_values(project)
     rows = warehouse(project, "SELECT rank, risk, reasons FROM results.worklist ORDER BY rank")
     assert [rank for rank, _, _ in rows] == list(range(1, len(rows) + 1))
     assert [risk for _, risk, _ in rows] == sorted((risk for _, risk, _ in rows), reverse=True)
-    assert ": " in rows[0][2]
+    assert any(character.isdigit() for character in rows[0][2])
     assert "_" not in rows[0][2]
     gaps = """SELECT abs(risk_at_discharge - predictions.risk)
               FROM results.worklist JOIN results.predictions USING (study, encounter_id)

@@ -119,7 +119,7 @@ def test_a_leak_is_found_in_any_kind_of_column_and_an_id_is_none():
         ("emergency_visits_365d", "Emergency visits in the past year"),
         ("has_renal", "Kidney disease"),
         ("sodium_last_is_missing", "Sodium, last (mmol/L): not recorded"),
-        ("diagnosis_codes=icd10:J96", "Diagnoses in the past two years: ICD-10 J96 (respiratory)"),
+        ("diagnosis_codes=icd10:I50", "Diagnoses in the past two years: Heart failure (I50)"),
         ("disposition=home_health", "Where to: With a nurse"),
     ],
 )
