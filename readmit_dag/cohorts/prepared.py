@@ -5,8 +5,9 @@ from pathlib import Path
 
 from readmit_dag.cohorts.outcomes import outcome_in_words
 from readmit_dag.cohorts.prepared_labels import doubtful_labels, empty_unknown_cells
-from readmit_dag.cohorts.table import write_cohort
-from readmit_dag.database import Database, connect, identifier, sql
+from readmit_dag.cohorts.table import write_cohort, write_split
+from readmit_dag.cohorts.wider import WIDER_FOLDER, learns_from_wider
+from readmit_dag.database import Database, connect, identifier, parquet, sql
 from readmit_dag.errors import ReadmitError
 from readmit_dag.settings.project import Project
 from readmit_dag.settings.study import PreparedTable, Study
@@ -20,7 +21,7 @@ from readmit_dag.storage.summaries import RESULTS_FOLDER, Summary
 
 # Names that the pipeline's own columns have. A feature called so gets a suffix.
 _RESERVED = {"encounter_id", "patient_id", "predicted_at", "label", "split", "window_days", "checkpoint_days"}
-_RESERVED |= {"died_in_hospital"}
+_RESERVED |= {"died_in_hospital", "_in_cohort"}
 
 GROUPS_FILE, OUTSIDE_SCORES_FILE = "groups.parquet", "outside_scores.parquet"
 # What results are split by, and the headers that it may have.
@@ -74,10 +75,12 @@ class _PreparedReader:
             with users_sql(self.where, partial(self._without_column, self.where, headers)):
                 database.table("eligibility", sql("prepared/rows", **context, **roles, in_label=in_label))
             self._refuse_bad_rows(database, in_label)
-            database.view("labelled", sql("prepared/labelled"))
             categories = [self._header(headers, "categories", name) for name in self.table.categories]
             categories += [header for header, name in features.items() if name == "complaint"]
-            database.write(sql("prepared/features", **context, categories=categories), folder / FEATURES_FILE)
+            context["categories"] = categories
+            wider = self._write_wider(database, context, folder / WIDER_FOLDER)
+            database.view("labelled", sql("prepared/labelled", is_wider=False))
+            database.write(sql("prepared/features", **context, is_wider=False), folder / FEATURES_FILE)
             groups = sql("results/prepared_groups", columns=_group_columns(headers))
             database.write(groups, folder / GROUPS_FILE)
             if self.compared:
@@ -88,14 +91,28 @@ class _PreparedReader:
             database.set(features=list(features))
             database.write(sql("prepared/findings"), folder / RESULTS_FOLDER / "findings.parquet")
             findings = database.rows(sql("prepared/findings"))
-        return summary | {"outcome": outcome_in_words(self.study), "findings": findings}
+        return summary | {
+            "outcome": outcome_in_words(self.study),
+            "findings": findings,
+            "_wider_digest": wider,
+        }
+
+    def _write_wider(self, database: Database, context: dict[str, object], folder: Path) -> str | None:
+        """Tells their hash, if the study learns from any."""
+        if not learns_from_wider(self.study):
+            return None
+        folder.mkdir()
+        database.view("labelled", sql("prepared/labelled", is_wider=True))
+        write_split(database, self.study, folder)
+        database.write(sql("prepared/features", **context, is_wider=True), folder / FEATURES_FILE)
+        return database.value(sql("prepared/wider_digest", features=parquet(folder / FEATURES_FILE)))
 
     def _read(self, database: Database) -> list[str]:
         table = self.table
         in_sql = [
             name
-            for key, expression in (("label", table.label), ("where", table.where), ("died", table.died))
-            for name in columns_read_by(expression or "true", f"{self.where}.{key}")
+            for key in ("label", "where", "wider", "died")
+            for name in columns_read_by(getattr(table, key) or "true", f"{self.where}.{key}")
         ]
         named = [table.id, table.patient, table.time, *table.categories, *table.features, *table.ignore]
         named += [*table.columns.values(), self.compared]

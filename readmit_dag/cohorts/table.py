@@ -46,15 +46,22 @@ class CohortTable:
         return self.episodes.connect() if self.episodes else connect(self.project)
 
 
+def write_split(database: Database, study: Study, folder: Path) -> Summary:
+    """Write the view `labelled` with each row's side of the split, and show that as `cohort`."""
+    database.set(seed=study.seed)
+    split = sql("cohorts/split", has_windows=study.windows, has_deaths=study.has_hospital_deaths)
+    written = database.write(split, folder / ROWS_FILE)
+    database.view("cohort", f"FROM {parquet(folder / ROWS_FILE)}")
+    return written
+
+
 def write_cohort(database: Database, study: Study, folder: Path) -> Summary:
     """Write the cohort from the view `labelled`, and its attrition from `eligibility` and `$criteria`."""
     attrition = folder / RESULTS_FOLDER / "attrition.parquet"
     attrition.parent.mkdir()
-    database.set(seed=study.seed, study=study.name)
+    database.set(study=study.name)
     database.write(sql("cohorts/attrition"), attrition)
-    split = sql("cohorts/split", has_windows=study.windows, has_deaths=study.has_hospital_deaths)
-    written = database.write(split, folder / ROWS_FILE)
-    database.view("cohort", f"FROM {parquet(folder / ROWS_FILE)}")
+    written = write_split(database, study, folder)
     counts = database.row(sql("cohorts/counts", window=study.headline_window))
     left = {step["criterion"]: step["episodes"] for step in database.rows(f"FROM {parquet(attrition)}")}
     return written | counts | {"attrition": left, "_profile": counts}

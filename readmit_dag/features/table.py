@@ -41,15 +41,26 @@ class FeatureTable:
 
     def model_rows(self) -> str:
         """A query for the rows with their labels, in the windows that get a model at the project's effort."""
+        return self.rows_query(self.cohort.file, self.file, self.names)
+
+    def rows_query(self, cohort: Path, features: Path, names: list[str]) -> str:
+        """As `model_rows`, from any files of this study's labels and features."""
         study = self.study
         allowed = self.cohort.project.effort.windows or study.windows
         return sql(
             "training/rows",
-            cohort=parquet(self.cohort.file),
-            features=parquet(self.file),
-            names=self.names,
+            cohort=parquet(cohort),
+            features=parquet(features),
+            names=names,
             windows=[days for days in study.windows if days in allowed or days == study.headline_window],
             has_deaths=study.has_hospital_deaths,
+        )
+
+    def snapshot_query(self, names: list[str]) -> str:
+        """The labelled rows of the view `model_rows`, in a fixed order and within `$max_rows`."""
+        study = self.study
+        return sql(
+            "training/snapshot", names=names, is_prepared=study.table, has_deaths=study.has_hospital_deaths
         )
 
 

@@ -8,6 +8,7 @@ from readmit_dag.cohorts.points import POINTS_FILE
 from readmit_dag.cohorts.prepared import table_file, write_prepared_cohort
 from readmit_dag.cohorts.selection import write_extract_cohort
 from readmit_dag.cohorts.table import CohortTable, Origin
+from readmit_dag.cohorts.wider import learns_from_wider
 from readmit_dag.database import parquet, sql
 from readmit_dag.errors import ReadmitError
 from readmit_dag.features.table import FeatureTable, link_prepared_features, write_features
@@ -83,7 +84,8 @@ class PreparedCohortStep(CohortStep):
         return Origin(self.run.file_digest(file)[:20], None, file.with_name(SIMULATED_MARK).exists())
 
     def inputs(self) -> object:
-        return self.study.table, self.origin, self.study.seed, self.study.compare, self.project.outside_scores
+        study, scores = self.study, self.project.outside_scores
+        return study.table, self.origin, study.seed, study.compare, scores, learns_from_wider(study)
 
     def build(self, folder: Path) -> Summary:
         return write_prepared_cohort(self.project, self.study, folder)

@@ -65,6 +65,8 @@ def definition_of(project: Project, study: Study) -> Definition:
     question = {key: stated.pop(key) for key in sorted(_OF_THE_QUESTION & stated.keys())}
     inputs: list[object]
     if study.table:
+        # A change to the wider rows shows in their hash.
+        stated.pop("wider", None)
         population, inputs, versions = stated.pop("where", None), [stated], {}
     else:
         source = project.source.model_dump(exclude_defaults=True, exclude={"path", "sql"})

@@ -51,7 +51,7 @@ def _recent_unseen_rows(features: FeatureTable, models: list[SavedModel]) -> pl.
     variables = {"headline_window": features.study.headline_window, "events": EVENTS_TO_COMPARE_ON}
     with connect(features.cohort.project, variables) as database:
         database.view("model_rows", features.model_rows())
-        files = [parquet(model.training_set.file) for model in models]
+        files = [parquet(*model.training_set.files) for model in models]
         has_ids = not features.study.table or features.study.table.id
         return database.frame(sql("registry/unseen_rows", training_sets=files, has_ids=has_ids))
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from readmit_dag.errors import DamagedStateError
 from readmit_dag.settings.effort import EffortName
@@ -15,6 +15,7 @@ from readmit_dag.training.files import (
     PREDICTIONS_FILE,
     REFERENCE_FILE,
     ROWS_FILE,
+    WIDER_FILE,
 )
 
 _OF_A_MODEL = (SUMMARY_FILE, MODEL_FILE, REFERENCE_FILE, OUT_OF_FOLD_FILE, PREDICTIONS_FILE)
@@ -25,6 +26,9 @@ class TrainingSetRecord(TypedDict):
     columns: dict[str, str]
     # Labelled rows that the effort's cap left out.
     sampled_out: int
+    # The first release has neither: how many wider rows it has, and a prepared table's hash of them.
+    wider_rows: NotRequired[int]
+    _wider_digest: NotRequired[str | None]
     frozen_at: str
     because: str
     extract: str
@@ -46,6 +50,8 @@ class ModelRecord(TypedDict):
     candidates: dict[str, dict[str, Any]]
     folds: int
     is_sampled: bool
+    # How many rows from outside the cohort the chosen candidate learned from. The first release lacks it.
+    wider_rows: NotRequired[int]
     encodings: list[str]
     rule_columns: list[str]
     threshold_aim: dict[str, float | None]
@@ -63,6 +69,11 @@ class TrainingSet:
     @property
     def file(self) -> Path:
         return self.folder / ROWS_FILE
+
+    @property
+    def files(self) -> list[Path]:
+        """All that a model of it may have learned from is in these, under the split `train`."""
+        return [self.file, self.folder / WIDER_FILE] if self.record.get("wider_rows") else [self.file]
 
     def damaged_file(self) -> Path | None:
         return damaged_file(self.folder, needed=(SUMMARY_FILE, ROWS_FILE))

@@ -45,6 +45,8 @@ class Review:
             or ("population" in differences and has_other_rows),
             "the table's file changed": is_other_file
             and (changes.changed or changes.joined or self._has_grown),
+            "the table's wider rows changed": record.get("_wider_digest")
+            != self.features.cohort.summary.get("_wider_digest"),
             "the effort changed": "effort" in differences,
             "a feature's definition changed": changes.gained or self._changed_features(),
         }

@@ -5,12 +5,14 @@ from datetime import datetime
 from pathlib import Path
 
 from readmit_dag.cohorts.table import CohortTable
+from readmit_dag.cohorts.wider import learns_from_wider
 from readmit_dag.database import Database, connect, parquet, sql
 from readmit_dag.features.table import FeatureTable
 from readmit_dag.registry.records import TrainingSet, TrainingSetRecord
+from readmit_dag.registry.wider_rows import freeze_wider_rows
 from readmit_dag.storage.releases import COHORT_FILE, FEATURES_FILE
 from readmit_dag.storage.summaries import write_summary
-from readmit_dag.training.files import LEAST_HELD_OUT, LEAST_TO_TRAIN, ROWS_FILE
+from readmit_dag.training.files import LEAST_HELD_OUT, LEAST_TO_TRAIN, ROWS_FILE, WIDER_FILE
 
 
 def has_enough_events(cohort: CohortTable) -> bool:
@@ -22,22 +24,20 @@ def has_enough_events(cohort: CohortTable) -> bool:
 
 
 def freeze(features: FeatureTable, because: str, now: datetime, folder: Path) -> None:
-    cohort, study = features.cohort, features.study
-    variables = {"seed": study.seed, "max_rows": cohort.project.effort.max_training_rows}
+    cohort, study, effort = features.cohort, features.study, features.cohort.project.effort
+    variables = {"seed": study.seed, "max_rows": effort.max_training_rows}
     with connect(cohort.project, variables) as database:
         database.view("model_rows", features.model_rows())
-        snapshot = sql(
-            "training/snapshot",
-            names=features.names,
-            is_prepared=study.table,
-            has_deaths=study.has_hospital_deaths,
-        )
-        written = database.write(snapshot, folder / ROWS_FILE)
+        written = database.write(features.snapshot_query(features.names), folder / ROWS_FILE)
         labelled = database.value("SELECT count(label) FROM model_rows")
+        to_train_on = database.value("SELECT count(label) FROM model_rows WHERE split = 'train'")
+    room = effort.room_for_wider_rows(to_train_on) if learns_from_wider(study) else 0
     record = TrainingSetRecord(
         rows=written["rows"],
         columns=written["columns"],
         sampled_out=labelled - written["rows"],
+        wider_rows=freeze_wider_rows(features, room, folder / WIDER_FILE) if room else 0,
+        _wider_digest=cohort.summary.get("_wider_digest"),
         frozen_at=now.isoformat(timespec="seconds"),
         because=because,
         extract=cohort.origin.extract,

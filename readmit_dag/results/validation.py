@@ -51,7 +51,7 @@ def _judged(features: FeatureTable, saved: SavedModel, model: RiskModel) -> Judg
         database.view("model_rows", features.model_rows())
         rows = database.frame("FROM model_rows ORDER BY encounter_id, checkpoint_days, window_days")
         overlap = database.value(
-            sql("results/overlap", snapshot=parquet(saved.training_set.file), names=needed)
+            sql("results/overlap", snapshot=parquet(*saved.training_set.files), names=needed)
         )
     predictions = scored(model, chosen, rows, "test").drop_nulls("label").filter(pl.col("risk").is_not_nan())
     if predictions.filter(at_discharge(window)).is_empty():

@@ -46,6 +46,8 @@ class Candidate(Settings):
     # False for one that is only there to be compared with, such as an ablation.
     competes: bool = True
     features: str = "all"
+    # Whether it also learns from the study's wider population, where there is one.
+    wider: bool = False
     outliers: Outliers = "keep"
     impute: Imputer = "median"
     encode: Literal["wide", "ranked", "compact"] = "wide"
@@ -86,6 +88,8 @@ class Candidate(Settings):
         steps = self.model, self.encode, self.outliers, self.impute, self.balance
         if self.select == "swarm" and steps != ("damip", "ranked", "keep", "median", ()):
             raise ValueError('select = "swarm" needs model = "damip", encode = "ranked" and no other step')
+        if self.model == "damip" and self.wider:
+            raise ValueError("DAMIP's limits on error hold for the cohort's rows alone; leave out wider")
         if self.model == "damip" and self.parameters:
             raise ValueError("set DAMIP's parameters under [damip]")
         return self

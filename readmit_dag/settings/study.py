@@ -64,6 +64,8 @@ class PreparedTable(Spelling):
     # The name that the extended study has for a feature, with the table's own.
     columns: dict[Name, str] = {}
     where: str | None = None
+    # Which of the rows that `where` leaves out may still be learned from.
+    wider: str | None = None
     missing: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
     features: tuple[str, ...] = ()
@@ -100,6 +102,8 @@ class Study(Settings):
     seed: NonNegativeInt = 0
     # Whether it also scores everyone in hospital each morning.
     mornings: bool = False
+    # False keeps every candidate to the cohort's own rows.
+    wider: bool = True
     cohort: Cohort | None = None
     outcome: Outcome | None = None
     table: PreparedTable | None = None

@@ -26,6 +26,7 @@ _PARTS_OF = {
     "procedures": {"treatment"},
     "without_diagnoses": {"without_condition", "without_principal_only"},
     "without_procedures": {"without_treatment", "without_procedures_days"},
+    "where": {"wider"},
 }
 # A morning can't be judged by these criteria, so a study that sets one has mornings only if it asks for them.
 _UNKNOWN_IN_A_STAY = {"procedures", "payers", "where"}

@@ -19,7 +19,7 @@ from readmit_dag.settings.toml_files import suggest
 from readmit_dag.training.catalogue import MODELS, Context, step_names, step_words
 from readmit_dag.training.files import SCORES
 from readmit_dag.training.folds import Preparation
-from readmit_dag.training.rows import TIME_FEATURES, Rows
+from readmit_dag.training.rows import IN_COHORT, TIME_FEATURES, Rows
 
 _CONTINUOUS = ("vital", "lab", "further")
 # Enough for 11 in the training rows of a fold too.
@@ -51,8 +51,9 @@ class CandidateSet:
         columns: list[str],
         mostly_missing: Collection[str] = (),
         own: Collection[str] = (),
+        has_wider: bool = False,
     ) -> None:
-        self.study, self._columns = study, columns
+        self.study, self._columns, self._has_wider = study, columns, has_wider
         effort = replace(effort, folds=min(effort.folds, study.max_folds or effort.folds))
         kept = self._matching([*study.features.keep, *own])
         self.context = Context(study.seed, effort, self._measured(), kept, study.damip)
@@ -107,10 +108,12 @@ class CandidateSet:
         voters = {member for candidate in candidates.values() for member in candidate.vote}
         possible: dict[str, Candidate] = {}
         for name, stated in candidates.items():
-            is_idle = stated.outliers == "missing" and not self.context.fenced
-            candidate = stated.model_copy(update={"outliers": "keep"}) if is_idle else stated
-            # With nothing to fence, a candidate may be no more than another one.
-            is_repeat = is_idle and candidate in possible.values() and name not in voters
+            outliers = stated.outliers if self.context.fenced else "keep"
+            candidate = stated.model_copy(
+                update={"outliers": outliers, "wider": stated.wider and self._has_wider}
+            )
+            # With nothing to fence, or no wider rows, a candidate may be no more than another one.
+            is_repeat = candidate != stated and candidate in possible.values() and name not in voters
             if self._sets[candidate.features] and not is_repeat:
                 possible[name] = candidate
         return {name: found for name, found in possible.items() if set(found.vote) <= possible.keys()}
@@ -123,7 +126,7 @@ class CandidateSet:
 
     def preparation(self, name: str) -> Preparation:
         candidate = self.by_name[name]
-        return self._sets[candidate.features], *step_names(candidate)
+        return self._sets[candidate.features] + (IN_COHORT,) * candidate.wider, *step_names(candidate)
 
     def by_preparation(self) -> Iterator[tuple[Preparation, list[Preparation], list[str]]]:
         """Each preparation, those still to come, and its candidates. Shared steps are adjacent."""
@@ -166,6 +169,6 @@ class CandidateSet:
             title = f"tuned {title}"
         if len(self._sets[candidate.features]) < len(self._sets["all"]):
             title += f" on the {candidate.features.replace('_', ' ')} features"
-        if steps := step_words(candidate):
+        if steps := step_words(candidate) + ["the wider population's rows"] * candidate.wider:
             title += f", with {_listed(steps)}"
         return title[0].upper() + title[1:]

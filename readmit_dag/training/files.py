@@ -2,8 +2,8 @@
 
 LEAST_TO_TRAIN, LEAST_HELD_OUT = 50, 11
 
-# In a training set's folder.
-ROWS_FILE = "rows.parquet"
+# In a training set's folder: the cohort's rows and, if there are any, those of its wider population.
+ROWS_FILE, WIDER_FILE = "rows.parquet", "wider_rows.parquet"
 # In a model's folder: the model, and invented rows with its risks for them.
 MODEL_FILE, REFERENCE_FILE = "model.skops", "probes.parquet"
 # In a model's folder too. Both have a row for each patient, so neither goes with a published scorer.

@@ -39,9 +39,11 @@ class TrainingJob:
     on_progress: Callable[[str], None]
 
     def rows_and_candidates(self) -> tuple[Rows, CandidateSet]:
-        rows = Rows.read(self.training_set, "train")
+        rows = Rows.to_train_on(self.training_set)
         columns, own = rows.inputs.columns, own_numbers(self.study, rows)
-        return rows, CandidateSet(self.study, self.project.effort, columns, rows.mostly_missing, own)
+        return rows, CandidateSet(
+            self.study, self.project.effort, columns, rows.mostly_missing, own, rows.wider is not None
+        )
 
 
 def cross_validate(job: TrainingJob, folder: Path) -> Summary:
@@ -87,11 +89,13 @@ def _predictions(fitted: Fitted, name: str, split: Split) -> pl.DataFrame:
     ).filter(pl.col("risk").is_not_nan())
 
 
-def _as_trained(candidates: CandidateSet, chosen: str) -> Summary:
+def _as_trained(candidates: CandidateSet, rows: Rows, chosen: str) -> Summary:
     """What reports say of the recipe and the effort, which may change while the model stays in service."""
     members = candidates.members(chosen)
+    is_wider = any(candidates.by_name[name].wider for name in members)
     return {
         "folds": candidates.context.effort.folds,
+        "wider_rows": rows.with_wider.frame.height - rows.frame.height if is_wider else 0,
         "encodings": sorted({candidates.by_name[name].encode for name in members}),
         "rule_columns": list(candidates.preparation(SIMPLE_RULE)[0])
         if SIMPLE_RULE in candidates.by_name
@@ -142,7 +146,7 @@ def fit_and_save(
     predictions = [_predictions(fitted, name, split) for name in candidates.by_name for split in fitted.rows]
     pl.concat(predictions).write_parquet(folder / PREDICTIONS_FILE)
     thresholds = zip(model.calibration.strata, model.calibration.thresholds, strict=True)
-    return _as_trained(candidates, chosen) | {
+    return _as_trained(candidates, rows, chosen) | {
         "thresholds": [
             dict(zip(STRATUM, stratum, strict=True)) | {"risk": risk} for stratum, risk in thresholds
         ]

@@ -14,9 +14,9 @@ from sklearn.utils.validation import has_fit_parameter
 
 from readmit_dag.training.catalogue import STEPS, Context
 from readmit_dag.training.parallel import swarm_workers
-from readmit_dag.training.rows import Rows
+from readmit_dag.training.rows import IN_COHORT, Rows, selected
 
-# The columns that go in, then the name of each step.
+# The columns that go in, then the name of each step. With the column `IN_COHORT`, the wider rows go in too.
 Preparation = tuple[Any, ...]
 
 
@@ -43,9 +43,16 @@ class TransformedFold:
     draws: np.ndarray | None = None
     steps: tuple[tuple[str, BaseEstimator], ...] = ()
     deaths: np.ndarray | None = None
+    # Which training rows are the cohort's. None where all are.
+    in_cohort: np.ndarray | None = None
 
     def _fit_arguments(self, estimator: BaseEstimator) -> dict[str, Any]:
-        offered = {"groups": self.patients, "sample_weight": self.draws, "deaths": self.deaths}
+        offered = {
+            "groups": self.patients,
+            "sample_weight": self.draws,
+            "deaths": self.deaths,
+            "in_cohort": self.in_cohort,
+        }
         if self.draws is not None and not has_fit_parameter(estimator, "sample_weight"):
             copies = np.repeat(np.arange(len(self.draws)), self.draws)
             return self._keeping(copies, draws=None)._fit_arguments(estimator)
@@ -63,6 +70,7 @@ class TransformedFold:
             labels=self.labels[rows],
             patients=self.patients[rows],
             deaths=None if self.deaths is None else self.deaths[rows],
+            in_cohort=None if self.in_cohort is None else self.in_cohort[rows],
             draws=draws,
         )
 
@@ -114,18 +122,19 @@ class Fold:
         self._kept: dict[Preparation, TransformedFold] = {}
 
     def _start(self, columns: tuple[str, ...]) -> TransformedFold:
-        rows, is_training = self._rows, self._is_training
-        inputs = rows.inputs.select(columns)
-        validation = (
-            inputs.filter(~is_training) if self._validation is None else self._validation.select(columns)
-        )
+        rows, is_training, is_wider = self._rows, self._is_training, IN_COHORT in columns
+        validation = rows.inputs.filter(~is_training) if self._validation is None else self._validation
+        if is_wider:
+            rows, is_training = rows.with_wider, rows.with_wider_training(is_training)
+        in_cohort = np.arange(len(is_training)) < len(self._is_training)
         is_training = is_training & rows.is_learned_from(self._context.seed)
         return TransformedFold(
-            inputs.filter(is_training),
+            selected(rows.inputs, columns, in_cohort).filter(is_training),
             rows.labels[is_training],
             rows.patients[is_training],
-            validation,
+            selected(validation, columns),
             deaths=rows.deaths[is_training],
+            in_cohort=in_cohort[is_training] if is_wider else None,
         )
 
     def prepared(

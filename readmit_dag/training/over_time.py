@@ -21,24 +21,24 @@ _SCHEMA: dict[str, Any] = {"period": pl.String, "first_month": pl.Date, "last_mo
 _SCHEMA |= {"rows": pl.Int64, "events": pl.Int64} | dict.fromkeys(["value", "low", "high"], pl.Float64)
 
 
-def periods(study: Study, rows: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
-    """Which rows are earlier, and which latest. Each earlier label was known before the latest rows began."""
+def periods(study: Study, rows: pl.DataFrame) -> tuple[pl.Expr, pl.Expr]:
+    """Which rows are earlier, and which latest. Each earlier label was known before the latest rows began.
+
+    The cohort's `rows` set the dates, which then hold for wider rows too.
+    """
     outcome, moment = study.outcome, pl.col("predicted_at")
-    is_settled = moment >= moment.min() + (_WARM_UP if outcome else timedelta())
+    is_settled = moment >= rows.select(moment.min()).to_series() + (_WARM_UP if outcome else timedelta())
     is_judged = is_settled & at_discharge(study.headline_window)
-    cut = (
+    cut = rows.select(
         moment.filter(is_judged)
         .sort()
         .get(((is_judged.sum() - 1) * (1 - _LATEST_SHARE)).cast(int), null_on_oob=True)
-    )
+    ).to_series()
     days = outcome.headline_days if outcome else 0
     # A window of calendar days ends at a midnight, up to a day later.
     gap = pl.duration(days=pl.col("window_days").fill_null(days) + 1, hours=(outcome and outcome.hours) or 0)
-    found = rows.select(
-        earlier=is_settled & (moment + gap < cut) & (pl.col("split") == "train"),
-        latest=is_judged & (moment >= cut),
-    ).fill_null(False)
-    return found["earlier"], found["latest"]
+    is_earlier = is_settled & (moment + gap < cut) & (pl.col("split") == "train")
+    return is_earlier.fill_null(False), (is_judged & (moment >= cut)).fill_null(False)
 
 
 def _described(period: str, rows: pl.DataFrame, zone: str) -> tuple[object, ...]:
@@ -54,14 +54,16 @@ def check_over_time(fitted: Fitted, chosen: str, rows: pl.DataFrame, zone: str) 
     """Empty where either period has too few events. The value is the AUROC in the latest one."""
     study, effort = fitted.candidates.study, fitted.candidates.context.effort
     is_earlier, is_latest = periods(study, rows)
-    earlier, latest = Rows(rows.filter(is_earlier)), Rows(rows.filter(is_latest))
+    training = fitted.rows["cv"]
+    wider = None if training.wider is None else training.wider.filter(is_earlier)
+    earlier, latest = Rows(rows.filter(is_earlier), wider), Rows(rows.filter(is_latest))
     at_headline = earlier.frame.filter(at_discharge(study.headline_window))
     if not (_has_enough(at_headline, LEAST_TO_TRAIN) and _has_enough(latest.frame, LEAST_HELD_OUT)):
         return pl.DataFrame(schema=_SCHEMA)
 
     candidates = copy(fitted.candidates)
     candidates.by_name = {name: candidates.by_name[name] for name in (*candidates.members(chosen), chosen)}
-    is_kept = is_earlier.filter(rows["split"] == "train").to_numpy()
+    is_kept = training.frame.select(is_earlier).to_series().to_numpy()
     out_of_fold = {name: fitted.scores["cv"][name][is_kept] for name in candidates.by_name}
     scores = fit_all(candidates, earlier, latest, out_of_fold, fitted.parameters, lambda doing: None).scores[
         "test"

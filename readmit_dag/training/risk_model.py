@@ -13,7 +13,7 @@ from readmit_dag.evaluation.calibration import choose_threshold, fit_logistic, f
 from readmit_dag.settings.recipe import Threshold
 from readmit_dag.training import model_files
 from readmit_dag.training.folds import scores_of
-from readmit_dag.training.rows import STRATUM, Rows, model_inputs
+from readmit_dag.training.rows import STRATUM, Rows, model_inputs, selected
 
 _ROWS_AT_ONCE = 50_000
 # A forest empties and refills the warning filters as it predicts, so a server's threads must take turns.
@@ -83,7 +83,7 @@ class RiskModel:
     def _scores(self, frame: pl.DataFrame) -> np.ndarray:
         inputs = model_inputs(frame)
         with _predicting:
-            scores = [scores_of(each, inputs.select(list(each.feature_names_in_))) for each in self.pipelines]
+            scores = [scores_of(each, selected(inputs, each.feature_names_in_)) for each in self.pipelines]
         return np.average(scores, axis=0, weights=self.weights)
 
     def risks(self, frame: pl.DataFrame) -> np.ndarray:

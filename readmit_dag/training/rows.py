@@ -1,5 +1,6 @@
 """A training set's rows as models see them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 import polars.selectors as cs
 
-from readmit_dag.training.files import ROWS_FILE
+from readmit_dag.training.files import ROWS_FILE, WIDER_FILE
 
 STRATUM = ["checkpoint_days", "window_days"]
 # In a study with windows: the days from discharge to an event in the window.
@@ -29,6 +30,8 @@ TIME_FEATURES = {
     "days_since_discharge": pl.col("checkpoint_days"),
     "log_days_left": (pl.col("window_days") - pl.col("checkpoint_days")).log(),
 }
+# An input of the models that learn from the wider population. It is 1 for every row that is ever scored.
+IN_COHORT = "_in_cohort"
 # A patient's strata mostly repeat each other, so more would cost time and teach little.
 _STRATA_LEARNED_FROM = 10
 
@@ -55,6 +58,13 @@ def model_inputs(frame: pl.DataFrame) -> pl.DataFrame:
     return inputs.cast({cs.numeric() | cs.boolean(): pl.Float32})
 
 
+def selected(
+    inputs: pl.DataFrame, columns: Iterable[str], in_cohort: np.ndarray | bool = True
+) -> pl.DataFrame:
+    """The columns that a pipeline reads, which may include `IN_COHORT`."""
+    return inputs.with_columns(pl.lit(in_cohort).cast(pl.Float32).alias(IN_COHORT)).select(list(columns))
+
+
 def _numbered(frame: pl.DataFrame, columns: list[str]) -> np.ndarray:
     return frame.select(pl.struct(columns).rank("dense") - 1).to_series().to_numpy().astype(np.intp)
 
@@ -62,10 +72,27 @@ def _numbered(frame: pl.DataFrame, columns: list[str]) -> np.ndarray:
 @dataclass(frozen=True)
 class Rows:
     frame: pl.DataFrame
+    # Rows from outside the cohort, with the same columns. They are learned from, and never judged.
+    wider: pl.DataFrame | None = None
 
     @classmethod
     def read(cls, training_set: Path, split: str) -> "Rows":
         return cls(read_frame(training_set / ROWS_FILE).filter(pl.col("split") == split))
+
+    @classmethod
+    def to_train_on(cls, training_set: Path) -> "Rows":
+        wider = training_set / WIDER_FILE
+        return cls(cls.read(training_set, "train").frame, read_frame(wider) if wider.exists() else None)
+
+    @cached_property
+    def with_wider(self) -> "Rows":
+        """The cohort's rows, and then the wider ones."""
+        return self if self.wider is None else Rows(pl.concat([self.frame, self.wider]))
+
+    def with_wider_training(self, is_training: np.ndarray) -> np.ndarray:
+        """Which rows of `with_wider` are for training. A patient who is left out is left out whole."""
+        patients, count = self.with_wider.patients, len(is_training)
+        return np.concatenate([is_training, ~np.isin(patients[count:], patients[:count][~is_training])])
 
     @cached_property
     def inputs(self) -> pl.DataFrame:

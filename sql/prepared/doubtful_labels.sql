@@ -6,7 +6,7 @@ WITH chosen AS (
         {{ name | literal }} AS name, _text.{{ name | identifier }} AS text,
         count(*) AS rows, count(DISTINCT patient_id) AS patients
     FROM eligibility
-    WHERE failed_step IS NULL AND read_flag(label_text) IS NOT NULL
+    WHERE (failed_step IS NULL OR is_wider) AND read_flag(label_text) IS NOT NULL
     GROUP BY ALL
     {{ "UNION ALL" if not loop.last }}
     {% endfor %}

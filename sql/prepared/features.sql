@@ -1,4 +1,4 @@
--- One row per chosen row of a prepared table. Case and spacing don't split a category.
+-- One row per chosen row of a prepared table, or per wider one. Case and spacing don't split a category.
 SELECT
     encounter_id,
     {% for header, name in features.items() %}
@@ -12,5 +12,5 @@ SELECT
     {% endif %}
     {% endfor %}
 FROM eligibility
-WHERE failed_step IS NULL
+WHERE {{ "is_wider" if is_wider else "failed_step IS NULL" }}
 ORDER BY encounter_id

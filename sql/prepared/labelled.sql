@@ -7,4 +7,4 @@ SELECT
     NULL::TIMESTAMPTZ AS outcome_at,
     died_in_hospital
 FROM eligibility
-WHERE failed_step IS NULL
+WHERE {{ "is_wider" if is_wider else "failed_step IS NULL" }}

@@ -1,4 +1,4 @@
--- How many of a prepared table's chosen rows have each fault that stops its study.
+-- How many of a prepared table's chosen or wider rows have each fault that stops its study.
 SELECT
     count(*) - count(encounter_id) AS without_id,
     count(encounter_id) - count(DISTINCT encounter_id) AS repeated_id,
@@ -6,4 +6,4 @@ SELECT
     count(time_text) - count(read_time(time_text)) AS unreadable_time,
     count(label_text) - count(read_flag(label_text)) AS other_label
 FROM eligibility
-WHERE failed_step IS NULL
+WHERE failed_step IS NULL OR is_wider

@@ -1,4 +1,5 @@
--- One row per row of a prepared table, with its ids, its label, and whether `where` leaves it out.
+-- One row per row of a prepared table, with its ids, its label, whether `where` leaves it out, and
+-- whether `wider` takes it in all the same.
 -- The study's own SQL sees number columns as numbers, and compares text without regard to case.
 WITH typed AS (
     SELECT
@@ -55,6 +56,9 @@ evaluated AS (
             {{ table.where or "true" }}
         ) IS true AS _is_kept,
         (
+            {{ table.wider or "false" }}
+        ) IS true AS _may_be_learned_from,
+        (
             {{ table.died or "false" }}
         ) IS true AS _died,
         md5(to_json([{% for header in features | sort %}_text.{{ header | identifier }}, {% endfor %}])) AS _content
@@ -73,6 +77,7 @@ SELECT
     if(len(list_filter(_other_labels, lambda other: other <> _label)) > 0, NULL, _label) AS label_text,
     _died AS died_in_hospital,
     if(_is_kept, NULL, 1) AS failed_step,
+    _may_be_learned_from AND NOT _is_kept AS is_wider,
     _text
 FROM evaluated
 LEFT JOIN other_labels USING (_row_number)

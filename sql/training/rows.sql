@@ -1,14 +1,14 @@
 -- One row per episode, window and checkpoint that a model is asked about, with its features.
 SELECT
     encounter_id,
-    patient_id,
-    predicted_at,
+    cohort.patient_id,
+    cohort.predicted_at,
     {{ "window_days" if windows else "NULL" }}::INTEGER AS window_days,
     {{ "checkpoint_days" if windows else "NULL" }}::INTEGER AS checkpoint_days,
     split,
     label,
     {% if windows %}
-    (outcome_at::DATE - predicted_at::DATE)::INTEGER AS _outcome_days,
+    (outcome_at::DATE - cohort.predicted_at::DATE)::INTEGER AS _outcome_days,
     {% endif %}
     {% if has_deaths %}
     died_in_hospital,

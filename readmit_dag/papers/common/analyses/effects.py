@@ -12,6 +12,7 @@ from readmit_dag.evaluation.metrics import Scored, discrimination_within
 from readmit_dag.training.candidates import CandidateSet
 from readmit_dag.training.catalogue import MODELS, STEPS, step_words
 from readmit_dag.training.fitted import Fitted
+from readmit_dag.training.rows import IN_COHORT
 
 ALL_MODELS = "all models"
 _SCHEMA = dict.fromkeys(["choice", "models"], pl.String) | {"pairs": pl.Int32, "metric": pl.String}
@@ -32,6 +33,9 @@ def _choice_between(candidates: CandidateSet, plain: str, other: str) -> str | N
     steps, more_steps = set(step_words(first)), set(step_words(second))
     if columns == more_columns and steps < more_steps and len(more_steps - steps) == 1:
         return (more_steps - steps).pop()
+    if first.wider != second.wider:
+        is_only_choice = columns | {IN_COHORT} == more_columns and steps == more_steps
+        return "learning from the wider population" if is_only_choice else None
     if columns < more_columns and steps == more_steps:
         return f"features beyond the {first.features.replace('_', ' ')} ones"
     return None
