@@ -5,6 +5,7 @@ from pathlib import Path
 
 from readmit_dag.cohorts.outcomes import outcome_in_words
 from readmit_dag.cohorts.prepared_labels import doubtful_labels, empty_unknown_cells
+from readmit_dag.cohorts.prepared_patients import likely_patient_column
 from readmit_dag.cohorts.table import write_cohort, write_split
 from readmit_dag.cohorts.wider import WIDER_FOLDER, learns_from_wider
 from readmit_dag.database import Database, connect, identifier, parquet, sql
@@ -75,6 +76,7 @@ class _PreparedReader:
             with users_sql(self.where, partial(self._without_column, self.where, headers)):
                 database.table("eligibility", sql("prepared/rows", **context, **roles, in_label=in_label))
             self._refuse_bad_rows(database, in_label)
+            self._ask_for_patients(database, headers, roles, features)
             categories = [self._header(headers, "categories", name) for name in self.table.categories]
             categories += [header for header, name in features.items() if name == "complaint"]
             context["categories"] = categories
@@ -114,7 +116,14 @@ class _PreparedReader:
             for key in ("label", "where", "wider", "died")
             for name in columns_read_by(getattr(table, key) or "true", f"{self.where}.{key}")
         ]
-        named = [table.id, table.patient, table.time, *table.categories, *table.features, *table.ignore]
+        named = [
+            table.id,
+            table.patient or None,
+            table.time,
+            *table.categories,
+            *table.features,
+            *table.ignore,
+        ]
         named += [*table.columns.values(), self.compared]
         reader = Reader(database, [*in_sql, *filter(None, named)], table.encoding)
         headers = reader.show("file", [self.path])
@@ -170,7 +179,7 @@ class _PreparedReader:
 
     def _roles(self, headers: list[str]) -> dict[str, str | None]:
         named = {"id": self.table.id, "patient": self.table.patient, "time": self.table.time}
-        return {role: name and self._header(headers, role, name) for role, name in named.items()}
+        return {role: self._header(headers, role, name) if name else None for role, name in named.items()}
 
     def _features(self, headers: list[str], roles: dict[str, str | None]) -> dict[str, str]:
         """Each feature's header, with its name. Columns that the label reads are never among them."""
@@ -214,6 +223,19 @@ class _PreparedReader:
         found = database.row(sql("prepared/odd_rows", headers=headers))
         if problems := [f"{self.path.name}: {advice[name]}" for name in advice if found[name]]:
             raise ReadmitError("\n".join(problems))
+
+    def _ask_for_patients(
+        self, database: Database, headers: list[str], roles: dict[str, str | None], features: dict[str, str]
+    ) -> None:
+        if self.table.patient is not None:
+            return
+        others = [header for header in headers if header not in roles.values()]
+        if header := likely_patient_column(database, others, features, _group_columns(headers).get("sex")):
+            raise ReadmitError(
+                f'{self.where}.patient: "{header}" in {self.path.name} looks like the patients\' ids. '
+                f'If it is, set patient = "{header}", so that no patient is both trained and judged on, '
+                "and no model learns from an id. If each row is another patient's, set patient = false."
+            )
 
     def _refuse_bad_rows(self, database: Database, in_label: list[str]) -> None:
         advice = {

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from readmit_dag.cohorts.outcomes import outcome_of
+from readmit_dag.evaluation.disclosure import shown
 from readmit_dag.features.table import FeatureTable
 from readmit_dag.registry.records import ModelRecord
 from readmit_dag.settings.codes import Codes
@@ -116,6 +117,17 @@ def _flags(encodings: list[str]) -> str:
     return f"with a flag for each gap{but}"
 
 
+def _wider(study: Study, record: ModelRecord) -> str:
+    if not (count := record.get("wider_rows")):
+        return ""
+    which = "the table" if study.table else "other episodes of the same kind"
+    return (
+        f" The model also learned from further rows of {which}, outside the cohort: {shown(count)}. "
+        "None was a held-out patient's or, in a fold, a validation patient's. "
+        "It was chosen, calibrated and judged on the cohort alone."
+    )
+
+
 def _of_development(study: Study, record: ModelRecord) -> Iterator[Item]:
     chosen = record["candidates"][record["chosen"]]
     rows = (
@@ -129,7 +141,7 @@ def _of_development(study: Study, record: ModelRecord) -> Iterator[Item]:
     yield (
         "10",
         "Sample size",
-        f"{rows} with a known outcome, held against the criteria of Riley et al.",
+        f"{rows} with a known outcome, held against the criteria of Riley et al.{_wider(study, record)}",
     )
     yield (
         "11",

@@ -58,7 +58,8 @@ class PreparedTable(Spelling):
     path: str
     label: str
     id: str | None = None
-    patient: str | None = None
+    # False says that each row is another patient's.
+    patient: str | Literal[False] | None = None
     time: str | None = None
     died: str | None = None
     # The name that the extended study has for a feature, with the table's own.
