@@ -98,6 +98,9 @@ CREATE TEMP MACRO read_text(text) AS text;
 CREATE TEMP MACRO read_id(text) AS
     CASE WHEN contains(text, '.0') THEN regexp_replace(text, '^(-?\d+)\.(0|0{4,})$', '\1') ELSE text END;
 
+-- An id as it is staged, for a mapping to join on.
+CREATE TEMP MACRO as_id(text) AS read_id(nullif(without_blanks(text), 'NA'));
+
 CREATE TEMP MACRO is_rounded_id(text) AS
     CASE WHEN contains(text, '+') THEN regexp_full_match(text, '\d([.,]\d+)?[Ee]\+\d+') ELSE false END;
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from readmit_dag.cli.console import say
 from readmit_dag.errors import SettingsError
+from readmit_dag.settings.columns import Expression
 from readmit_dag.settings.project import SETTINGS_FILE, Project, ProjectSettings
-from readmit_dag.settings.source import Expression, Format, Source
+from readmit_dag.settings.source import Format, Source
 from readmit_dag.sources.proposing import Proposal, Proposer
 
 _OPENING = """\

@@ -31,7 +31,7 @@ def newest_headers(project: Project, table: Table, parts: Sequence[SourceFileGro
     headers = {}
     for part in (part for alike in dated.values() for part in alike[-_FILES_KEPT:]):
         with connect(project) as database:
-            mapped = MappedPart(database, table, part, project.source.mapping(table.name))
+            mapped = MappedPart(database, table, part, project.source.mapping(table.name, part.section))
             headers[part.name] = list(mapped.headers)
     return headers
 

@@ -33,7 +33,7 @@ class ParseStep(CachedStep):
         return (
             vars(self.part) | {"views": views},
             self.table,
-            source.mapping(self.table.name),
+            source.mapping(self.table.name, self.part.section),
             source.is_shifted,
             self.timed,
             self.table.name == "measurements" and self.project.settings.measures,

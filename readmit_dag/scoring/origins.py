@@ -32,7 +32,8 @@ class Origin:
         tables = [
             validate(FormatFile, read_toml(path), path.name).values.get(self.table, {}) for path in files
         ]
-        return [values.get(self.name, {}) for values in (*tables, project.source.mapping(self.table).values)]
+        tables += [mapping.values for mapping in reversed(project.source.mappings(self.table))]
+        return [values.get(self.name, {}) for values in tables]
 
 
 _ORIGINS = {

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, create_model, field_validator, model_validator
 
+from readmit_dag.settings.columns import ColumnSetting
 from readmit_dag.settings.formats import Format
 from readmit_dag.settings.toml_files import Settings
 from readmit_dag.tables import TABLES
@@ -33,25 +34,32 @@ class Spelling(Settings):
         return codecs.lookup(name).name
 
 
-class Expression(Settings):
-    """A column that is worked out from the file's own."""
-
-    sql: str
-
-
-def _name_or_expression(given: object) -> object:
-    is_expression = isinstance(given, dict) and list(given) == ["sql"] and isinstance(given["sql"], str)
-    if not (is_expression or isinstance(given, str | Expression)):
-        raise ValueError('expected the name of a column, or { sql = "<expression>" }')
-    return given
-
-
 class TableMapping(Spelling):
     """Where one table's files differ from the native names."""
 
     file: str | None = None
-    columns: dict[str, Annotated[str | Expression, BeforeValidator(_name_or_expression)]] = {}
+    # In place of `file`: a SELECT in the folder that `sql` names.
+    select: str | None = None
+    where: str | None = None
+    columns: dict[str, ColumnSetting] = {}
     values: dict[str, dict[str, Codes]] = {}
+    # Further files of the same table, each with settings of its own.
+    also: tuple[Self, ...] = ()
+
+    @model_validator(mode="after")
+    def _says_one_thing(self) -> Self:
+        if self.file and self.select:
+            raise ValueError("file and select both say where the rows are. Remove one")
+        if any(other.also or not (other.file or other.select) for other in self.also):
+            raise ValueError("each section under also needs its own file, and has no also of its own")
+        if len({len(each) for each in self.columns.values() if isinstance(each, tuple)}) > 1:
+            raise ValueError("columns: the lists go together by position, so they must be equally long")
+        return self
+
+
+class PatientsMapping(TableMapping):
+    # The files have a row for each visit, and not for each patient.
+    combine_rows: bool = False
 
 
 class EncountersMapping(TableMapping):
@@ -59,12 +67,30 @@ class EncountersMapping(TableMapping):
     disposition_codes: Literal["ub04"] | None = None
 
 
-def _section(table: str) -> Any:
-    mapping = EncountersMapping if table == "encounters" else TableMapping
-    return mapping, mapping()
+class MeasurementsMapping(TableMapping):
+    # By measure: the column that holds it, and its unit in rows that give none.
+    measures: dict[str, Codes] = {}
+    units: dict[str, str] = {}
+    numbers_only: bool = False
+
+    @model_validator(mode="after")
+    def _is_wide_or_long(self) -> Self:
+        has_lists = any(isinstance(each, tuple) for each in self.columns.values())
+        if self.measures and (has_lists or {"measure", "value"} & set(self.columns)):
+            raise ValueError("measures takes the place of columns.measure, columns.value and any list")
+        return self
 
 
-_Sections: Any = create_model("Sections", __base__=Spelling, **{name: _section(name) for name in TABLES})
+SECTIONS: dict[str, type[TableMapping]] = dict.fromkeys(TABLES, TableMapping) | {
+    "patients": PatientsMapping,
+    "encounters": EncountersMapping,
+    "measurements": MeasurementsMapping,
+}
+_Sections: Any = create_model(
+    "Sections",
+    __base__=Spelling,
+    **{name: (kind, kind()) for name, kind in SECTIONS.items()},  # type: ignore[call-overload]
+)
 
 
 class Source(_Sections):
@@ -77,22 +103,34 @@ class Source(_Sections):
 
     @model_validator(mode="after")
     def _settings_go_with_their_format(self) -> Self:
-        if (self.format == "sql") != (self.sql is not None):
+        sections = [(table, mapping) for table in TABLES for mapping in self.mappings(table)]
+        for table, mapping in sections:
+            if (mapping.file or mapping.select) and self.format != "native":
+                key = "file" if mapping.file else "select"
+                raise ValueError(f'{table}.{key}: only format = "native" reads it; others find files by name')
+            if mapping.select and not self.sql:
+                raise ValueError(f'{table}.select: name its folder under [source], as in sql = "mapping"')
+        reads_sql = self.format == "sql" or any(mapping.select for _, mapping in sections)
+        if reads_sql != (self.sql is not None):
             raise ValueError('format = "sql" and sql = "<folder of SELECTs>" go together')
-        for table, mapping in self:
-            if isinstance(mapping, TableMapping) and mapping.file and self.format != "native":
-                raise ValueError(f'{table}.file: only format = "native" reads it; others find files by name')
         return self
 
     @property
     def is_shifted(self) -> bool:
         return self.dates == "shifted" if self.dates else self.format == "mimic-iv"
 
-    def mapping(self, table: str) -> TableMapping:
-        """A table's settings, with the source's spelling where it states none of its own."""
-        own: TableMapping = getattr(self, table)
+    def mapping(self, table: str, section: int = 0) -> TableMapping:
+        """A table's settings, with the source's spelling where it states none of its own.
+
+        The sections after the first are those under `also`.
+        """
+        first: TableMapping = getattr(self, table)
+        own = (first, *first.also)[section]
         inherited = {name: getattr(own, name) or getattr(self, name) for name in Spelling.model_fields}
-        return own.model_copy(update=inherited)
+        return own.model_copy(update=inherited | {"also": ()})
+
+    def mappings(self, table: str) -> list[TableMapping]:
+        return [self.mapping(table, section) for section in range(1 + len(getattr(self, table).also))]
 
 
 class KeysFile(Settings):

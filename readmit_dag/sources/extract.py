@@ -1,15 +1,16 @@
 """Finds the parts that each staged table is read from, in any source format."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.resources import resource
 from readmit_dag.settings.project import Project
-from readmit_dag.settings.source import FormatFile, KeysFile
+from readmit_dag.settings.source import FormatFile, KeysFile, TableMapping
 from readmit_dag.settings.toml_files import read_toml, suggest, validate
+from readmit_dag.sources.cells import combines_rows
 from readmit_dag.sources.listing import has_name, list_files, matching, named, resembling
 from readmit_dag.sources.ordering import in_order, places_of
 from readmit_dag.sources.queries import names_read_by, tables_read_by
@@ -41,6 +42,8 @@ class SourceFileGroup:
     # The columns that the format lists for each file that may be absent.
     listed: dict[str, tuple[str, ...]] = field(default_factory=dict)
     is_built_in: bool = False
+    # Which of its table's sections in readmit.toml it is read by.
+    section: int = 0
 
     @property
     def paths(self) -> list[Path]:
@@ -88,19 +91,37 @@ class Extract:
         return [path for path in self.files if self.root / path not in read]
 
     def _native_parts(self, table: Table) -> list[SourceFileGroup]:
-        pattern = self.source.mapping(table.name).file
+        parts: dict[str, SourceFileGroup] = {}
+        for section, mapping in enumerate(self.source.mappings(table.name)):
+            for part in self._section_parts(table, mapping):
+                # Rows are told apart by their part's name, and two sections may read one file.
+                name = part.name
+                while name in parts:
+                    name = f"again: {name}"
+                parts[name] = replace(part, name=name, section=section)
+        return list(parts.values())
+
+    def _section_parts(self, table: Table, mapping: TableMapping) -> list[SourceFileGroup]:
+        if mapping.select:
+            if not (select := self._sql_folder / mapping.select).is_file():
+                raise ReadmitError(f"There is no {select}, which select under [source.{table.name}] names.")
+            return [self._sql_part(table, select)]
+        pattern = mapping.file
         paths = matching(self.files, pattern) if pattern else self._named_after(table)
         if not paths and (table.is_required or pattern):
             raise ReadmitError(
                 f"{self.root} has no file {pattern or table.name + '.csv'}. "
                 f"Add it, or name it with file under [source.{table.name}] in readmit.toml."
             )
+        if combines_rows(mapping):
+            views = {"file": [self.root / path for path in paths]}
+            return [SourceFileGroup(pattern or str(paths[0]), "FROM file", views)]
         if table.key:
-            paths = in_order(paths, self.source.mapping(table.name).date_order)
+            paths = in_order(paths, mapping.date_order)
         return [SourceFileGroup(str(path), "FROM file", {"file": [self.root / path]}) for path in paths]
 
     def _named_after(self, table: Table) -> list[Path]:
-        patterns = filter(None, (self.source.mapping(name).file for name in TABLES))
+        patterns = [each.file for name in TABLES for each in self.source.mappings(name) if each.file]
         taken = {path for pattern in patterns for path in matching(self.files, pattern)}
         others = [name for name in TABLES if name != table.name]
         files = [
@@ -129,7 +150,8 @@ class Extract:
     @property
     def mapping_files(self) -> list[Path]:
         """All that makes up the format."""
-        patterns = () if self.source.format == "native" else ("*.sql", "views/*.sql", "*.toml")
+        has_sql = self.source.format != "native" or self.source.sql
+        patterns = ("*.sql", "views/*.sql", "*.toml") if has_sql else ()
         return sorted(path for pattern in patterns for path in self._sql_folder.glob(pattern))
 
     @cached_property
@@ -158,22 +180,20 @@ class Extract:
         ]
         if not selects and table.is_required:
             raise ReadmitError(f"{folder} has no {table.name}.sql. Write its SELECT there.")
-        macros = _text(folder / _MACROS) if (folder / _MACROS).exists() else ""
-        values = self._format.values.get(table.name, {})
-        parts = [
-            SourceFileGroup(
-                select.name,
-                _text(select),
-                macros=macros,
-                values=values,
-                listed=self._format.optional_files,
-                is_built_in=not self.source.sql,
-            )
-            for select in selects
-        ]
-        for part in parts:
-            self._add_what_is_read(part, part.query, (part.name,))
-        return [part for part in parts if part.paths]
+        return [part for select in selects if (part := self._sql_part(table, select)).paths]
+
+    def _sql_part(self, table: Table, select: Path) -> SourceFileGroup:
+        macros = self._sql_folder / _MACROS
+        part = SourceFileGroup(
+            select.name,
+            _text(select),
+            macros=_text(macros) if macros.exists() else "",
+            values=self._format.values.get(table.name, {}),
+            listed=self._format.optional_files,
+            is_built_in=not self.source.sql,
+        )
+        self._add_what_is_read(part, part.query, (part.name,))
+        return part
 
     def _add_what_is_read(self, part: SourceFileGroup, query: str, readers: tuple[str, ...]) -> None:
         part.names.extend(names_read_by(query, readers[-1]))

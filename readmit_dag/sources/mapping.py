@@ -1,48 +1,21 @@
 """Shows a part of the source under a staged table's column names, and tells what its codes mean."""
 
 import re
+from collections.abc import Mapping
 
-from readmit_dag.database import Database, identifier, sql
+from readmit_dag.database import Database, sql
 from readmit_dag.errors import ReadmitError
-from readmit_dag.settings.source import Expression, TableMapping
-from readmit_dag.settings.toml_files import suggest
+from readmit_dag.settings.source import TableMapping
+from readmit_dag.sources.cells import Cells, headers_for, headers_read, is_sql, stated_columns
 from readmit_dag.sources.extract import SourceFileGroup
-from readmit_dag.sources.meanings import UNKNOWN, allowed_values, code_key, meanings_of
-from readmit_dag.sources.queries import columns_read_by
+from readmit_dag.sources.meanings import meanings_of
+from readmit_dag.sources.mistakes import mistakes_in
 from readmit_dag.sources.reading import Reader, plain_name
 from readmit_dag.sources.selecting import Selection
+from readmit_dag.sources.shapes import shaped
 from readmit_dag.sources.spellings import Respeller
 from readmit_dag.sources.text_files import squashed
 from readmit_dag.tables import Column, Table
-
-
-def _headers_for(stated: str | Expression, where: str) -> list[str]:
-    return [stated] if isinstance(stated, str) else columns_read_by(stated.sql, where)
-
-
-def mistakes_in(mapping: TableMapping, table: Table) -> list[str]:
-    where, columns = f"readmit.toml: source.{table.name}", {each.name: each for each in table.read_columns}
-    mistakes = [
-        f'{where}: no column "{name}". {suggest(name, columns)}'
-        for name in [*mapping.columns, *mapping.values]
-        if name not in columns
-    ]
-    for name, stated in mapping.columns.items():
-        try:
-            _headers_for(stated, f"{where}.columns.{name}")
-        except ReadmitError as error:
-            mistakes.append(str(error))
-    for name, values in mapping.values.items():
-        allowed, owners = allowed_values(columns[name]) if name in columns else None, dict[str, str]()
-        for meaning, codes in values.items():
-            if allowed and meaning not in allowed and (meaning != UNKNOWN or not columns[name].may_be_empty):
-                mistakes.append(f'{where}.values.{name}: no value "{meaning}". {suggest(meaning, allowed)}')
-            mistakes += [
-                f'{where}.values.{name}: "{code}" is under both {owners[code_key(code)]} and {meaning}.'
-                for code in codes
-                if owners.setdefault(code_key(code), meaning) != meaning
-            ]
-    return mistakes
 
 
 class MappedPart:
@@ -52,13 +25,10 @@ class MappedPart:
         self, database: Database, table: Table, part: SourceFileGroup, mapping: TableMapping
     ) -> None:
         self.database, self.table, self.part, self.mapping = database, table, part, mapping
-        stated = {column.name: column.name for column in table.read_columns} | mapping.columns
-        wanted = [
-            header for name, each in stated.items() for header in _headers_for(each, self._setting(name))
-        ]
+        self.stated, wanted = stated_columns(mapping), headers_read(mapping, table)
         keys = [name for versions in part.versions.values() for name in versions.key]
         self.reader = Reader(database, [*part.names, *keys, *wanted], mapping.encoding)
-        self.selection = Selection(self.reader, part, str(stated.get("updated_at", "")))
+        self.selection = Selection(self.reader, part, str(self.stated.get("updated_at", "updated_at")))
         headers = self.selection.headers
         if table.name == "census":
             taken = set(map(squashed, wanted))
@@ -71,8 +41,7 @@ class MappedPart:
             if mistakes := mistakes_in(mapping, self.table):
                 raise ReadmitError("\n".join(mistakes))
         self.headers = self._match(headers) if headers else {}
-        cells = (f"{self._cell(column)} AS {identifier(column.name)}" for column in self.columns)
-        database.view("mapped", f"SELECT {', '.join(cells) or 'NULL'} FROM selected")
+        database.view("mapped", self._rows() if self.headers else "SELECT NULL FROM selected")
         if self.selection.unkeyed_views and table.key in self.headers:
             self._refuse_undecided_rows(self.selection.unkeyed_views)
 
@@ -88,35 +57,40 @@ class MappedPart:
                 f'keys.toml beside it, as in {views[0]} = "<column>". Or return a column updated_at.'
             )
 
-    def _cell(self, column: Column) -> str:
-        stated = self.mapping.columns.get(column.name)
-        if isinstance(stated, Expression):
-            cell = f"(\n{stated.sql}\n)::VARCHAR"
+    def _rows(self) -> str:
+        cells = Cells(self.database, self.selection.headers, self._respeller)
+        by_column = {
+            column.name: cells.of(self.stated.get(column.name, column.name)) for column in self.columns
+        }
+        written = {self._setting(name): each.sql for name, each in self.stated.items() if is_sql(each)}
+        if self.mapping.where:
+            written[f"readmit.toml: source.{self.table.name}.where"] = self.mapping.where
+        for setting, expression in written.items():
             self.database.execute(sql("staging/spellings/date_and_time"))
-            with self.selection.worded(self._setting(column.name)):
-                self.database.columns(f"SELECT {cell} FROM selected")
-            return cell
-        return f"{identifier(self.headers[column.name])}::VARCHAR"
+            with self.selection.worded(setting):
+                self.database.columns(f"SELECT (\n{expression}\n) FROM selected")
+        query, names = shaped(cells, by_column, self.table, self.mapping)
+        self.headers |= {name: name for name in names if name not in self.headers}
+        return query
 
     def _match(self, headers: list[str]) -> dict[str, str]:
+        """By column, what messages call it."""
         matched, problems = {}, []
         for column in self.table.read_columns:
-            wanted = self.mapping.columns.get(column.name, column.name)
-            if isinstance(wanted, Expression):
-                matched[column.name] = (
-                    ", ".join(_headers_for(wanted, self._setting(column.name))) or column.name
-                )
-                continue
-            found = [header for header in headers if squashed(header) == squashed(wanted)]
-            if len(found) > 1:
-                problems.append(f'{self.part.name}: two columns are called "{wanted}". Rename one.')
-            elif found:
-                matched[column.name] = found[0]
-            elif column.is_required or column.name in self.mapping.columns:
-                problems.append(
-                    f'{self.part.name}: there is no column "{wanted}". '
-                    f"Add it, or name it with columns.{column.name} under [source.{self.table.name}]."
-                )
+            stated, found = self.stated.get(column.name, column.name), []
+            wanted = headers_for(stated, self._setting(column.name))
+            for name in [] if is_sql(stated) else wanted:
+                alike = [header for header in headers if squashed(header) == squashed(name)]
+                found += alike
+                if len(alike) > 1:
+                    problems.append(f'{self.part.name}: two columns are called "{name}". Rename one.')
+                elif not alike and (column.is_required or column.name in self.stated):
+                    problems.append(
+                        f'{self.part.name}: there is no column "{name}". '
+                        f"Add it, or name it with columns.{column.name} under [source.{self.table.name}]."
+                    )
+            if found or column.name in self.stated:
+                matched[column.name] = ", ".join(found or wanted) or column.name
         if problems:
             raise ReadmitError("\n".join(problems))
         return matched
@@ -137,12 +111,12 @@ class MappedPart:
                 coded.append(column.name)
         return coded
 
+    def _respeller(self, headers: Mapping[str, str]) -> Respeller:
+        return Respeller(self.database, self.mapping, self.part.name, "[source] in readmit.toml", headers)
+
     def respelled(self, with_times: bool = True, with_numbers: bool = True) -> str | None:
         """The rows with times and numbers in standard spelling, or None if they are in it already."""
-        respeller = Respeller(
-            self.database, self.mapping, self.part.name, "[source] in readmit.toml", self.headers
-        )
-        return respeller.query(
+        return self._respeller(self.headers).query(
             "mapped",
             times=[column.name for column in self.columns if with_times and column.type in ("time", "date")],
             numbers=[column.name for column in self.columns if with_numbers and column.is_number],

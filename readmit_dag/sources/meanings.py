@@ -9,6 +9,8 @@ from readmit_dag.tables import Column
 
 # Under `values`, the meaning of a site's ways to say "not known".
 UNKNOWN = "unknown"
+# The measure whose values, such as 120/80, become `sbp` and `dbp`.
+BLOOD_PRESSURE = "blood_pressure"
 
 
 def code_key(text: str) -> str:
@@ -23,7 +25,7 @@ def allowed_values(column: Column) -> list[str] | None:
         rows = code_table("value_sets")
         return [row["value"] for row in rows if row["value_set"] == column.value_set and row["value"]]
     if column.name == "measure":
-        return [*(row["measure"] for row in code_table("measures")), *column.own_values]
+        return [*(row["measure"] for row in code_table("measures")), *column.own_values, BLOOD_PRESSURE]
     return {"flag": ["true", "false"], "acuity": list("12345")}.get(column.type)
 
 

@@ -10,8 +10,9 @@ import polars as pl
 
 from readmit_dag.database import Database, code_table, connect, sql
 from readmit_dag.errors import ReadmitError
+from readmit_dag.settings.columns import Expression
 from readmit_dag.settings.project import Project
-from readmit_dag.settings.source import Expression, Format, TableMapping
+from readmit_dag.settings.source import Format, TableMapping
 from readmit_dag.sources.extract import Extract, SourceFileGroup
 from readmit_dag.sources.listing import has_name, is_readable, matching, named
 from readmit_dag.sources.mapping import MappedPart
@@ -165,7 +166,7 @@ class Proposer:
         """Read the biggest part as a run would, for its codes and its spelling of dates."""
         part = max(parts, key=lambda each: sum(path.stat().st_size for path in each.paths))
         with connect(self.project) as database, users_sql(part.name):
-            mapped = MappedPart(database, table, part, TableMapping(columns=proposal.columns))
+            mapped = MappedPart(database, table, part, TableMapping(columns={**proposal.columns}))
             coded = mapped.set_meanings()
             if "disposition" in coded:
                 _ask_about_numbers(database, mapped, proposal)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from readmit_dag.database import Database, identifier, sql
-from readmit_dag.settings.source import Expression
+from readmit_dag.settings.columns import Expression
 from readmit_dag.sources.text_files import squashed
 
 _DATE_WORDS, _TIME_WORDS = "date|dte|dt|day", "timeofday|time|tm|hour|hr|hhmm"

@@ -38,7 +38,7 @@ def parse_files(
         database.join_as_written()
         database.execute("SET preserve_insertion_order = false")
         with users_sql(part.name):
-            mapped = MappedPart(database, table, part, project.source.mapping(table.name))
+            mapped = MappedPart(database, table, part, project.source.mapping(table.name, part.section))
             clocks = _parse(database, mapped, folder / "rows.parquet", timed, project.settings.measures)
         malformed = database.write(mapped.reader.malformed_lines(), folder / "malformed.parquet")
         summary = database.row(sql("staging/part_summary", table=mapped.table))
@@ -57,7 +57,8 @@ def _write_owners(project: Project, table: Table, part: SourceFileGroup, path: P
     """A format's SELECT sees no replaced row, and those tell which encounters have moved."""
     with connect(project) as database, users_sql(part.name):
         database.join_as_written()
-        MappedPart(database, table, replace(part, versions={}), project.source.mapping(table.name))
+        mapping = project.source.mapping(table.name, part.section)
+        MappedPart(database, table, replace(part, versions={}), mapping)
         database.write(sql("staging/merges/owners"), path)
 
 

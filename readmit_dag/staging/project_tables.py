@@ -6,7 +6,7 @@ from dataclasses import replace
 from readmit_dag.database import measure_rows
 from readmit_dag.errors import SettingsError
 from readmit_dag.settings.project import Project
-from readmit_dag.sources.mapping import mistakes_in
+from readmit_dag.sources.mistakes import mistakes_in
 from readmit_dag.sources.reading import plain_name
 from readmit_dag.sources.text_files import squashed
 from readmit_dag.tables import TABLES, Column, Table
@@ -78,9 +78,9 @@ def project_tables(project: Project) -> dict[str, Table]:
                 replace(each, own_values=named) if each.name == "measure" else each for each in table.columns
             )
             table = replace(table, columns=tuple(own))
-        mapping = project.source.mapping(name)
-        counts = [*mapping.columns, *mapping.values] if name == "census" else []
-        mistakes += mistakes_in(mapping, table.with_columns([Column(count, "number") for count in counts]))
+        for mapping in project.source.mappings(name):
+            counts = [*mapping.columns, *mapping.values] if name == "census" else []
+            mistakes += mistakes_in(mapping, table.with_columns([Column(each, "number") for each in counts]))
         tables[name] = table
     if mistakes:
         raise SettingsError("\n".join(mistakes))
