@@ -50,8 +50,9 @@ class ModelRecord(TypedDict):
     candidates: dict[str, dict[str, Any]]
     folds: int
     is_sampled: bool
-    # How many rows from outside the cohort the chosen candidate learned from. The first release lacks it.
+    # The first release has neither. The rows are those that the chosen candidate learned from.
     wider_rows: NotRequired[int]
+    is_calibrated_as_refitted: NotRequired[bool]
     encodings: list[str]
     rule_columns: list[str]
     threshold_aim: dict[str, float | None]

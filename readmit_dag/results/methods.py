@@ -177,6 +177,12 @@ def _threshold(aim: Summary) -> str:
     return f"for a sensitivity of {aim['sensitivity']:.0%}" if aim["sensitivity"] else "by Youden's index"
 
 
+def _adjusted(record: ModelRecord) -> str:
+    if not record.get("is_calibrated_as_refitted"):
+        return ""
+    return " The sigmoid was then adjusted to the scale of the model that was refitted on all of them."
+
+
 def _of_judging(features: FeatureTable, record: ModelRecord, is_validation: bool) -> Iterator[Item]:
     resamples = features.cohort.project.effort.resamples
     yield (
@@ -200,7 +206,7 @@ def _of_judging(features: FeatureTable, record: ModelRecord, is_validation: bool
         "Output",
         "A risk, calibrated by a sigmoid. The sigmoid, and the threshold "
         f"({_threshold(record['threshold_aim'])}), come from out-of-fold predictions "
-        "on the training patients.",
+        f"on the training patients.{_adjusted(record)}",
     )
     libraries = ", ".join(
         f"{name} {found}" for name, found in record["software"].items() if name != "readmit-dag"

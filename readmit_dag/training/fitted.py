@@ -16,6 +16,8 @@ from readmit_dag.training.rows import Rows
 from readmit_dag.training.search import Parameters
 
 Split = Literal["cv", "test"]
+# The training rows on which a refitted model's scores are set beside the folds'.
+_ROWS_TO_COMPARE_ON = 10_000
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,13 @@ class Fitted:
     scores: dict[Split, dict[str, np.ndarray]]
     parameters: dict[str, Parameters]
     models: dict[str, RiskModel]
+    # Those of the out-of-fold scores. Each model has its own.
+    cv_calibrations: dict[str, Calibration]
     on_progress: Callable[[str], None]
 
     def risks(self, name: str, split: Split) -> np.ndarray:
-        return self.models[name].calibration.risks(self.rows[split].frame, self.scores[split][name])
+        calibration = self.cv_calibrations[name] if split == "cv" else self.models[name].calibration
+        return calibration.risks(self.rows[split].frame, self.scores[split][name])
 
 
 # What a recipe reports beyond the common figures: result tables, by name, of aggregates only.
@@ -44,19 +49,26 @@ def fit_all(
     parameters: dict[str, Parameters],
     on_progress: Callable[[str], None],
 ) -> Fitted:
-    whole = Fold(rows, np.ones(len(rows.labels), bool), candidates.context, held_out.inputs)
+    is_compared = rows.sample(_ROWS_TO_COMPARE_ON, candidates.context.seed)
+    compared = Rows(rows.frame.filter(is_compared))
+    scored = pl.concat([compared.inputs, held_out.inputs])
+    whole = Fold(rows, np.ones(len(rows.labels), bool), candidates.context, scored)
     fits: dict[str, tuple[Pipeline, np.ndarray]] = {}
     for preparation, later, names in candidates.by_preparation():
         on_progress(", ".join(names))
         prepared = whole.prepared(preparation, later, on_progress)
         tasks = [(prepared, candidates.model(name, parameters[name])) for name in names]
         fits |= zip(names, in_parallel(TransformedFold.fit, tasks), strict=True)
-    study, scores, models = candidates.study, {}, {}
+    study, scores, models, calibrations = candidates.study, {}, {}, {}
     for name, candidate in candidates.by_name.items():
         weights = parameters[name] if candidate.vote else {name: 1}
         pipelines, member_scores = zip(*(fits[member] for member in weights), strict=True)
-        scores[name] = np.average(member_scores, axis=0, weights=list(weights.values()))
-        calibration = Calibration.fit(rows, out_of_fold[name], study.threshold_aim, study.role == "mornings")
+        refitted = np.average(member_scores, axis=0, weights=list(weights.values()))
+        own, scores[name] = np.split(refitted, [compared.frame.height])
+        calibrations[name] = Calibration.fit(
+            rows, out_of_fold[name], study.threshold_aim, study.role == "mornings"
+        )
+        calibration = calibrations[name].for_refitted(compared, out_of_fold[name][is_compared], own)
         models[name] = RiskModel(list(pipelines), list(weights.values()), calibration)
     return Fitted(
         candidates,
@@ -64,5 +76,6 @@ def fit_all(
         {"cv": out_of_fold, "test": scores},
         parameters,
         models,
+        calibrations,
         on_progress,
     )

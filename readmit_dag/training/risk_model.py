@@ -9,7 +9,13 @@ import polars as pl
 from imblearn.pipeline import Pipeline
 from scipy.special import expit
 
-from readmit_dag.evaluation.calibration import choose_threshold, fit_logistic, fit_sigmoid, log_odds
+from readmit_dag.evaluation.calibration import (
+    choose_threshold,
+    fit_logistic,
+    fit_sigmoids,
+    log_odds,
+    relate_to_folds,
+)
 from readmit_dag.settings.recipe import Threshold
 from readmit_dag.training import model_files
 from readmit_dag.training.folds import scores_of
@@ -32,7 +38,7 @@ class Calibration:
     """A sigmoid and a threshold for each stratum (checkpoint and window), from out-of-fold scores."""
 
     strata: list[tuple[int | None, int | None]]
-    slope: float
+    slopes: list[float]
     intercepts: list[float]
     thresholds: list[float]
     # In a model of mornings, the weights of `_day_terms`. A cautious fit understates what the day tells.
@@ -40,8 +46,9 @@ class Calibration:
 
     @classmethod
     def fit(cls, rows: Rows, scores: np.ndarray, aim: Threshold, by_day: bool = False) -> "Calibration":
-        slope, intercepts = fit_sigmoid(scores, rows.labels, rows.strata)
-        fitted = cls(rows.stratum_keys, slope, intercepts.tolist(), [])
+        kinds = pl.DataFrame(rows.stratum_keys, STRATUM, orient="row").to_dummies().to_numpy()
+        slopes, intercepts = fit_sigmoids(scores, rows.labels, rows.strata, kinds)
+        fitted = cls(rows.stratum_keys, slopes.tolist(), intercepts.tolist(), [])
         if by_day:
             so_far = log_odds(fitted.risks(rows.frame, scores))
             weights = fit_logistic(_day_terms(rows.frame), rows.labels, offset=so_far, ridge=1.0)
@@ -50,6 +57,16 @@ class Calibration:
         members = [rows.strata == stratum for stratum in range(len(intercepts))]
         thresholds = [choose_threshold(rows.labels[m], risks[m], aim.sensitivity, aim.share) for m in members]
         return replace(fitted, thresholds=thresholds)
+
+    def for_refitted(self, rows: Rows, out_of_fold: np.ndarray, refitted: np.ndarray) -> "Calibration":
+        """For the model of all training rows, whose scores have another spread and centre than the folds'.
+
+        Both scores are of `rows`, which are training rows of every stratum.
+        """
+        errors = rows.labels - self.risks(rows.frame, out_of_fold)
+        stretch, shifts = relate_to_folds(refitted, out_of_fold, errors, rows.strata)
+        slopes = np.divide(self.slopes, stretch)
+        return replace(self, slopes=slopes.tolist(), intercepts=(self.intercepts - slopes * shifts).tolist())
 
     def _of_each_row(self, frame: pl.DataFrame, values: list[float]) -> np.ndarray:
         """NaN for a window that had no labelled row to learn from."""
@@ -60,7 +77,8 @@ class Calibration:
 
     def risks(self, frame: pl.DataFrame, scores: np.ndarray) -> np.ndarray:
         of_day = _day_terms(frame) @ self.day_weights if self.day_weights else 0
-        risks = expit(self.slope * log_odds(scores) + self._of_each_row(frame, self.intercepts) + of_day)
+        slopes, intercepts = (self._of_each_row(frame, values) for values in (self.slopes, self.intercepts))
+        risks = expit(slopes * log_odds(scores) + intercepts + of_day)
         if len(self.strata) == 1:
             return risks
         # An event within a window is an event within every longer one.
@@ -102,4 +120,8 @@ class RiskModel:
     @classmethod
     def load(cls, folder: Path) -> "RiskModel":
         saved = model_files.load(folder)
-        return cls(saved["pipelines"], saved["weights"], Calibration(**saved["calibration"]))
+        calibration = saved["calibration"]
+        # Format 1 has one slope for all strata.
+        if "slope" in calibration:
+            calibration["slopes"] = [calibration.pop("slope")] * len(calibration["strata"])
+        return cls(saved["pipelines"], saved["weights"], Calibration(**calibration))

@@ -134,6 +134,12 @@ class Rows:
         drawn = np.random.default_rng(seed).random((self.patient_count, len(self.stratum_keys)))
         return (drawn.argsort(axis=1) < _STRATA_LEARNED_FROM)[self.patients, self.strata]
 
+    def sample(self, count: int, seed: int) -> np.ndarray:
+        """Flags at most `count` rows or so at random, and as many from each stratum as from any other."""
+        drawn = pl.Series(np.random.default_rng(seed).random(self.frame.height))
+        places = self.frame.select(*STRATUM, drawn=drawn).select(pl.col("drawn").rank().over(STRATUM))
+        return places.to_series().to_numpy() <= np.ceil(count / len(self.stratum_keys))
+
     def folds(self, count: int, seed: int) -> np.ndarray:
         """Each row's fold. Patients are ranked by their events and rows, and dealt out back and forth."""
         events, sizes = np.bincount(self.patients, self.labels), np.bincount(self.patients)

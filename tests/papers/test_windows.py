@@ -34,7 +34,9 @@ def model_with(risks):
     even_odds[0].feature_names_in_ = ["age"]
     values = list(risks.values())
     return RiskModel(
-        [even_odds], [1], Calibration(list(risks), 1.0, log_odds(np.array(values)).tolist(), values)
+        [even_odds],
+        [1],
+        Calibration(list(risks), [1.0] * len(risks), log_odds(np.array(values)).tolist(), values),
     )
 
 

@@ -83,7 +83,7 @@ def test_a_forest_that_serves_in_threads_leaves_the_warning_filters_alone(restle
     rows = pl.DataFrame({"pulse": np.arange(50.0)}).with_columns(checkpoint_days=None, window_days=None)
     rows = rows.cast({"checkpoint_days": pl.Int32, "window_days": pl.Int32})
     forest = make_pipeline(RandomForestClassifier(30)).fit(rows.select("pulse"), rows["pulse"] > 25)
-    model = RiskModel([forest], [1], Calibration([(None, None)], 1.0, [0.0], [0.5]))
+    model = RiskModel([forest], [1], Calibration([(None, None)], [1.0], [0.0], [0.5]))
     with warnings.catch_warnings(record=True) as warned, ThreadPoolExecutor(4) as threads:
         filters = list(warnings.filters)
         list(threads.map(model.risks, [rows] * 24))

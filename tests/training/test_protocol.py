@@ -103,7 +103,7 @@ def test_risk_never_falls_as_the_window_grows():
     frame = pl.DataFrame(
         {"encounter_id": ["a", "b", "a", "b"], "checkpoint_days": 0, "window_days": [90, 90, 30, 30]}
     )
-    calibration = Calibration([(0, 30), (0, 90)], 1.0, [0.0, 0.0], [0.5, 0.5])
+    calibration = Calibration([(0, 30), (0, 90)], [1.0, 1.0], [0.0, 0.0], [0.5, 0.5])
     np.testing.assert_allclose(calibration.risks(frame, np.array([0.2, 0.6, 0.3, 0.4])), [0.3, 0.6, 0.3, 0.4])
 
 
