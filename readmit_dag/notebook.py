@@ -114,6 +114,9 @@ class OpenProject:
         graph = Graph(Run(self._project.with_optional([study])))
         steps = graph.studies[study]
         if not steps.is_ready("cohorts"):
+            # Its steps have worked out their keys, which a pull from a database would outdate.
+            graph = Graph(Run(graph.run.project))
+            steps = graph.studies[study]
             with project_lock(self._project):
                 needed = graph.needed_for([study], "cohorts")
                 list(graph.materialize(needed))

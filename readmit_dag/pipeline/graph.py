@@ -9,6 +9,7 @@ from readmit_dag.pipeline.cohorts import EpisodesStep, ExtractCohortStep, Featur
 from readmit_dag.pipeline.companions import CompanionSteps
 from readmit_dag.pipeline.feeds import FeedsStep
 from readmit_dag.pipeline.intake import CheckedExtractStep, FreshnessStep
+from readmit_dag.pipeline.pulling import PullStep
 from readmit_dag.pipeline.release import ReleaseStep
 from readmit_dag.pipeline.step import CachedStep, Run, Step
 from readmit_dag.pipeline.study_outputs import Stage, StudySteps
@@ -61,7 +62,8 @@ class Graph:
         if self.checked is None or self.feeds is None:
             return []
         staged = list(self.checked.staged.values())
-        return [*(table.extract for table in staged), *staged, self.checked, *self.freshness, self.feeds]
+        read = [*self.checked.pulls, *(table.extract for table in staged)]
+        return [*read, *staged, self.checked, *self.freshness, self.feeds]
 
     @property
     def episodes(self) -> list[Step]:
@@ -124,7 +126,7 @@ class Graph:
     def _require_state(self, step: Step) -> None:
         """Before the first step that could begin a new state folder, or publish without the old one."""
         is_preview = isinstance(step, ReleaseStep) and step.is_preview
-        if not (self._has_state or is_preview or isinstance(step, CachedStep)):
+        if not (self._has_state or is_preview or isinstance(step, CachedStep | PullStep)):
             require_state(self.run.project)
             self._has_state = True
 

@@ -6,10 +6,11 @@ from readmit_dag.cohorts.feasibility import missing_for
 from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.cohorts.selection import COHORT_TABLES, tables_of_criteria
 from readmit_dag.nightly.freshness import staleness
+from readmit_dag.pipeline.pulling import PullStep
 from readmit_dag.pipeline.staging import ExtractStep, StagedStep
 from readmit_dag.pipeline.step import CachedStep, Run
 from readmit_dag.settings.project import Project
-from readmit_dag.sources.extract import Extract
+from readmit_dag.sources.pulled import extract_of
 from readmit_dag.staging.checked import CheckedExtract, write_checked_extract
 from readmit_dag.staging.project_tables import project_tables
 from readmit_dag.staging.staged import StagedTable
@@ -35,13 +36,15 @@ class CheckedExtractStep(CachedStep):
 
     def __init__(self, run: Run, reads_all: bool = False) -> None:
         """Unless it `reads_all`, it has only the tables that the project's studies use."""
-        self.extract = Extract(run.project)
+        self.extract = extract_of(run.project)
         self.staged: dict[str, StagedStep] = {}
         wanted = set(TABLES) if reads_all else _tables_in_use(run.project)
-        for name, table in project_tables(run.project).items():
+        tables = project_tables(run.project)
+        self.pulls = [PullStep(run, tables.values(), wanted)] if run.project.source.url_env else []
+        for name, table in tables.items():
             if name in wanted:
                 referenced = [other for other in self.staged.values() if other.table.key in table.names]
-                self.staged[name] = StagedStep(ExtractStep(run, self.extract, table), referenced)
+                self.staged[name] = StagedStep(ExtractStep(run, self.extract, table, self.pulls), referenced)
         super().__init__(run, "checked", list(self.staged.values()))
 
     @property

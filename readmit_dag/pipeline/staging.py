@@ -1,11 +1,12 @@
 """The `extract` and `staged` steps of each table."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.pipeline.expectations import ExpectationCheck, ProfiledStep
-from readmit_dag.pipeline.step import CachedStep, Run
+from readmit_dag.pipeline.step import CachedStep, Run, Step
 from readmit_dag.resources import resource
 from readmit_dag.sources.extract import Extract, SourceFileGroup
 from readmit_dag.staging.clocks import mistaken_for_dates
@@ -47,8 +48,8 @@ class ParseStep(CachedStep):
 
 
 class ExtractStep(CachedStep):
-    def __init__(self, run: Run, extract: Extract, table: Table) -> None:
-        super().__init__(run, f"extract/{table.name}")
+    def __init__(self, run: Run, extract: Extract, table: Table, pulls: Sequence[Step] = ()) -> None:
+        super().__init__(run, f"extract/{table.name}", pulls)
         self.extract, self.table = extract, table
         self.description = f"The source's rows for `{table.name}`, typed. Each file is read once."
 
@@ -60,6 +61,10 @@ class ExtractStep(CachedStep):
     def output(self) -> ParsedTable:
         summary = self.summary
         return ParsedTable(self.table, self.folder, summary["_parts"], summary["rows"], summary["_files"])
+
+    def _parent_keys(self) -> list[str]:
+        """A pull's key changes with any table, and its own files are among its inputs."""
+        return []
 
     def inputs(self) -> object:
         return [part.key for part in self._parts]

@@ -121,9 +121,12 @@ class CachedStep(Step):
     def build(self, folder: Path) -> Summary:
         """Write the output into an empty folder."""
 
+    def _parent_keys(self) -> list[str]:
+        return [parent.key for parent in self.parents]
+
     @cached_property
     def key(self) -> str:
-        parents = [parent.key for parent in self.parents]
+        parents = self._parent_keys()
         key = digest(self.name, parents, self.inputs(), self.project.settings.timezone, software_digest())
         self.run.keys[self.name].add(key)
         return key

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from readmit_dag.settings.databases import DatabaseSource
 from readmit_dag.settings.families import families
 from readmit_dag.settings.project import Project
 from readmit_dag.settings.study import Study
@@ -69,7 +70,9 @@ def definition_of(project: Project, study: Study) -> Definition:
         stated.pop("wider", None)
         population, inputs, versions = stated.pop("where", None), [stated], {}
     else:
-        source = project.source.model_dump(exclude_defaults=True, exclude={"path", "sql"})
+        source = project.source.model_dump(
+            exclude_defaults=True, exclude={"path", "sql", *DatabaseSource.model_fields}
+        )
         mappings = [content_digest(path) for path in Extract(project).mapping_files]
         population, inputs = stated, [source, mappings, study.features.model_dump()["encounter_columns"]]
         inputs += [

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, create_model, field_validator, model_validator
 
 from readmit_dag.settings.columns import ColumnSetting
+from readmit_dag.settings.databases import DatabaseSource
 from readmit_dag.settings.formats import Format
 from readmit_dag.settings.toml_files import Settings
 from readmit_dag.tables import TABLES
@@ -93,13 +94,21 @@ _Sections: Any = create_model(
 )
 
 
-class Source(_Sections):
+class Source(_Sections, DatabaseSource):
     """It also has a section for each staged table, under the table's name."""
 
     format: Format = "native"
-    path: str
+    path: str | None = None
     dates: Literal["real", "shifted"] | None = None
     sql: str | None = None
+
+    @model_validator(mode="after")
+    def _is_in_one_place(self) -> Self:
+        if (self.path is None) == (self.url_env is None):
+            raise ValueError('set either path = "<folder of files>" or url_env = "<variable with a URL>"')
+        if self.path is not None and self.model_fields_set & DatabaseSource.model_fields.keys():
+            raise ValueError("schema, timeout_seconds and partial go with url_env, and not with path")
+        return self
 
     @model_validator(mode="after")
     def _settings_go_with_their_format(self) -> Self:

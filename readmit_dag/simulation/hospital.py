@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-import pyarrow.parquet as pq  # type: ignore[import-untyped]
+import pyarrow.parquet as pq
 
 from readmit_dag.simulation.aftercare import aftercare_records
 from readmit_dag.simulation.clock import TIME_FORMAT

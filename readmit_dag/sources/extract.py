@@ -7,6 +7,7 @@ from pathlib import Path
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.resources import resource
+from readmit_dag.settings.databases import QUERIES_FOLDER
 from readmit_dag.settings.project import Project
 from readmit_dag.settings.source import FormatFile, KeysFile, TableMapping
 from readmit_dag.settings.toml_files import read_toml, suggest, validate
@@ -57,9 +58,9 @@ def _text(path: Path) -> str:
 class Extract:
     """The source folder, as it is listed once in a run."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, root: Path | None = None) -> None:
         self.project, self.source = project, project.source
-        self.root = project.path(self.source.path).resolve()
+        self.root = (root or project.path(self.source.path or "")).resolve()
 
     @property
     def is_simulated(self) -> bool:
@@ -77,13 +78,16 @@ class Extract:
         return {path: found.lower() for path in self.files if (found := resource_type(self.root / path))}
 
     def parts(self, table: Table) -> list[SourceFileGroup]:
+        return self._parts(table)
+
+    def _parts(self, table: Table) -> list[SourceFileGroup]:
         parts = self._native_parts(table) if self.source.format == "native" else self._sql_parts(table)
         return parts or [SourceFileGroup("no file", "SELECT NULL AS nothing WHERE false")]
 
     def paths(self, table: Table) -> list[Path]:
         """The files that a table is read from, or none while that is in doubt."""
         with suppress(ReadmitError):
-            return [path for part in self.parts(table) for path in part.paths]
+            return [path for part in self._parts(table) for path in part.paths]
         return []
 
     def unread_files(self) -> list[Path]:
@@ -107,11 +111,11 @@ class Extract:
                 raise ReadmitError(f"There is no {select}, which select under [source.{table.name}] names.")
             return [self._sql_part(table, select)]
         pattern = mapping.file
-        paths = matching(self.files, pattern) if pattern else self._named_after(table)
+        paths = self._matching(pattern) if pattern else self._named_after(table)
         if not paths and (table.is_required or pattern):
+            lacks = self._lacks(f"file {pattern or table.name + '.csv'}", pattern or table.name)
             raise ReadmitError(
-                f"{self.root} has no file {pattern or table.name + '.csv'}. "
-                f"Add it, or name it with file under [source.{table.name}] in readmit.toml."
+                f"{lacks}. Add it, or name it with file under [source.{table.name}] in readmit.toml."
             )
         if combines_rows(mapping):
             views = {"file": [self.root / path for path in paths]}
@@ -120,9 +124,18 @@ class Extract:
             paths = in_order(paths, mapping.date_order)
         return [SourceFileGroup(str(path), "FROM file", {"file": [self.root / path]}) for path in paths]
 
-    def _named_after(self, table: Table) -> list[Path]:
+    def _lacks(self, file: str, name: str) -> str:
+        return f"{self.root} has no {file}"
+
+    def _matching(self, pattern: str) -> list[Path]:
+        return matching(self.files, pattern)
+
+    def _named_by_settings(self) -> set[Path]:
         patterns = [each.file for name in TABLES for each in self.source.mappings(name) if each.file]
-        taken = {path for pattern in patterns for path in matching(self.files, pattern)}
+        return {path for pattern in patterns for path in self._matching(pattern)}
+
+    def _named_after(self, table: Table) -> list[Path]:
+        taken = self._named_by_settings()
         others = [name for name in TABLES if name != table.name]
         files = [
             path for path in self.files if path not in taken and not any(has_name(path, n) for n in others)
@@ -152,7 +165,8 @@ class Extract:
         """All that makes up the format."""
         has_sql = self.source.format != "native" or self.source.sql
         patterns = ("*.sql", "views/*.sql", "*.toml") if has_sql else ()
-        return sorted(path for pattern in patterns for path in self._sql_folder.glob(pattern))
+        queries = self.project.folder.glob(f"{QUERIES_FOLDER}/[!.]*.sql") if self.source.url_env else ()
+        return sorted([*queries, *(path for pattern in patterns for path in self._sql_folder.glob(pattern))])
 
     @cached_property
     def _format(self) -> FormatFile:
@@ -160,13 +174,13 @@ class Extract:
         return validate(FormatFile, read_toml(path) if path.exists() else {}, path.name)
 
     @cached_property
-    def _keys(self) -> dict[str, tuple[str, ...]]:
+    def keys(self) -> dict[str, tuple[str, ...]]:
         path = self._sql_folder / "keys.toml"
         keys = validate(KeysFile, {"keys": read_toml(path) if path.exists() else {}}, path.name).keys
         return {view.lower(): key for view, key in keys.items()}
 
     def _versions(self, view: str, paths: list[Path]) -> Versions:
-        key = self._keys.get(view, ())
+        key = self.keys.get(view, ())
         try:
             return Versions(key, tuple(places_of(paths, self.source.date_order)))
         except ReadmitError as error:
@@ -217,7 +231,7 @@ class Extract:
                 wanted = (
                     f"NDJSON file of {view} resources" if self.source.format == "fhir" else f"file {view}.csv"
                 )
-                raise ReadmitError(f"{self.root} has no {wanted}, which {readers[-1]} reads. Add it.")
+                raise ReadmitError(f"{self._lacks(wanted, view)}, which {readers[-1]} reads. Add it.")
 
     def _files_of(self, view: str) -> list[Path]:
         """FHIR files are known by what they hold, and others by their name."""

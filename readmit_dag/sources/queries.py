@@ -67,7 +67,18 @@ def names_read_by(query: str, where: str) -> list[str]:
     """Every name in a column reference: in `code.lower()` the column is not the last one."""
     nodes = _syntax_nodes(query, where)
     names = [name for node in nodes if node.get("type") == "COLUMN_REF" for name in node["column_names"]]
+    names += [name for node in nodes for name in node.get("using_columns", ())]
     return _lowered(names + [node["schema"] for node in nodes if node.get("schema")])
+
+
+def reads_unnamed_columns(query: str, where: str) -> bool:
+    """By a star, by position, or by what two tables have in common."""
+    return any(
+        node.get("type") in ("STAR", "POSITIONAL_REFERENCE", "PIVOT")
+        or node.get("ref_type") == "NATURAL"
+        or (node.get("type") == "BASE_TABLE" and node.get("column_name_alias"))
+        for node in _syntax_nodes(query, where)
+    )
 
 
 def columns_read_by(expression: str, where: str) -> list[str]:

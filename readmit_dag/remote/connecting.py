@@ -1,0 +1,148 @@
+"""One connection, in one transaction, to the database that an environment variable names."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+import readmit_dag.remote.duckdb_dialect  # noqa: F401
+from readmit_dag.errors import ReadmitError
+from readmit_dag.remote.failures import worded
+from readmit_dag.settings.databases import Address
+from readmit_dag.settings.project import Project
+
+# For a URL that names no driver: the one that our extra installs, and that extra.
+_DRIVERS = {
+    "postgresql": ("postgresql+psycopg", "postgresql"),
+    "postgres": ("postgresql+psycopg", "postgresql"),
+    "mariadb": ("mariadb+pymysql", "mariadb"),
+    "mysql": ("mysql+pymysql", "mariadb"),
+    "mssql": ("mssql+pyodbc", "sqlserver"),
+    "oracle": ("oracle+oracledb", "oracle"),
+    "duckdb": ("duckdb+readmit", ""),
+}
+_MYSQL_SNAPSHOT = (
+    "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+    "START TRANSACTION WITH CONSISTENT SNAPSHOT",
+)
+_SNAPSHOTS = {
+    "postgresql": ("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",),
+    "mariadb": _MYSQL_SNAPSHOT,
+    "mysql": _MYSQL_SNAPSHOT,
+    "mssql": ("SET TRANSACTION ISOLATION LEVEL SNAPSHOT",),
+    "sqlite": ("PRAGMA query_only = true",),
+    "oracle": ("SET TRANSACTION READ ONLY",),
+}
+_SESSIONS = {
+    "postgresql": (
+        "SET LOCAL statement_timeout = '{seconds}s'",
+        "SET LOCAL TimeZone = '{zone}'",
+        "SET LOCAL DateStyle = 'ISO'",
+        "SET LOCAL extra_float_digits = 1",
+    ),
+    "sqlite": ("BEGIN",),
+    "duckdb": ("SET TimeZone = '{zone}'", "SET enable_progress_bar = false", "BEGIN"),
+}
+_MOST_SECONDS_TO_CONNECT = 30
+
+
+@dataclass(frozen=True)
+class Link:
+    connection: sa.Connection
+    address: Address
+    section: str
+
+    @property
+    def kind(self) -> str:
+        return self.connection.dialect.name
+
+    def worded(self, subject: str, statement: str = "") -> AbstractContextManager[None]:
+        errors = self.connection.dialect.loaded_dbapi.Error
+        return worded(subject, str(self.address.url_env), self.section, errors, statement)
+
+    def run(self, statement: str, **options: Any) -> sa.CursorResult[Any]:
+        """As it is written: a colon or a percent sign in it marks no parameter."""
+        return self.connection.exec_driver_sql(statement, execution_options={"no_parameters": True} | options)
+
+    def quoted(self, name: str) -> str:
+        quoted = self.connection.dialect.identifier_preparer.quote(name)
+        # It doubles percent signs for the drivers whose parameters have them.
+        return quoted.replace("%%", "%") if quoted.count("%") > name.count("%") else quoted
+
+    def in_schema(self, name: str) -> str:
+        return ".".join(map(self.quoted, filter(None, [self.address.schema_name, name])))
+
+
+def _url(project: Project, variable: str) -> sa.URL:
+    if not (text := os.environ.get(variable, "").strip()):
+        raise ReadmitError(f"The environment variable {variable} is not set. Put the database's URL in it.")
+    try:
+        url = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        url = None
+    if url is None or "@" in (url.host or ""):
+        raise ReadmitError(
+            f"{variable} is not a URL like postgresql://user:password@host/database. "
+            "In a password, write @ as %40 and % as %25."
+        )
+    if url.get_backend_name() in ("sqlite", "duckdb"):
+        url = url.set(database=str(project.path(url.database or "")))
+    return url.set(drivername=_DRIVERS.get(url.drivername, (url.drivername,))[0])
+
+
+def _driver_options(url: sa.URL, seconds: int, is_reading: bool) -> dict[str, Any]:
+    to_connect = {"connect_timeout": min(seconds, _MOST_SECONDS_TO_CONNECT)}
+    # Without keepalives, a network that has gone is noticed after two hours.
+    libpq = to_connect | {"client_encoding": "utf8", "keepalives_idle": 60, "keepalives_interval": 10}
+    by_driver: dict[str, dict[str, Any]] = {
+        "psycopg": libpq,
+        "psycopg2": libpq,
+        "pymysql": to_connect | {"read_timeout": seconds, "write_timeout": seconds},
+        "pysqlite": {"timeout": seconds, "isolation_level": None},
+        "readmit": {"read_only": is_reading},
+        "snowflake": {"session_parameters": {"CLIENT_TELEMETRY_ENABLED": False}},
+        "databricks": {"enable_telemetry": False},
+    }
+    options = by_driver.get(url.get_driver_name(), {})
+    return {name: value for name, value in options.items() if name not in url.query}
+
+
+def _engine(url: sa.URL, address: Address, is_reading: bool) -> sa.Engine:
+    try:
+        options = _driver_options(url, address.timeout_seconds, is_reading)
+        return sa.create_engine(url, poolclass=sa.NullPool, connect_args=options, hide_parameters=True)
+    except (sa.exc.NoSuchModuleError, ImportError):
+        extra = _DRIVERS.get(url.get_backend_name(), ("", ""))[1]
+        advice = f'the extra, as in pip install ".[{extra}]"' if extra else "its SQLAlchemy dialect"
+        raise ReadmitError(f"The driver for {address.url_env} is not installed. Install {advice}.") from None
+    except (sa.exc.ArgumentError, ValueError, TypeError):
+        raise ReadmitError(f"{address.url_env} has an option that its driver can't read.") from None
+
+
+@contextmanager
+def connected(project: Project, address: Address, section: str, is_reading: bool) -> Iterator[Link]:
+    """To read, it has one read-only snapshot. What is written is undone unless the block commits it."""
+    variable = str(address.url_env)
+    url = _url(project, variable)
+    kind, subject = url.get_backend_name(), f"The database of {section}"
+    # SQLite would make an empty one.
+    if is_reading and kind in ("sqlite", "duckdb") and not project.path(str(url.database)).is_file():
+        raise ReadmitError(f"There is no file {url.database}, which {variable} names.")
+    engine = _engine(url, address, is_reading)
+    with worded(subject, variable, section, engine.dialect.loaded_dbapi.Error):
+        link = Link(engine.connect(), address, section)
+    try:
+        with link.worded(subject):
+            session = (
+                each.format(seconds=address.timeout_seconds, zone=project.settings.timezone)
+                for each in _SESSIONS.get(kind, ())
+            )
+            for statement in [*(_SNAPSHOTS.get(kind, ()) if is_reading else ()), *session]:
+                link.run(statement)
+        yield link
+    finally:
+        # Unlike `close`, this tries no rollback on a connection that may be lost. The server does that.
+        link.connection.invalidate()

@@ -1,0 +1,133 @@
+"""The source database at one moment: its tables and views, and the SELECTs in the project's `queries/`."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+
+import pyarrow.parquet
+import sqlalchemy as sa
+
+from readmit_dag.errors import ReadmitError
+from readmit_dag.remote.batches import Kind, batches
+from readmit_dag.remote.connecting import Link, connected
+from readmit_dag.settings.databases import QUERIES_FOLDER
+from readmit_dag.settings.project import Project
+from readmit_dag.storage.hashing import digest
+
+_MYSQL_TIMESTAMP = 7
+# MariaDB shows a TIMESTAMP in the server's zone, without saying which that is.
+_MYSQL_IN_UTC = (
+    "CONCAT(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL NULLIF(UNIX_TIMESTAMP({0}), 0) SECOND, 'Z') AS {0}"
+)
+
+
+@dataclass(frozen=True)
+class Since:
+    """Chooses the rows from a day on, and those without a date."""
+
+    column: str
+    day: date
+
+
+def _query_text(path: Path) -> str:
+    """SQL Server's editor may save a file in UTF-16."""
+    content = path.read_bytes()
+    try:
+        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeError:
+        raise ReadmitError(f"{QUERIES_FOLDER}/{path.name} is not in UTF-8. Save it as that.") from None
+    return re.sub(r";(\s*--[^\n']*)*\s*$", "", text.strip())
+
+
+class Snapshot:
+    def __init__(self, link: Link, folder: Path) -> None:
+        self._link, self._columns = link, dict[str, dict[str, object]]()
+        self.queries = {path.stem: _query_text(path) for path in sorted(folder.glob("[!.]*.sql"))}
+
+    @property
+    def identity(self) -> str:
+        """Tells one database from another. The password and the options, which may hold one, are left out."""
+        url = self._link.connection.engine.url
+        return digest(self._link.kind, url.host, url.port, url.database, self._link.address.schema_name)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Of the queries, tables and views. A query hides a table of its name."""
+        schema, found = self._link.address.schema_name, []
+        with self._link.worded("The database of [source]"):
+            inspector = sa.inspect(self._link.connection)
+            for listing in (inspector.get_table_names, inspector.get_view_names):
+                found += listing(schema)
+            with suppress(NotImplementedError):
+                found += inspector.get_materialized_view_names(schema)
+        hidden = {name.lower() for name in self.queries}
+        return sorted({*self.queries, *(name for name in found if name.lower() not in hidden)})
+
+    def title(self, name: str) -> str:
+        return f"{QUERIES_FOLDER}/{name}.sql" if name in self.queries else f"The table {name}"
+
+    def _relation(self, name: str) -> str:
+        return f"(\n{self.queries[name]}\n) pulled" if name in self.queries else self._link.in_schema(name)
+
+    def can_nest(self, name: str) -> bool:
+        """SQL Server allows no WITH in a subquery."""
+        return not (self._link.kind == "mssql" and name in self.queries)
+
+    def columns(self, name: str) -> dict[str, object]:
+        """With the driver's codes for their types. Asking also keeps others from truncating the table."""
+        if name not in self._columns:
+            with self._link.worded(self.title(name), self.queries.get(name, "")):
+                result = self._link.run(f"SELECT * FROM {self._relation(name)} WHERE 1 = 0")
+                codes = [column[1] for column in result.cursor.description]
+                self._columns[name] = dict(zip(result.keys(), codes, strict=True))
+                result.close()
+            if len(self._columns[name]) < len(codes):
+                raise ReadmitError(f"{self.title(name)} has two columns of one name. Rename one.")
+        return self._columns[name]
+
+    def _select(self, name: str, keeps: Callable[[str], bool], since: Since | None) -> str:
+        if not (since or self.can_nest(name)):
+            return self.queries[name]
+        link, is_mysql = self._link, self._link.kind in ("mariadb", "mysql")
+        cells = [
+            (_MYSQL_IN_UTC if is_mysql and code == _MYSQL_TIMESTAMP else "{}").format(link.quoted(column))
+            for column, code in self.columns(name).items()
+            if keeps(column)
+        ]
+        if not cells:
+            raise ReadmitError(f"{self.title(name)} has none of the columns that are read. Set columns.")
+        select = f"SELECT {', '.join(cells)} FROM {self._relation(name)}"
+        if since is None:
+            return select
+        day = sa.literal(since.day).compile(link.connection, compile_kwargs={"literal_binds": True})
+        return f"{select} WHERE {link.quoted(since.column)} >= {day} OR {link.quoted(since.column)} IS NULL"
+
+    def stream(
+        self,
+        name: str,
+        path: Path,
+        keeps: Callable[[str], bool] = lambda column: True,
+        since: Since | None = None,
+    ) -> dict[str, Kind]:
+        """Write the kept columns to a Parquet file of text, and tell the kind of each."""
+        with self._link.worded(self.title(name), self.queries.get(name, "")):
+            arriving = batches(self._link, self._select(name, keeps, since))
+            first = next(arriving)
+            kept = list(filter(keeps, first.rows.column_names))
+            kinds = {column: set(first.kinds.get(column, ())) for column in kept}
+            with pyarrow.parquet.ParquetWriter(path, first.rows.select(kept).schema) as writer:
+                for batch in arriving:
+                    writer.write_table(batch.rows.select(kept))
+                    for column in kept:
+                        kinds[column] |= batch.kinds[column]
+        return {column: found.pop() if len(found) == 1 else "text" for column, found in kinds.items()}
+
+
+@contextmanager
+def snapshot_of(project: Project) -> Iterator[Snapshot]:
+    with connected(project, project.source, "[source]", is_reading=True) as link:
+        yield Snapshot(link, project.folder / QUERIES_FOLDER)
