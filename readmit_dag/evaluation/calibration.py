@@ -107,8 +107,8 @@ def relate_to_folds(
         (coefficient, of_errors), *_ = np.linalg.lstsq(np.column_stack([folds, errors]), own, rcond=None)
         ratio = (own - of_errors * errors).std() / folds.std()
         stretch = float(np.clip((ratio + coefficient) / 2, 1 / _MOST_STRETCH, _MOST_STRETCH))
-    # Seeing the labels lowers a model's mean log-odds, but hardly moves its mean score.
-    return stretch, _intercepts(stretch * log_odds(out_of_fold), refitted, strata)
+    # A model's mean score is a little higher on rows that it has seen, and a fold's model has learned less.
+    return stretch, _intercepts(stretch * log_odds(out_of_fold), (refitted + out_of_fold) / 2, strata)
 
 
 def choose_threshold(

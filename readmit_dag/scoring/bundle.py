@@ -13,7 +13,7 @@ from readmit_dag.storage.summaries import SUMMARY_FILE, Summary, read_summary
 from readmit_dag.studies.small_rule import SmallRule
 from readmit_dag.training.files import OUT_OF_FOLD_FILE, PREDICTIONS_FILE, SIMPLE_RULE_FOLDER
 from readmit_dag.training.risk_model import RiskModel
-from readmit_dag.training.rows import Rows
+from readmit_dag.training.rows import IN_COHORT, Rows
 from readmit_dag.training.skill import skill_of
 
 
@@ -23,7 +23,8 @@ def write_bundle(study: Study, saved: Path, training_set: Path, outcome: str, fo
     for path in (saved / SIMPLE_RULE_FOLDER if skill == "rule" else saved).iterdir():
         if path.is_file() and path.name not in (OUT_OF_FOLD_FILE, PREDICTIONS_FILE, SUMMARY_FILE):
             shutil.copyfile(path, folder / path.name)
-    model, rows = RiskModel.load(folder), Rows.read(training_set, "train").frame
+    model, training = RiskModel.load(folder), Rows.to_train_on(training_set)
+    rows, is_wider = training.frame, bool(features_read_by(model, [IN_COHORT]))
     names = features_read_by(model, rows.columns)
     in_window = rows.filter(rows["window_days"].eq_missing(study.headline_window))
     by_importance = drivers(model, in_window, names, Vocabulary(study))["feature"].to_list()
@@ -40,6 +41,11 @@ def write_bundle(study: Study, saved: Path, training_set: Path, outcome: str, fo
         "skill": skill,
         "reasons": study.wording.reasons,
         "min_age": study.cohort and study.cohort.min_age,
-    } | describe_inputs(study, rows, list(dict.fromkeys([*first, *by_importance, *names])))
+    } | describe_inputs(
+        study,
+        rows,
+        list(dict.fromkeys([*first, *by_importance, *names])),
+        training.wider if is_wider else None,
+    )
     (folder / DESCRIPTION_FILE).write_text(json.dumps(description), encoding="utf-8")
     return {"model_id": saved.name, "factors": len(names), "skill": skill}

@@ -112,8 +112,8 @@ def _levels(rows: pl.DataFrame, name: str) -> list[str | None]:
     return common.sort("patient_id", name, descending=[True, False])[name].to_list()
 
 
-def describe(study: Study, rows: pl.DataFrame, name: str) -> Factor:
-    """From a model's training rows."""
+def describe(study: Study, rows: pl.DataFrame, name: str, learned_from: pl.DataFrame) -> Factor:
+    """From the cohort's training rows. The model knows the levels of all rows that it `learned_from`."""
     column, words, allowed = rows[name], Vocabulary(study), _allowed(study, name)
     if column.dtype == pl.Boolean or column.dtype.is_numeric():
         is_usual = column.null_count() <= len(column) / 2
@@ -124,16 +124,20 @@ def describe(study: Study, rows: pl.DataFrame, name: str) -> Factor:
         (low, high), is_whole = _limits(study, column), column.dtype.is_integer()
         return Factor(name, words.feature(name), "number", rounded, {}, low, high, is_whole, allowed)
     levels = _levels(rows, name)
-    worded = {level: words.value(name, level) for level in levels if level is not None}
+    known = [*levels, *_levels(learned_from, name)]
+    worded = {level: words.value(name, level) for level in dict.fromkeys(known) if level is not None}
     if column.dtype == pl.List:
         return Factor(name, words.feature(name), "list", [], worded)
     return Factor(name, words.feature(name), "category", next(iter(levels), None), worded, allowed=allowed)
 
 
-def describe_inputs(study: Study, rows: pl.DataFrame, names: list[str]) -> dict[str, Any]:
+def describe_inputs(
+    study: Study, rows: pl.DataFrame, names: list[str], wider: pl.DataFrame | None = None
+) -> dict[str, Any]:
     """The part of a scorer's description that reading a user's rows needs."""
+    learned_from = rows if wider is None else pl.concat([rows, wider])
     return {
         "is_prepared": study.table is not None,
         "missing": study.table.missing if study.table else (),
-        "factors": [asdict(describe(study, rows, name)) for name in names],
+        "factors": [asdict(describe(study, rows, name, learned_from)) for name in names],
     }

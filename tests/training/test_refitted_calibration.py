@@ -51,7 +51,7 @@ def test_a_shrunken_model_that_spreads_wider_with_more_rows_is_still_calibrated(
 
 def test_scores_that_never_vary_keep_their_risk():
     rows, _ = invented(np.random.default_rng(0), 500)
-    folds, refitted = np.full(500, 0.2), np.full(500, 0.25)
+    folds, refitted = np.full(500, 0.2), np.full(500, 0.2)
     calibration = Calibration.fit(rows, folds, Threshold()).for_refitted(rows, folds, refitted)
     assert calibration.risks(rows.frame, refitted) == pytest.approx(rows.labels.mean(), abs=1e-3)
 

@@ -1,16 +1,20 @@
 """Learning from the wider population: which rows go in, and which never do."""
 
+import json
 from dataclasses import replace
 from datetime import date, timedelta
 from hashlib import md5
+from zipfile import ZipFile
 
 import numpy as np
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from readmit_dag.registry.gate import _recent_unseen_rows
 from readmit_dag.settings.effort import EFFORTS
 from readmit_dag.settings.study_files import load_study
+from readmit_dag.storage.releases import DESCRIPTION_FILE
 from readmit_dag.training import over_time
 from readmit_dag.training.folds import Fold
 from readmit_dag.training.risk_model import RiskModel
@@ -92,6 +96,31 @@ def test_the_saved_model_scores_a_row_as_one_of_the_cohort(steps):
     np.testing.assert_allclose(
         risks, predictions(steps).filter(split="test", model=chosen)["risk"], atol=1e-6
     )
+
+
+def test_a_scorer_names_a_value_only_if_11_patients_of_the_cohort_or_beyond_had_it(tmp_path):
+    people = ROWS.filter(~is_held_out(ROWS["patient"]), ward="north")["patient"].unique().sort()
+    drugs = dict.fromkeys(people[:11], "known") | dict.fromkeys(people[11:21], "secret")
+    rows = ROWS.with_columns(drug=pl.col("patient").replace_strict(drugs, default="usual"))
+    scorer = build(trained(tmp_path, rows, STUDY, NARROW).scorer)
+    factors = json.loads((scorer.folder / DESCRIPTION_FILE).read_text())["factors"]
+    assert [list(each["levels"]) for each in factors if each["name"] == "drug"] == [["usual", "known"]]
+    with ZipFile(scorer.folder / "model.skops") as archive:
+        saved = b"".join(map(archive.read, archive.namelist()))
+    assert not any("secret".encode(encoding) in saved for encoding in ("utf-8", "utf-32-le"))
+    assert any("known".encode(encoding) in saved for encoding in ("utf-8", "utf-32-le"))
+
+
+def test_a_patient_with_a_wider_row_is_not_unseen_when_they_join_the_cohort(tmp_path):
+    first = trained(tmp_path, ROWS, STUDY, NARROW)
+    rows = frozen(first)
+    newcomers = rows.wider.join(rows.frame, "patient_id", "anti")["encounter_id"].implode()
+    returns = ROWS.filter(pl.col("id").is_in(newcomers)).with_columns(
+        id="later " + pl.col("id"), ward=pl.lit("east")
+    )
+    pl.concat([ROWS, returns]).write_csv(tmp_path / "visits.csv")
+    features = build(graph_of(tmp_path).studies["own"].features).output
+    assert set(_recent_unseen_rows(features, [first.model.output])["split"]) == {"test"}
 
 
 @pytest.mark.parametrize("room", [0, 300])
