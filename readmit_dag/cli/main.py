@@ -196,6 +196,18 @@ def models(
 
 
 @app.command()
+def backup(
+    target: Annotated[Path, typer.Argument(metavar="TARGET", help="A folder that is not there yet.")],
+    folder: ProjectFolder = Path(),
+) -> None:
+    """Copy output/state, which has the models, scores and calls. The server can go on meanwhile."""
+    from readmit_dag.cli.models import back_up_state
+
+    with _plain_errors():
+        back_up_state(folder, target)
+
+
+@app.command()
 def score(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A row per patient, a column per factor.")],
     study: Annotated[str, typer.Option(metavar="NAME", help="The study whose model scores.")],
@@ -213,7 +225,7 @@ def serve(
     folder: ProjectFolder = Path(),
     port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1; 0 picks a free one.")] = 8000,
 ) -> None:
-    """Serve the reports, the worklist, the prediction form and its JSON API."""
+    """Serve the care team's lists, the reports, the prediction form and the JSON API."""
     from readmit_dag.cli.scoring import serve_project
 
     with _plain_errors():

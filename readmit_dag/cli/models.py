@@ -1,4 +1,4 @@
-"""`models`: lists a project's models, and changes which is in service."""
+"""`models` lists a project's models and changes which is in service, and `backup` copies its state."""
 
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -7,9 +7,10 @@ from pathlib import Path
 from readmit_dag.cli.console import say, show_table
 from readmit_dag.errors import DamagedStateError, SettingsError
 from readmit_dag.registry import service as operations
+from readmit_dag.registry.backup import back_up
 from readmit_dag.registry.damage import set_damaged_aside
 from readmit_dag.registry.renaming import absent_studies, carry_over, left_behind
-from readmit_dag.registry.state import Registry
+from readmit_dag.registry.state import Registry, state_folder
 from readmit_dag.settings.companions import owner_of, with_companions
 from readmit_dag.settings.project import Project, load_project
 from readmit_dag.storage.lock import project_lock
@@ -41,6 +42,19 @@ def _list(project: Project, studies: list[str]) -> None:
         say(remark)
 
 
+def _require_state(project: Project) -> None:
+    if not state_folder(project.output).exists():
+        raise SettingsError("This project has no models yet. Run `readmit run` first.")
+
+
+def back_up_state(folder: Path, target: Path) -> None:
+    project = load_project(folder)
+    _require_state(project)
+    with project_lock(project):
+        back_up(project.output, target)
+    say(f"Copied to {target}, which holds patient data. To restore it, put it in place of output/state.")
+
+
 def manage_models(
     folder: Path,
     study: str | None,
@@ -54,8 +68,7 @@ def manage_models(
     with_models = replace(project, studies=with_companions(project))
     chosen = with_models.chosen_studies([study] if study else [])
     studies = [name for name in with_models.studies if name in chosen or owner_of(name) in chosen]
-    if not (project.output / "state").exists():
-        raise SettingsError("This project has no models yet. Run `readmit run` first.")
+    _require_state(project)
     changes = [bool(pin), back, unpin, bool(renamed_from)].count(True)
     if changes > 1 or (changes and not study):
         raise SettingsError("Give --study, and one of --pin, --back, --unpin and --renamed-from.")

@@ -27,16 +27,28 @@ def serve_project(folder: Path, port: int) -> None:
     import uvicorn
 
     from readmit_dag.serving.app import create_app
+    from readmit_dag.serving.guard import INVITATION_MINUTES
 
-    token = os.environ.get("READMIT_TOKEN") or secrets.token_urlsafe(24)
-    app = create_app(load_project(folder), token)
+    project, fixed = load_project(folder), os.environ.get("READMIT_TOKEN")
+    if project.output.exists() and not os.access(project.output, os.W_OK):
+        raise ReadmitError(
+            f"The server keeps calls and its log in {project.output}, which this account can't write to. "
+            "Start it as the account that runs the pipeline."
+        )
+    # A fixed token is never printed, since a service's log would keep it.
+    printed = secrets.token_urlsafe(24)
+    app = create_app(project, fixed or printed, printed)
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise ReadmitError(
             f"Can't listen on port {port}: {os.strerror(error.errno or 0)}. Choose another with --port."
         ) from None
-    shown = "$READMIT_TOKEN" if os.environ.get("READMIT_TOKEN") else token
-    say(f"Open http://127.0.0.1:{listener.getsockname()[1]}/?token={shown}")
+    say(f"Open http://127.0.0.1:{listener.getsockname()[1]}/?token={printed}")
+    if fixed:
+        say(
+            f"That address works for {INVITATION_MINUTES} minutes. With READMIT_TOKEN after token=, it always does."
+        )
+    sys.stdout.flush()
     # An access log would keep the token.
     uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning")).run([listener])

@@ -12,6 +12,7 @@ from readmit_dag.features.table import FeatureTable
 from readmit_dag.nightly.drift import drift
 from readmit_dag.nightly.performance import performance
 from readmit_dag.nightly.remaining import event_hours, remaining_risks
+from readmit_dag.registry.called import find_called
 from readmit_dag.registry.records import SavedModel
 from readmit_dag.scoring.scorer import Scorer
 from readmit_dag.settings.study import Study
@@ -19,6 +20,8 @@ from readmit_dag.storage.summaries import RESULTS_FOLDER
 
 # A warning needs the whole 95% interval beyond these.
 MAX_AUROC_FALL, OBSERVED_TO_EXPECTED = 0.05, (0.8, 1.25)
+# The most of a called patient's risk that a call is taken to prevent.
+_MOST_PREVENTED = 0.5
 # Until then, an episode without codes is normal, and no sign of drift.
 _DAYS_TO_CODE = 14
 
@@ -36,10 +39,11 @@ def monitor(
 ) -> Monitored:
     """`history` is a query for the study's scores. This also writes both tables under `results/`."""
     with features.cohort.connect() as database:
+        find_called(database, features.cohort)
+        called = database.frame("SELECT encounter_id FROM called")["encounter_id"].implode()
+        matured = matured_scores(database, features.study, features.cohort.file, history)
         tables = {
-            "performance": performance(
-                matured_scores(database, features.study, features.cohort.file, history)
-            ),
+            "performance": performance(matured.with_columns(is_called=pl.col("encounter_id").is_in(called))),
             "drift": _drift(database, features, model, scorer),
         }
         (folder / RESULTS_FOLDER).mkdir()
@@ -57,7 +61,7 @@ def matured_scores(database: Database, study: Study, cohort: Path, history: str 
     """`risk` is for ranking, as in training. `expected` leaves out the events that came before the score."""
     # A row number is no identity from one file to the next.
     if not history or (study.table and not study.table.id):
-        return pl.DataFrame(schema={"day": pl.Date})
+        return pl.DataFrame(schema={"day": pl.Date, "encounter_id": pl.String})
     sources = {"cohort": parquet(cohort), "history": history}
     rows = database.frame(sql("nightly/matured", **sources, window=study.headline_window))
     if study.table or study.windows:
@@ -83,10 +87,18 @@ def _drift(database: Database, features: FeatureTable, model: SavedModel, scorer
 
 def _on_performance(periods: pl.DataFrame, trained_auroc: float) -> list[str]:
     found = []
-    for latest in periods.filter(is_latest=True).drop_nulls().to_dicts():
+    for latest in periods.filter(is_latest=True).drop_nulls(~pl.selectors.starts_with("called")).to_dicts():
+        called = (
+            f", while {latest['called_share']:.0%} of these patients were called"
+            if latest["called_share"]
+            else ""
+        )
         if latest["auroc_high"] < trained_auroc - MAX_AUROC_FALL:
-            found.append(f"AUROC is {latest['auroc']:.2f}, and was {trained_auroc:.2f} in training")
+            found.append(f"AUROC is {latest['auroc']:.2f}, and was {trained_auroc:.2f} in training{called}")
         least, most = OBSERVED_TO_EXPECTED
+        least *= 1 - _MOST_PREVENTED * (latest["called_risk_share"] or 0)
         if latest["observed_to_expected_high"] < least or latest["observed_to_expected_low"] > most:
-            found.append(f"there were {latest['observed_to_expected']:.2f} times as many events as predicted")
+            found.append(
+                f"there were {latest['observed_to_expected']:.2f} times as many events as predicted{called}"
+            )
     return found

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from readmit_dag.evaluation.bootstrap import estimate, resample
-from readmit_dag.evaluation.disclosure import SMALLEST_COUNT
+from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, is_small
 from readmit_dag.evaluation.metrics import Scored, discrimination
 
 LATEST = timedelta(days=90)
@@ -23,6 +23,8 @@ _SCHEMA |= {
     for metric in ("auroc", "observed_to_expected")
     for end in ("", "_low", "_high")
 }
+# Of the rows, and of the events that were predicted for them.
+_SCHEMA |= {"called_share": pl.Float64, "called_risk_share": pl.Float64}
 
 
 def _can_be_shown(rows: pl.DataFrame) -> bool:
@@ -42,7 +44,17 @@ def _judged(rows: pl.DataFrame, is_latest: bool) -> tuple[object, ...]:
 
     found = resample({"period": statistics}, scored.patient_count, _RESAMPLES, seed=0)["period"]
     counts = rows["day"].min(), rows["day"].max(), rows.height, rows["label"].sum()
-    return is_latest, *counts, *estimate(found["auroc"]), *estimate(found["ratio"])
+    return is_latest, *counts, *estimate(found["auroc"]), *estimate(found["ratio"]), *_called(rows)
+
+
+def _called(rows: pl.DataFrame) -> tuple[float | None, float | None]:
+    """Empty where so few were called that a share would give their number away. All but a few count as all."""
+    called = rows.filter("is_called")
+    if is_small(called.height):
+        return None, None
+    if is_small(rows.height - called.height):
+        return 1.0, 1.0
+    return called.height / rows.height, float(called["expected"].sum()) / float(rows["expected"].sum())
 
 
 def performance(matured: pl.DataFrame) -> pl.DataFrame:

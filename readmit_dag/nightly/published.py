@@ -118,11 +118,13 @@ class PublishedList:
 
     def with_notices(self, notices: Sequence[str], is_stale: bool) -> "PublishedList":
         """With what has become known since it was published."""
-        cautions, is_stale = [*notices, *self.cautions], self.is_stale or is_stale
-        marks = {"is_stale": is_stale, "cautions": " ".join(cautions)}
-        return replace(
-            self, is_stale=is_stale, cautions=cautions, patients=[row | marks for row in self.patients]
-        )
+        return replace(self, is_stale=self.is_stale or is_stale, cautions=[*notices, *self.cautions])
+
+    def marked_rows(self) -> list[dict[str, Any]]:
+        """For a table or a file, where each row must carry its cautions."""
+        return [
+            row | {"is_stale": self.is_stale, "cautions": " ".join(self.cautions)} for row in self.patients
+        ]
 
 
 def read_lists(

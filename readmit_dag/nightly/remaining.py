@@ -33,6 +33,13 @@ def remaining_risks(rows: pl.DataFrame, events: np.ndarray) -> pl.Series:
     return pl.Series("risk", risk * (1 - share_past) / (1 - risk * share_past), pl.Float64)
 
 
+def risks_by_day(rows: pl.DataFrame, events: np.ndarray) -> pl.DataFrame:
+    """The same at discharge, and after each whole day of the wait so far."""
+    days = pl.int_ranges(0, (pl.col("waited_hours").clip(0) // 24).cast(pl.Int64) + 1)
+    each_day = rows.with_columns(days=days).explode("days").with_columns(waited_hours=24.0 * pl.col("days"))
+    return each_day.select("encounter_id", "days", remaining_risks(each_day, events))
+
+
 def lower_first_format(database: Database, cohort: Path) -> None:
     """A list of the first release had only the risk at discharge. This gives the view `kept` both risks."""
     waits = database.frame(sql("nightly/first_format_waits"))

@@ -15,12 +15,17 @@ from readmit_dag.features.families import build_family
 from readmit_dag.features.table import FeatureTable
 from readmit_dag.nightly.late_codes import by_scorer, features_at
 from readmit_dag.nightly.published import leave_out
-from readmit_dag.nightly.remaining import event_hours, remaining_risks
+from readmit_dag.nightly.remaining import event_hours, remaining_risks, risks_by_day
 from readmit_dag.scoring.factors import DAY
 from readmit_dag.scoring.scorer import Scorer
 from readmit_dag.settings.study import Study
 from readmit_dag.sources.reading import plain_name
-from readmit_dag.storage.releases import DEPARTMENTS_FILE, LISTED_FEATURES_FILE, WORKLIST_FILE
+from readmit_dag.storage.releases import (
+    DEPARTMENTS_FILE,
+    LISTED_FEATURES_FILE,
+    RISK_BY_DAY_FILE,
+    WORKLIST_FILE,
+)
 from readmit_dag.storage.summaries import Summary
 
 
@@ -49,9 +54,12 @@ def write_extract_worklist(
         parts = list(by_scorer(database, episodes, study, rows, scorer, before_coding))
         pl.concat(_latest(features) for _, features in parts).write_parquet(folder / LISTED_FEATURES_FILE)
         scored = pl.concat(_scored(*part, study.checkpoints) for part in parts)
+        by_day = scored.select("encounter_id", "by_day").explode("by_day").unnest("by_day")
         if not study.windows:
             waits = scored.join(database.frame(sql("nightly/waits")), "encounter_id", maintain_order="left")
-            scored = scored.with_columns(remaining_risks(waits, event_hours(database, cohort.file)))
+            events = event_hours(database, cohort.file)
+            scored, by_day = scored.with_columns(remaining_risks(waits, events)), risks_by_day(waits, events)
+        by_day.write_parquet(folder / RISK_BY_DAY_FILE)
         unplaced = database.value(sql("nightly/unplaced")) if outcome.cohort.needs_codes else 0
         return _ranked(database, scorer, scored, scored_at, folder) | {
             "left_out": left_out,
@@ -120,7 +128,11 @@ def _scored(scorer: Scorer, features: pl.DataFrame, checkpoints: list[int]) -> p
         earlier.select("encounter_id", days=days)
         .hstack(scorer.judged(earlier))
         .group_by("encounter_id")
-        .agg(pl.col("is_flagged").any(), risk_at_discharge=pl.col("risk").sort_by("days").first())
+        .agg(
+            pl.col("is_flagged").any(),
+            risk_at_discharge=pl.col("risk").sort_by("days").first(),
+            by_day=pl.struct("days", "risk").sort_by("days"),
+        )
     )
     scored = scorer.score_features(today).drop("is_flagged").with_columns(today["encounter_id"])
     return scored.join(flags, "encounter_id", maintain_order="left")

@@ -64,7 +64,7 @@ class WorklistStep(CachedStep):
         self.description = f"{self.study.title}: the patients whose window is open, ranked by risk."
 
     def inputs(self) -> object:
-        return self.project.settings.worklist
+        return self.project.settings.worklist.contact_columns
 
     def require_parents(self) -> None:
         # The scorer's key doesn't change when its model stops being fit for the settings.

@@ -6,7 +6,15 @@ from pathlib import Path
 
 from readmit_dag.database import connect, parquet
 from readmit_dag.errors import DamagedStateError
-from readmit_dag.nightly.published import KEPT, cautions_of, publish_inpatients, publish_list, read_lists
+from readmit_dag.nightly.published import (
+    KEPT,
+    ListKind,
+    cautions_of,
+    publish_inpatients,
+    publish_list,
+    read_lists,
+)
+from readmit_dag.outreach.publishing import publish_outreach
 from readmit_dag.pipeline.cleanup import clean_up
 from readmit_dag.pipeline.copies import copy_reports
 from readmit_dag.pipeline.deletions import DeletionsStep
@@ -16,6 +24,7 @@ from readmit_dag.pipeline.study_outputs import Stage, StudyOutputs
 from readmit_dag.pipeline.warehouse import damaged_behind_views, read_aggregates, write_warehouse
 from readmit_dag.registry.damage import gone_since, write_inventory
 from readmit_dag.registry.deletions import publish_without_deleted
+from readmit_dag.registry.ledger import counts, has_lost_rows, ledger_file
 from readmit_dag.registry.renaming import reminders
 from readmit_dag.registry.state import Registry
 from readmit_dag.settings.companions import with_companions
@@ -38,6 +47,10 @@ from readmit_dag.storage.releases import (
 from readmit_dag.storage.summaries import SUMMARY_FILE, Summary
 
 FORMAT_VERSION = 1
+_LIST_FILES: dict[ListKind, tuple[str, str]] = {
+    "worklist": (WORKLIST_PAGE, WORKLIST_CSV),
+    "inpatients": (INPATIENTS_PAGE, INPATIENTS_CSV),
+}
 
 
 class ReleaseContents(CachedStep):
@@ -98,6 +111,8 @@ class ReleaseContents(CachedStep):
             feasibility,
             self._unused_tables,
             self.alerts(),
+            self.project.settings.worklist.hold_back,
+            self.is_preview or counts(self.project.output)["calls"],
             self.deletions and self.deletions.summary["digest"],
             [
                 file.parent.name
@@ -122,6 +137,10 @@ class ReleaseContents(CachedStep):
 
     def build(self, folder: Path) -> Summary:
         entries = {name: self._add_study(name, entry, folder) for name, entry in self._entries.items()}
+        deleted = self.deletions.file if self.deletions else None
+        if not self.is_preview:
+            extract = self.checked.output if self.checked else None
+            entries = publish_outreach(self.project, extract, entries, deleted, folder)
         staged = self.checked.staged if self.checked else {}
         summary = {
             "format_version": FORMAT_VERSION,
@@ -130,10 +149,9 @@ class ReleaseContents(CachedStep):
             "alerts": self.alerts(),
             "_staged_keys": [table.key for table in staged.values()],
             "_units": entries,
+            "_recorded": {} if self.is_preview else counts(self.project.output),
         }
-        write_warehouse(
-            self.project, self.checked, entries, self.deletions.file if self.deletions else None, folder
-        )
+        write_warehouse(self.project, self.checked, entries, deleted, folder)
         if not self.is_preview:
             self._write_pages(summary, folder)
             write_inventory(self.project.output, with_companions(self.project), folder)
@@ -165,20 +183,17 @@ class ReleaseContents(CachedStep):
         return entry | {"worklist": entry["worklist"] | changed}
 
     def _write_pages(self, summary: Summary, folder: Path) -> None:
+        from readmit_dag.outreach.roster import roster_of
         from readmit_dag.reports.overview import write_overview
-        from readmit_dag.reports.worklist import inpatients_csv, inpatients_page, worklist_csv, worklist_page
+        from readmit_dag.reports.worklist import list_page, whole_csv
 
         (folder / "reports").mkdir(exist_ok=True)
         aggregates = read_aggregates(self.project, folder)
         write_overview(folder / "reports", summary["_units"], self._unused_tables, **aggregates)
-        lists = read_lists(self.project, folder, summary)
-        (folder / WORKLIST_PAGE).parent.mkdir()
-        (folder / WORKLIST_PAGE).write_text(worklist_page(lists), encoding="utf-8")
-        contact_columns = self.project.settings.worklist.contact_columns
-        (folder / WORKLIST_CSV).write_bytes(worklist_csv(lists, contact_columns))
-        lists = read_lists(self.project, folder, summary, "inpatients")
-        (folder / INPATIENTS_PAGE).write_text(inpatients_page(lists), encoding="utf-8")
-        (folder / INPATIENTS_CSV).write_bytes(inpatients_csv(lists, contact_columns))
+        for kind, (page, spreadsheet) in _LIST_FILES.items():
+            roster = roster_of(self.project, folder, read_lists(self.project, folder, summary, kind), kind)
+            (folder / page).write_text(list_page(self.project, roster), encoding="utf-8")
+            (folder / spreadsheet).write_bytes(whole_csv(self.project, roster))
 
 
 class ReleaseStep(Step):
@@ -234,6 +249,8 @@ class ReleaseStep(Step):
             for path in gone_since(self.link, self.project.output)
             if path.parent.name in ("deletions", *with_companions(self.project))
         ]
+        if self._is_current and has_lost_rows(self.project.output, release_summary(self.link)):
+            gone.insert(0, ledger_file(self.project.output))
         if self._is_current and self.contents.deletions:
             self.contents.deletions.record()
         was_built = self.contents.update()
@@ -265,7 +282,7 @@ class ReleaseStep(Step):
         if gone:
             more = f", with {len(gone) - 1:,} more like it" if len(gone) > 1 else ""
             losses.append(
-                f"{gone[0]} has gone since the last release{more}. Restore output/state from a backup. "
+                f"{gone[0]} has gone{' in part' * gone[0].exists()} since the last release{more}. Restore output/state from a backup. "
                 "Without one, the run has gone on as it is, and `readmit models` shows what is in service."
             )
         absent = dict(reminders(self.project, published, self.run.now))

@@ -15,7 +15,7 @@ from readmit_dag.staging.findings import causes_first
 from readmit_dag.staging.staged import StagedTable
 from readmit_dag.storage.files import hard_link
 from readmit_dag.storage.manifests import damaged_output, folder_with_manifest
-from readmit_dag.storage.releases import WAREHOUSE_FILE
+from readmit_dag.storage.releases import CALLS_FILE, FLAGS_FILE, WAREHOUSE_FILE
 from readmit_dag.storage.summaries import Summary
 
 if TYPE_CHECKING:
@@ -50,6 +50,8 @@ def write_warehouse(
                 # A score has the name that its study had then.
                 named = f"SELECT * REPLACE ({literal(name)} AS study) FROM ({scores})"
                 database.execute(f"INSERT INTO results.scores BY NAME {named}")
+        for file in filter(Path.exists, (folder / CALLS_FILE, folder / FLAGS_FILE)):
+            database.execute(f"INSERT INTO results.{file.stem} BY NAME FROM {parquet(file)}")
         provenance = [
             (entry["headline"] or {}) | {"study": name, "status": entry["status"]}
             for name, entry in studies.items()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from readmit_dag.errors import DamagedStateError
 from readmit_dag.registry.deletions import damaged_deletions
+from readmit_dag.registry.ledger import is_damaged, ledger_file
 from readmit_dag.registry.state import (
     SET_ASIDE_FOLDER,
     Registry,
@@ -51,6 +52,8 @@ def set_damaged_aside(output: Path, now: datetime) -> list[Path]:
         # The next run then migrates the folder, which leaves alone what is up to date.
         stamp_format(output, version=1)
     moved = [set_aside(output, file.parent) for file in damaged_deletions(output)]
+    if is_damaged(output):
+        moved.append(set_aside(output, ledger_file(output)))
     for study in studies_in_state(output):
         registry = Registry(output, study)
         moved += [set_aside(output, path) for path in list(_damaged(registry))]

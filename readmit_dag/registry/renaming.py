@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from readmit_dag.errors import DamagedStateError, SettingsError
 from readmit_dag.registry.definition import definition_of
+from readmit_dag.registry.flags import rename_flags
 from readmit_dag.registry.state import Registry, set_aside, state_folder, studies_in_state
 from readmit_dag.settings.companions import companions_of, owner_of
 from readmit_dag.settings.project import Project
@@ -66,6 +67,7 @@ def carry_over(project: Project, old: str, new: str) -> None:
         )
     if old not in (absent := absent_studies(project)):
         raise SettingsError(f'--renamed-from: no study "{old}" has left a history. {suggest(old, absent)}')
+    rename_flags(project.output, old, new)
     # The study's own history goes last, since it is what tells that there is any left.
     for study in (*companions_of(project, project.studies[new]), project.studies[new]):
         _move(project, old + study.name.removeprefix(new), study)

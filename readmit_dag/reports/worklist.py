@@ -1,11 +1,17 @@
 """Each list as a page and a CSV. They name patients, so they stay out of a release's `reports/`."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any
 
 from readmit_dag.cohorts.mornings import LONGEST_STAY_DAYS
 from readmit_dag.nightly.published import PublishedList
+from readmit_dag.outreach.day import Day
+from readmit_dag.outreach.roster import Person, Roster
+from readmit_dag.reports.caller_words import CallerWords
 from readmit_dag.reports.pages import render
+from readmit_dag.settings.project import Project
 from readmit_dag.storage.csv_files import write_csv
 
 _FIRST = ["study", "rank", "patient_id"]
@@ -30,37 +36,61 @@ _OF_INPATIENTS = ["encounter_id", "stay_day", "site", "unit", "risk", "reasons",
 _OF_INPATIENTS += ["current_encounter_id", "model_id", "is_stale", "cautions"]
 
 
-def worklist_page(lists: Sequence[PublishedList]) -> str:
-    """What holds for every list is said once, at the top."""
-    shown = [each for each in lists if not each.summary["why_none"]]
+def list_context(project: Project, roster: Roster, now: datetime) -> dict[str, Any]:
+    """For a list's page or a patient's. What holds for every study's list is said once."""
+    shown = [each for each in roster.lists if not each.summary["why_none"]]
     of_models = {f"{lead}." for each in shown for lead in each.headline["cautions"]}
     everywhere = [
         caution
         for caution in (shown[0].cautions if shown else [])
         if caution not in of_models and all(caution in each.cautions for each in shown)
     ]
-    return render("worklist.html", lists=lists, everywhere=everywhere, of_models=of_models)
+    return {
+        "roster": roster,
+        "everywhere": everywhere,
+        "words": CallerWords(project, roster, now),
+        "longest_days": LONGEST_STAY_DAYS,
+    }
 
 
-def inpatients_page(lists: Sequence[PublishedList]) -> str:
-    return render("inpatients.html", lists=lists, longest_days=LONGEST_STAY_DAYS)
+def list_page(project: Project, roster: Roster) -> str:
+    """As a release has it: everyone, as of the list's own time, and without the calls."""
+    context = list_context(project, roster, roster.listed_at or datetime.now(project.zone))
+    return render("list.html", **context, people=list(roster.people.values()), root=None, view=None, day=None)
 
 
-def worklist_csv(lists: Sequence[PublishedList], contact_columns: Sequence[str]) -> bytes:
-    return _csv(lists, contact_columns, _OTHERS)
+def whole_csv(project: Project, roster: Roster) -> bytes:
+    """For programs: a row for each study and patient, as the warehouse has them."""
+    others = _OTHERS if roster.kind == "worklist" else _OF_INPATIENTS
+    contacts = [name for name in project.settings.worklist.contact_columns if name not in (*_FIRST, *others)]
+    rows = (row["contact"] | row for each in roster.lists for row in each.marked_rows())
+    return _csv([*_FIRST, *contacts, *others], rows)
 
 
-def inpatients_csv(lists: Sequence[PublishedList], contact_columns: Sequence[str]) -> bytes:
-    return _csv(lists, contact_columns, _OF_INPATIENTS)
-
-
-def _csv(lists: Sequence[PublishedList], contact_columns: Sequence[str], others: Sequence[str]) -> bytes:
-    """With a byte-order mark, without which Excel misreads accents."""
-    contacts = [name for name in contact_columns if name not in (*_FIRST, *others)]
-    text = io.StringIO()
-    write_csv(
-        text,
-        [*_FIRST, *contacts, *others],
-        (row["contact"] | row for each in lists for row in each.patients),
+def shown_csv(
+    project: Project, roster: Roster, people: Sequence[Person], day: Day | None, now: datetime
+) -> bytes:
+    """For people: what the page shows."""
+    words, lists = CallerWords(project, roster, now), {each.study: each for each in roster.lists}
+    columns = words.columns(day)
+    contacts = [
+        name for name in project.settings.worklist.contact_columns if name not in (*columns, "Patient")
+    ]
+    rows = (
+        person.row["contact"]
+        | {name: cell(person) for name, cell in columns.items()}
+        | {"Patient": person.patient_id, "Cautions": _cautions(lists[person.row["study"]])}
+        for person in people
     )
+    return _csv(["Patient", *contacts, *columns, "Cautions"], rows)
+
+
+def _cautions(listed: PublishedList) -> str:
+    return " ".join(["Simulated data."] * listed.headline["is_simulated"] + listed.cautions)
+
+
+def _csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> bytes:
+    """With a byte-order mark, without which Excel misreads accents."""
+    text = io.StringIO()
+    write_csv(text, columns, rows)
     return text.getvalue().encode("utf-8-sig")

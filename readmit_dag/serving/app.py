@@ -1,71 +1,71 @@
-"""The web application. Its links are relative, so it works behind a proxy at any path."""
+"""The web application."""
 
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import FastAPI, HTTPException, Request, Response
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
+from fastapi import FastAPI, HTTPException, Request, Response, Security
+from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
+from fastapi.security import HTTPBearer
 
-from readmit_dag.errors import ReadmitError, safe_message
 from readmit_dag.reports.pages import render
-from readmit_dag.scoring.inputs import InputError
 from readmit_dag.serving.api import api
+from readmit_dag.serving.calls import calls_api
+from readmit_dag.serving.errors import handle_errors
 from readmit_dag.serving.form import form
 from readmit_dag.serving.guard import guard
 from readmit_dag.serving.notices import why_stale
+from readmit_dag.serving.pages import own_name, page, place_of
+from readmit_dag.serving.patient import patient_page
 from readmit_dag.serving.published import Published
 from readmit_dag.serving.worklist import worklists
 from readmit_dag.settings.project import Project
 from readmit_dag.storage.releases import require_whole
 
 
-def create_app(project: Project, token: str) -> FastAPI:
-    # FastAPI's own documentation pages load their scripts from another host.
-    app = FastAPI(title="readmit-dag", version=version("readmit-dag"), docs_url=None, redoc_url=None)
+def create_app(project: Project, token: str, invitation: str | None = None) -> FastAPI:
+    app = FastAPI(
+        title="readmit-dag",
+        version=version("readmit-dag"),
+        # FastAPI's own documentation pages load their scripts from another host.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+    )
     published = Published(project)
-    app.include_router(api(published))
-    app.include_router(form(published))
-    app.include_router(worklists(published))
+    # This only describes the sign-in. The guard enforces it.
+    app.include_router(api(published), dependencies=[sign_in := Security(HTTPBearer(auto_error=False))])
+    app.include_router(calls_api(published), dependencies=[sign_in])
+    for pages in (form, worklists, patient_page):
+        app.include_router(pages(published), include_in_schema=False)
 
     @app.get("/", include_in_schema=False)
-    def home() -> HTMLResponse:
-        return HTMLResponse(
-            render("home.html", studies=published.studies(), notices=why_stale(project, datetime.now(UTC)))
-        )
+    def home(request: Request) -> HTMLResponse:
+        notices = why_stale(project, datetime.now(UTC))
+        return page(request, "home.html", studies=published.studies(), notices=notices)
 
     @app.get("/docs", include_in_schema=False)
-    def documentation() -> HTMLResponse:
-        return HTMLResponse(render("api.html", schema=app.openapi()))
+    def documentation(request: Request) -> HTMLResponse:
+        return page(request, "api.html", schema=app.openapi())
+
+    @app.get("/worklist", include_in_schema=False)
+    @app.get("/reports", include_in_schema=False)
+    def folder(request: Request) -> RedirectResponse:
+        return RedirectResponse(f"{own_name(request)}/index.html?{request.url.query}".removesuffix("?"))
 
     @app.get("/reports/{name}", include_in_schema=False)
-    def report(name: str) -> FileResponse:
+    def report(request: Request, name: str) -> Response:
         # Only what the folder lists, so that no name can lead out of it.
         release = published.release
         require_whole(release, release / "reports" / Path(name).name)
-        for file in (release / "reports").iterdir():
-            if file.name == name:
-                return FileResponse(file)
-        raise HTTPException(404)
+        file = next((file for file in (release / "reports").iterdir() if file.name == name), None)
+        if file is None:
+            raise HTTPException(404)
+        if file.suffix != ".html":
+            return FileResponse(file)
+        navigation = render("navigation.html", **place_of(request))
+        return HTMLResponse(file.read_text(encoding="utf-8").replace("<body>", f"<body>{navigation}", 1))
 
-    @app.exception_handler(RequestValidationError)
-    def malformed(request: Request, error: RequestValidationError) -> JSONResponse:
-        """FastAPI's own answer repeats the input, which JSON can't hold if it is NaN."""
-        problems = [{key: each[key] for key in ("type", "loc", "msg")} for each in error.errors()]
-        return JSONResponse({"detail": problems}, 422)
-
-    @app.middleware("http")
-    async def without_tracebacks(request: Request, proceed) -> Response:  # type: ignore[no-untyped-def]
-        """The server would log a traceback, and its message could quote a patient's values."""
-        try:
-            return await proceed(request)
-        except InputError as error:
-            return JSONResponse({"detail": error.problems}, 422)
-        except Exception as error:
-            return JSONResponse(
-                {"detail": safe_message(error)}, 503 if isinstance(error, ReadmitError) else 500
-            )
-
-    guard(app, token)
+    handle_errors(app)
+    guard(app, token, invitation)
     return app

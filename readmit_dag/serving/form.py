@@ -1,19 +1,22 @@
 """The decision form. It is rendered here, and needs no script."""
 
+import secrets
+from collections import OrderedDict
 from contextlib import suppress
-from typing import Annotated, Any
-from urllib.parse import parse_qsl
+from typing import Any
 
-from fastapi import APIRouter, Depends, Request
-from fastapi.responses import HTMLResponse
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse, RedirectResponse
 
-from readmit_dag.reports.pages import render
 from readmit_dag.scoring.factors import Factor
 from readmit_dag.scoring.inputs import InputError
 from readmit_dag.scoring.scorer import Scorer
+from readmit_dag.serving.access import log_access
 from readmit_dag.serving.look_up import look_up
+from readmit_dag.serving.pages import Fields, own_name, page
 from readmit_dag.serving.published import Published
 
+_FORMS_KEPT = 500
 # Keeps the factors' fields apart from the form's own.
 _PREFIX = "factor:"
 # An empty field is a factor that is left out, so the API's null needs words.
@@ -26,11 +29,8 @@ _BLANK: dict[str, Any] = {
     "result": None,
     "episode": None,
     "encounter_id": "",
+    "has_expired": False,
 }
-
-
-async def _fields(request: Request) -> dict[str, str]:
-    return dict(parse_qsl((await request.body()).decode(errors="replace"), keep_blank_values=True))
 
 
 def _as_text(factor: Factor, value: Any) -> str:
@@ -52,11 +52,15 @@ def _given(scorer: Scorer, texts: dict[str, str]) -> dict[str, str | None]:
 
 
 def form(published: Published) -> APIRouter:
-    router = APIRouter(include_in_schema=False)
+    router = APIRouter()
+    # What was sent, by a random name. The answer is then a page that Back can fetch, and no value is in its address.
+    sent: OrderedDict[str, dict[str, str]] = OrderedDict()
 
-    def _page(study: str, scorer: Scorer, **shown: Any) -> HTMLResponse:
-        page = render(
+    def _page(request: Request, study: str, scorer: Scorer, **shown: Any) -> HTMLResponse:
+        return page(
+            request,
             "form.html",
+            422 if shown.get("problems") else 200,
             study=study,
             scorer=scorer,
             cautions=published.studies()[study]["cautions"],
@@ -67,18 +71,28 @@ def form(published: Published) -> APIRouter:
             as_text=_as_text,
             **(_BLANK | shown),
         )
-        return HTMLResponse(page, 422 if shown.get("problems") else 200)
 
     @router.get("/form/{study}")
-    def empty(study: str) -> HTMLResponse:
-        return _page(study, published.scorer(study))
+    def opened(request: Request, study: str, answer: str = "", encounter_id: str = "") -> HTMLResponse:
+        if fields := {_LOOK_UPS["encounter_id"]: encounter_id} if encounter_id else sent.get(answer):
+            return answered(request, study, fields)
+        return _page(request, study, published.scorer(study), has_expired=bool(answer))
 
     @router.post("/form/{study}")
-    def answered(study: str, fields: Annotated[dict[str, str], Depends(_fields)]) -> HTMLResponse:
+    async def received(request: Request, fields: Fields) -> RedirectResponse:
+        name = secrets.token_urlsafe(12)
+        sent[name] = fields or {"predict": ""}
+        if len(sent) > _FORMS_KEPT:
+            sent.popitem(last=False)
+        return RedirectResponse(f"./{own_name(request)}?answer={name}", 303)
+
+    def answered(request: Request, study: str, fields: dict[str, str]) -> HTMLResponse:
         scorer, encounter_id = published.scorer(study), fields.get("encounter_id", "")
         # Edits to a record are scored by that record's model, unless a new release no longer has it.
         with suppress(InputError):
-            scorer = started.scorer if (started := look_up(published, study, encounter_id)) else scorer
+            if started := look_up(published, study, encounter_id):
+                scorer = started.scorer
+                log_access(published.project, request, "view", [started.patient_id])
         texts = {factor.name: fields.get(_PREFIX + factor.name, "").strip() for factor in scorer.factors}
         ids = {name: fields.get(field, "").strip() for name, field in _LOOK_UPS.items()}
         # Either button looks a new id up, so that no other values pass for that patient's.
@@ -87,13 +101,22 @@ def form(published: Published) -> APIRouter:
         try:
             if episode := look_up(published, study, **ids):
                 scorer = episode.scorer
+                log_access(published.project, request, "view", [episode.patient_id])
                 texts = {each.name: _as_text(each, episode.values[each.name]) for each in scorer.factors}
                 encounter_id, ids = episode.encounter_id, {}
             result = scorer.predict(_given(scorer, texts))
         except InputError as error:
             return _page(
-                study, scorer, values=texts, ids=ids, encounter_id=encounter_id, problems=error.problems
+                request,
+                study,
+                scorer,
+                values=texts,
+                ids=ids,
+                encounter_id=encounter_id,
+                problems=error.problems,
             )
-        return _page(study, scorer, values=texts, encounter_id=encounter_id, episode=episode, result=result)
+        return _page(
+            request, study, scorer, values=texts, encounter_id=encounter_id, episode=episode, result=result
+        )
 
     return router

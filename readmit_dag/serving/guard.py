@@ -1,43 +1,80 @@
-"""Lets in only requests that are meant for this machine and that carry the token."""
+"""Lets in only requests that are meant for this machine, carry the token, and are not another site's doing."""
 
 import secrets
+import time
 from collections.abc import Awaitable, Callable
+from hashlib import sha256
+from urllib.parse import unquote, urlsplit
 
 from fastapi import FastAPI, Request, Response
 from fastapi.middleware.trustedhost import TrustedHostMiddleware
-from fastapi.responses import PlainTextResponse, RedirectResponse
+from fastapi.responses import RedirectResponse
 
-_COOKIE = "readmit_token"
+from readmit_dag.serving.errors import refusal
+from readmit_dag.serving.pages import header_text, own_name
+
 MAX_BODY_BYTES = 1_000_000
+INVITATION_MINUTES = 15
 _HEADERS = {
     "Cache-Control": "no-store",
-    "Referrer-Policy": "no-referrer",
+    # With `no-referrer`, a browser would not name a form's own origin either.
+    "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
+_SIGN_IN = "Open the address that `readmit serve` printed, or send its token as `Authorization: Bearer`."
+_CROSS_SITE = (
+    "This form was sent from another site, so nothing was done. If it was not, the proxy must pass on "
+    "the address that you opened as X-Forwarded-Host."
+)
 
 
-def guard(app: FastAPI, token: str) -> None:
-    def is_token(given: str | None) -> bool:
-        return secrets.compare_digest((given or "").encode(), token.encode())
+def _is_from_another_site(request: Request) -> bool:
+    """A script sends neither header. Over plain HTTP, a browser sends only `Origin`."""
+    if site := request.headers.get("sec-fetch-site"):
+        return site != "same-origin"
+    if origin := request.headers.get("origin"):
+        return urlsplit(origin).netloc != request.headers.get("x-forwarded-host", request.headers["host"])
+    return False
+
+
+def _is_among(given: str, *accepted: str) -> bool:
+    return any(secrets.compare_digest(given.encode(errors="replace"), each.encode()) for each in accepted)
+
+
+def guard(app: FastAPI, token: str, invitation: str | None = None) -> None:
+    """An `invitation` signs a browser in as the token does, but only soon after the start."""
+    invited_until = time.monotonic() + 60 * INVITATION_MINUTES
+    # A cookie can't hold every character that a token can.
+    session = sha256(token.encode()).hexdigest()
+
+    def signs_in(request: Request) -> bool:
+        accepted = [token, invitation] if invitation and time.monotonic() < invited_until else [token]
+        # A token that was pasted in as it is may have a + or an & in it.
+        pasted = request.url.query.partition("token=")[2]
+        spellings = request.query_params.get("token", ""), pasted, unquote(pasted)
+        return any(_is_among(each, *accepted) for each in spellings)
 
     async def answer(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-        if is_token(request.query_params.get("token")):
+        # A browser keeps one set of cookies for all of a host's ports.
+        cookie = f"readmit_{request.url.port or 80}"
+        if request.method == "GET" and signs_in(request):
             # The token leaves the address bar, where it would be bookmarked or shared.
-            redirect = RedirectResponse("./", status_code=303)
-            redirect.set_cookie(_COOKIE, token, httponly=True, samesite="strict")
+            rest = request.url.query.partition("token=")[0].rstrip("&")
+            redirect = RedirectResponse(f"./{own_name(request)}{'?' * bool(rest)}{rest}", 303)
+            # A strict cookie would be withheld after a click on another site.
+            redirect.set_cookie(cookie, session, httponly=True, samesite="lax")
             return redirect
-        bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
-        if not (is_token(bearer) or is_token(request.cookies.get(_COOKIE))):
-            advice = (
-                "Open the address that `readmit serve` printed, or send its token as `Authorization: Bearer`."
-            )
-            return PlainTextResponse(advice, 401, {"WWW-Authenticate": "Bearer"})
+        bearer = header_text(request, "authorization").removeprefix("Bearer ")
+        if not (_is_among(bearer, token) or _is_among(request.cookies.get(cookie, ""), session)):
+            return refusal(request, 401, _SIGN_IN, {"WWW-Authenticate": "Bearer"})
+        if request.method not in ("GET", "HEAD") and _is_from_another_site(request):
+            return refusal(request, 403, _CROSS_SITE)
         if (
             "transfer-encoding" in request.headers
             or int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES
         ):
-            return PlainTextResponse(f"Send at most {MAX_BODY_BYTES:,} bytes, with a Content-Length.", 413)
+            return refusal(request, 413, f"Send at most {MAX_BODY_BYTES:,} bytes, with a Content-Length.")
         return await proceed(request)
 
     @app.middleware("http")

@@ -22,6 +22,7 @@ from readmit_dag.storage.releases import (
 @dataclass(frozen=True)
 class Episode:
     encounter_id: str
+    patient_id: str
     is_listed: bool
     # It is listed, and awaits its codes.
     is_provisional: bool
@@ -32,7 +33,7 @@ class Episode:
     values: dict[str, Any]
 
 
-def _rows(file: Path, **ids: str) -> pl.DataFrame:
+def rows_with(file: Path, **ids: str) -> pl.DataFrame:
     if not file.exists():
         return pl.DataFrame()
     return pl.scan_parquet(file, glob=False, hive_partitioning=False).filter(**ids).collect()
@@ -58,11 +59,11 @@ def look_up(published: Published, study_name: str, encounter_id: str, patient_id
     study = scorer.folder.parent
     files = (WORKLIST_FILE, COHORT_FILE, FEATURES_FILE)
     require_whole(study.parents[1], scorer.folder, *(study / name for name in files))
-    if not (listed := _rows(study / WORKLIST_FILE, **ids)).is_empty():
-        found, predicted_at, file = listed["encounter_id"][0], None, scorer.folder / LISTED_FEATURES_FILE
-    elif not (episodes := _rows(study / COHORT_FILE, **ids)).is_empty():
-        latest, file = _latest(episodes), study / FEATURES_FILE
-        found, predicted_at = latest["encounter_id"], latest["predicted_at"]
+    if not (listed := rows_with(study / WORKLIST_FILE, **ids)).is_empty():
+        found, predicted_at, file = listed.row(0, named=True), None, scorer.folder / LISTED_FEATURES_FILE
+    elif not (episodes := rows_with(study / COHORT_FILE, **ids)).is_empty():
+        found, file = _latest(episodes), study / FEATURES_FILE
+        predicted_at = found["predicted_at"]
     else:
         problem = f"this study has no episode with {'that id' if len(ids) == 1 else 'both ids'}"
         raise InputError(dict.fromkeys(ids, problem))
@@ -71,6 +72,11 @@ def look_up(published: Published, study_name: str, encounter_id: str, patient_id
         scorer = published.scorer(study_name, "uncoded")
     # With checkpoints, the first factor is the day, and the first row is the day of discharge.
     names = [factor.name for factor in scorer.factors]
-    values = _rows(file, encounter_id=found).select(names).sort(names[0]).row(0, named=True)
+    values = (
+        rows_with(file, encounter_id=found["encounter_id"]).select(names).sort(names[0]).row(0, named=True)
+    )
     local_time = predicted_at and predicted_at.astimezone(scorer.project.zone)
-    return Episode(found, is_listed, is_listed and listed["is_provisional"][0], scorer, local_time, values)
+    is_provisional = is_listed and found["is_provisional"]
+    return Episode(
+        found["encounter_id"], found["patient_id"], is_listed, is_provisional, scorer, local_time, values
+    )

@@ -1,13 +1,11 @@
 """What has become known since a release was published: that a later run failed, or that time has passed."""
 
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
-from readmit_dag.nightly.published import LIST_FILES, ListKind, PublishedList, read_lists
+from readmit_dag.nightly.published import ListKind, PublishedList
 from readmit_dag.settings.project import Project
 from readmit_dag.storage.last_run import LastRun, last_run
-from readmit_dag.storage.releases import current_link, require_whole, study_folder
-from readmit_dag.storage.summaries import read_summary
+from readmit_dag.storage.releases import current_link
 
 _CHECK_FIRST = {
     "worklist": "Check that a patient is alive and at home before you call.",
@@ -30,14 +28,13 @@ def why_stale(project: Project, now: datetime, kind: ListKind = "worklist") -> l
     return []
 
 
-def served_lists(
-    project: Project, release: Path, now: datetime, kind: ListKind = "worklist"
+def with_notices(
+    project: Project, lists: list[PublishedList], now: datetime, kind: ListKind = "worklist"
 ) -> list[PublishedList]:
-    stale, summary = why_stale(project, now, kind), read_summary(release)
-    require_whole(release, *(study_folder(release, name) / LIST_FILES[kind] for name in summary["_units"]))
+    stale = why_stale(project, now, kind)
     return [
         each.with_notices([*stale, *_age(project, each, now), *_of_first_format(each)], is_stale=bool(stale))
-        for each in read_lists(project, release, summary, kind)
+        for each in lists
     ]
 
 

@@ -64,6 +64,15 @@ class CheckLimits(Settings):
 class Worklist(Settings):
     # Further columns of `patients`, which go to the worklist and nowhere else.
     contact_columns: tuple[str, ...] = ()
+    # None: the day's calls are to those who are flagged.
+    calls_per_day: Annotated[PositiveInt, Field(strict=True)] | None = None
+    # The share of flagged people who are left off the list at random, to show whether calls help.
+    hold_back: Annotated[float, Field(ge=0, lt=1, strict=True)] = 0
+
+
+class Serve(Settings):
+    # The header in which a proxy names the user.
+    user_header: Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$")] | None = None
 
 
 class _Notifying(Settings):
@@ -85,6 +94,7 @@ class ProjectSettings(_Notifying):
     memory_limit: Annotated[int, BeforeValidator(_as_bytes)] | None = None
     scheduler: str | None = None
     worklist: Worklist = Worklist()
+    serve: Serve = Serve()
     publish_reports_to: Annotated[str, Field(min_length=1)] | None = None
     group: str | None = None
     source: Source | None = None
@@ -169,6 +179,15 @@ class Project:
         """As the project lists its studies, and then any that it no longer has."""
         places = {name: place for place, name in enumerate(self.studies)}
         return sorted(names, key=lambda name: (places.get(name, len(places)), name))
+
+    def in_leading_order(self, names: Iterable[str]) -> list[str]:
+        """The first of these studies that lists a patient leads their row. A stay comes before a visit."""
+
+        def is_of_visits(name: str) -> bool:
+            cohort = self.studies[name].cohort if name in self.studies else None
+            return cohort is None or cohort.kind != "inpatient"
+
+        return sorted(self.in_order(names), key=is_of_visits)
 
     def limit_polars(self) -> None:
         """Polars sizes its pool of threads when it is imported, so this must come before any step."""

@@ -22,10 +22,10 @@ def _flush(path: Path) -> None:
 
 
 @contextmanager
-def folder_written_atomically(folder: Path) -> Iterator[Path]:
+def folder_written_atomically(folder: Path, clears_abandoned: bool = True) -> Iterator[Path]:
     """Yield a scratch folder that takes the place of `folder` if the block finishes."""
-    # The project's lock is held, so any scratch folder here is from a run that was killed.
-    for abandoned in folder.parent.glob(".*.tmp/"):
+    # Inside a project its lock is held, so any scratch folder here is from a run that was killed.
+    for abandoned in folder.parent.glob(".*.tmp/") if clears_abandoned else ():
         shutil.rmtree(abandoned, ignore_errors=True)
     scratch = _temporary_name(folder)
     scratch.mkdir()

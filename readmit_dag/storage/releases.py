@@ -10,6 +10,10 @@ WAREHOUSE_FILE = "warehouse.duckdb"
 REPORT_INDEX = "reports/index.html"
 WORKLIST_PAGE, WORKLIST_CSV = "worklist/index.html", "worklist/worklist.csv"
 INPATIENTS_PAGE, INPATIENTS_CSV = "worklist/inpatients.html", "worklist/inpatients.csv"
+CALLS_FILE, FLAGS_FILE = "worklist/calls.parquet", "worklist/flags.parquet"
+# For the lists' pages: the ids that people had before a merge, their encounters, and the episodes that are new.
+ALIASES_FILE, TIMELINE_FILE = "worklist/aliases.parquet", "worklist/timeline.parquet"
+NEW_TODAY_FILE = "worklist/new_today.parquet"
 
 # In a study's folder of a release:
 COHORT_FILE, FEATURES_FILE = "cohorts.parquet", "features.parquet"
@@ -19,6 +23,8 @@ SCORER_FOLDER = "scorer"
 # features as they were scored, which the form can start from.
 DESCRIPTION_FILE, DEPARTMENTS_FILE = "scorer.json", "departments.parquet"
 LISTED_FEATURES_FILE = "worklist_features.parquet"
+# Beside those: each listed episode's risk on the days since it ended.
+RISK_BY_DAY_FILE = "risk_by_day.parquet"
 
 
 def current_link(output: Path) -> Path:

@@ -71,6 +71,17 @@ CREATE TABLE results.inpatients (
     contact MAP(VARCHAR, VARCHAR), model_id VARCHAR, is_stale BOOLEAN, cautions VARCHAR
 );
 
+CREATE TABLE results.calls (
+    call_id BIGINT, patient_id VARCHAR, encounter_id VARCHAR, outcome VARCHAR, call_back_on DATE, note VARCHAR,
+    recorded_by VARCHAR, called_at TIMESTAMPTZ, recorded_at TIMESTAMPTZ, listed_at TIMESTAMPTZ, corrects BIGINT,
+    counts BOOLEAN
+);
+
+CREATE TABLE results.flags (
+    study VARCHAR, encounter_id VARCHAR, patient_id VARCHAR, window_days INTEGER, discharged_at TIMESTAMPTZ,
+    closes_at TIMESTAMPTZ, flagged_at TIMESTAMPTZ, risk DOUBLE, arm VARCHAR, hold_back DOUBLE, had_event BOOLEAN
+);
+
 CREATE TABLE results.scores (
     study VARCHAR, encounter_id VARCHAR, patient_id VARCHAR, window_days INTEGER, risk DOUBLE, is_provisional BOOLEAN,
     model_id VARCHAR, "extract" VARCHAR, scored_at TIMESTAMPTZ, run_at TIMESTAMPTZ, is_prospective BOOLEAN,
