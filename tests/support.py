@@ -97,11 +97,11 @@ def example(name, folder, data=None):
     return folder / name
 
 
-def chromium(playwright):
+def chromium(playwright, **options):
     found = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not found:
         pytest.skip("needs Chromium on PATH")
-    return playwright.chromium.launch(executable_path=found)
+    return playwright.chromium.launch(executable_path=found, **options)
 
 
 def free_port():

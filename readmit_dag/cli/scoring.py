@@ -46,9 +46,7 @@ def serve_project(folder: Path, port: int) -> None:
         ) from None
     say(f"Open http://127.0.0.1:{listener.getsockname()[1]}/?token={printed}")
     if fixed:
-        say(
-            f"That address works for {INVITATION_MINUTES} minutes. With READMIT_TOKEN after token=, it always does."
-        )
+        say(f"That address works for {INVITATION_MINUTES} minutes. With READMIT_TOKEN in it, it always does.")
     sys.stdout.flush()
     # An access log would keep the token.
     uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning")).run([listener])

@@ -1,6 +1,6 @@
 """Two arms that were assigned at random: their risk ratio, and how many patients it takes to see one."""
 
-from math import ceil, exp, log, sqrt
+from math import ceil, exp, sqrt
 from statistics import NormalDist
 
 import numpy as np
@@ -24,7 +24,8 @@ def risk_ratio(events: np.ndarray, patients: np.ndarray) -> tuple[float, float, 
 
 
 def patients_needed(risk: float, ratio: float, control_share: float) -> int:
-    """In both arms together, for an 80% chance that the interval leaves out 1. `risk` is the control arm's."""
-    arms = ((risk, control_share), (risk * ratio, 1 - control_share))
-    variance = sum((1 - arm_risk) / (arm_risk * share) for arm_risk, share in arms)
-    return ceil(variance * ((_Z_LEVEL + _Z_POWER) / log(ratio)) ** 2)
+    """In both arms, for 80% power at the 5% level, by Fleiss's formula. `risk` is the control arm's."""
+    risks, shares = np.array([risk, risk * ratio]), np.array([control_share, 1 - control_share])
+    pooled = risks @ shares
+    if_none, if_real = (sqrt((each * (1 - each) / shares).sum()) for each in (pooled, risks))
+    return ceil(((_Z_LEVEL * if_none + _Z_POWER * if_real) / (risk * (1 - ratio))) ** 2)

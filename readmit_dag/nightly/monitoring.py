@@ -51,7 +51,7 @@ def monitor(
             database.write_result(scorer.study, table, folder / RESULTS_FOLDER / f"{name}.parquet")
     notable = tables["drift"].filter(is_notable=True).select("what", "effect")
     warnings = {
-        "performance": _on_performance(tables["performance"], model.record["out_of_fold_auroc"]),
+        "performance": performance_warnings(tables["performance"], model.record["out_of_fold_auroc"]),
         "drift": [f"{what} has shifted by {effect:+.2f}" for what, effect in notable.rows()],
     }
     return Monitored(tables["performance"], tables["drift"], warnings)
@@ -85,7 +85,7 @@ def _drift(database: Database, features: FeatureTable, model: SavedModel, scorer
     return drift(scorer, rows.filter(~rows["_is_recent"]), rows.filter(rows["_is_recent"]))
 
 
-def _on_performance(periods: pl.DataFrame, trained_auroc: float) -> list[str]:
+def performance_warnings(periods: pl.DataFrame, trained_auroc: float) -> list[str]:
     found = []
     for latest in periods.filter(is_latest=True).drop_nulls(~pl.selectors.starts_with("called")).to_dicts():
         called = (

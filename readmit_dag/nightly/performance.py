@@ -48,7 +48,7 @@ def _judged(rows: pl.DataFrame, is_latest: bool) -> tuple[object, ...]:
 
 
 def _called(rows: pl.DataFrame) -> tuple[float | None, float | None]:
-    """Empty where so few were called that a share would give their number away. All but a few count as all."""
+    """Empty where a share would give a small number of patients away. All but a few count as all."""
     called = rows.filter("is_called")
     if is_small(called.height):
         return None, None

@@ -16,7 +16,7 @@ class Day:
     began: str
     # By patient: the last call since their discharge, if there is one.
     calls: dict[str, Entry]
-    # The day's calls. They are settled by how things stood at midnight, so the list doesn't grow as it is worked.
+    # The day's calls, by how things stood at midnight, so that the list doesn't grow as it is worked.
     planned: set[str]
 
     def status(self, person: Person) -> str:

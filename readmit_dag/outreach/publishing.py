@@ -1,4 +1,4 @@
-"""What a release adds to its studies' lists: flags and arms, the calls so far, and each patient's timeline."""
+"""What a release adds to its studies' lists: flags and arms, the calls so far, and timelines."""
 
 from collections import Counter
 from pathlib import Path

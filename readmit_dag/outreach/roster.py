@@ -77,11 +77,15 @@ class Person:
     @cached_property
     def since(self) -> list[Row]:
         """Their visits and stays since discharge, the latest first."""
-        left = self.row.get("discharged_at")
+        if not (left := self.row.get("discharged_at")):
+            return []
+        # A facility's record often has only the day, which reads as before the discharge.
         return [
             each
             for each in self.timeline
-            if left and left < each["started_at"] and each["kind"] != "outpatient"
+            if each["kind"] != "outpatient"
+            and each["encounter_id"] != self.row["encounter_id"]
+            and each["started_at"] > (left[:10] if each["kind"] == "post_acute" else left)
         ]
 
     @cached_property

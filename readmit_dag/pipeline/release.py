@@ -24,7 +24,7 @@ from readmit_dag.pipeline.study_outputs import Stage, StudyOutputs
 from readmit_dag.pipeline.warehouse import damaged_behind_views, read_aggregates, write_warehouse
 from readmit_dag.registry.damage import gone_since, write_inventory
 from readmit_dag.registry.deletions import publish_without_deleted
-from readmit_dag.registry.ledger import counts, has_lost_rows, ledger_file
+from readmit_dag.registry.ledger import counts, lost_since
 from readmit_dag.registry.renaming import reminders
 from readmit_dag.registry.state import Registry
 from readmit_dag.settings.companions import with_companions
@@ -249,13 +249,12 @@ class ReleaseStep(Step):
             for path in gone_since(self.link, self.project.output)
             if path.parent.name in ("deletions", *with_companions(self.project))
         ]
-        if self._is_current and has_lost_rows(self.project.output, release_summary(self.link)):
-            gone.insert(0, ledger_file(self.project.output))
+        lost_calls = lost_since(self.project.output, release_summary(self.link))
         if self._is_current and self.contents.deletions:
             self.contents.deletions.record()
         was_built = self.contents.update()
         if self._is_current:
-            self._remark(published, gone, was_built)
+            self._remark(published, gone, lost_calls, was_built)
         point_link(self.link, self.contents.folder)
         self.is_out = True
         if self._is_current:
@@ -268,9 +267,11 @@ class ReleaseStep(Step):
     def notices(self) -> list[str]:
         return self._news
 
-    def _remark(self, published: Collection[str], gone: list[Path], is_new: bool) -> None:
+    def _remark(
+        self, published: Collection[str], gone: list[Path], lost_calls: list[str], is_new: bool
+    ) -> None:
         """On the history that this release lacks. `published` are the studies of the one before."""
-        losses = [
+        losses = lost_calls + [
             f"{file} was damaged, so {name} has no tables, model or list in the release until it next runs."
             for name, file in self.contents.lost.items()
         ]
@@ -282,7 +283,7 @@ class ReleaseStep(Step):
         if gone:
             more = f", with {len(gone) - 1:,} more like it" if len(gone) > 1 else ""
             losses.append(
-                f"{gone[0]} has gone{' in part' * gone[0].exists()} since the last release{more}. Restore output/state from a backup. "
+                f"{gone[0]} has gone since the last release{more}. Restore output/state from a backup. "
                 "Without one, the run has gone on as it is, and `readmit models` shows what is in service."
             )
         absent = dict(reminders(self.project, published, self.run.now))

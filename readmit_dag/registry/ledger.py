@@ -59,9 +59,14 @@ def counts(output: Path) -> dict[str, int]:
         }
 
 
-def has_lost_rows(output: Path, last_release: Summary) -> bool:
-    now = counts(output)
-    return any(now[table] < count for table, count in last_release.get("_recorded", {}).items())
+def lost_since(output: Path, last_release: Summary) -> list[str]:
+    """A sentence, if it has fewer rows than it had then. The server may have begun a new file meanwhile."""
+    if all(counts(output)[table] >= count for table, count in last_release.get("_recorded", {}).items()):
+        return []
+    return [
+        f"{ledger_file(output)} has fewer calls or flags than at the last release. Restore it from a backup. "
+        "Until that release is cleaned away, its results.calls and results.flags still have them."
+    ]
 
 
 def is_damaged(output: Path) -> bool:
@@ -75,7 +80,7 @@ def is_damaged(output: Path) -> bool:
 def show_in(database: Database, output: Path, name: str) -> None:
     """Create the DuckDB table `stored_calls` or `stored_flags`."""
     # A run with nothing to do never needs it.
-    import pyarrow
+    import pyarrow  # type: ignore[import-untyped]
 
     with ledger(output) as connection:
         connection.row_factory = None

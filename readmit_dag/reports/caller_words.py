@@ -96,7 +96,12 @@ class CallerWords:
         latest, *earlier = person.since
         kind, began = _KINDS[latest["kind"]], self.day(latest["started_at"])
         if not latest["ended_at"]:
-            text = f"{kind} from {began}, with no end recorded"
+            is_in_facility = latest["kind"] == "post_acute"
+            text = (
+                f"In a facility since {began}"
+                if is_in_facility
+                else f"{kind} on {began}, with no end recorded"
+            )
         else:
             text = ", ".join(
                 filter(None, [f"{kind} on {began}", _DESTINATIONS.get(latest["disposition"], "").lower()])

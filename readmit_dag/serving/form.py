@@ -53,7 +53,7 @@ def _given(scorer: Scorer, texts: dict[str, str]) -> dict[str, str | None]:
 
 def form(published: Published) -> APIRouter:
     router = APIRouter()
-    # What was sent, by a random name. The answer is then a page that Back can fetch, and no value is in its address.
+    # What was sent, by a random name, so that Back can fetch an answer with no value in its address.
     sent: OrderedDict[str, dict[str, str]] = OrderedDict()
 
     def _page(request: Request, study: str, scorer: Scorer, **shown: Any) -> HTMLResponse:

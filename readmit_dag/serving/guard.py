@@ -1,4 +1,4 @@
-"""Lets in only requests that are meant for this machine, carry the token, and are not another site's doing."""
+"""Lets in only requests that are meant for this machine, carry the token, and come from no other site."""
 
 import secrets
 import time

@@ -45,13 +45,14 @@ def _call_in(fields: dict[str, str], patient_id: str) -> Call:
         raise InputError({name: _PROBLEMS.get(name, "this can't be read") for name in names}) from None
 
 
-def _risk_by_day(published: Published, row: Row) -> list[tuple[int, float]]:
-    """Up to the listed risk, which is that of now."""
+def _risk_by_day(published: Published, row: Row) -> list[tuple[str, float]]:
+    """It ends with the listed risk."""
     release = published.release
     file = study_folder(release, row["study"]) / SCORER_FOLDER / RISK_BY_DAY_FILE
     require_whole(release, file)
     found = rows_with(file, encounter_id=row["encounter_id"])
-    return [] if found.is_empty() else found.select("days", "risk").sort("days").rows()
+    days = [] if found.is_empty() else found.select("days", "risk").sort("days").rows()
+    return [*((f"Day {day}", risk) for day, risk in days), ("Now", row["risk"])]
 
 
 def _is_held_back(published: Published, patient: Patient) -> bool:

@@ -32,7 +32,7 @@ class Prediction(BaseModel):
     judgement: str | None = Field(
         None, description="A small rule's answer, if the study has one; it may be reserved."
     )
-    reasons: list[str] = Field(description="The recorded values that raise the risk most.")
+    reasons: list[str] = Field(description="The clinical facts and uses of care that raise the risk most.")
     rare_values: list[str] = Field(
         description="The values that too few patients had for the model to learn them. Check their spelling."
     )

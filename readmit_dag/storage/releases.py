@@ -11,7 +11,7 @@ REPORT_INDEX = "reports/index.html"
 WORKLIST_PAGE, WORKLIST_CSV = "worklist/index.html", "worklist/worklist.csv"
 INPATIENTS_PAGE, INPATIENTS_CSV = "worklist/inpatients.html", "worklist/inpatients.csv"
 CALLS_FILE, FLAGS_FILE = "worklist/calls.parquet", "worklist/flags.parquet"
-# For the lists' pages: the ids that people had before a merge, their encounters, and the episodes that are new.
+# For the lists' pages: people's ids before a merge, their encounters, and the episodes that are new.
 ALIASES_FILE, TIMELINE_FILE = "worklist/aliases.parquet", "worklist/timeline.parquet"
 NEW_TODAY_FILE = "worklist/new_today.parquet"
 

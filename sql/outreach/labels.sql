@@ -1,7 +1,8 @@
--- The labels of each study that has a cohort.
-SELECT NULL::VARCHAR AS study, NULL::VARCHAR AS encounter_id, NULL::INTEGER AS window_days, NULL::INTEGER AS label,
+-- The labels of each study that has a cohort. Only a cohort with several windows has `window_days`.
+SELECT
+    NULL::VARCHAR AS study, NULL::VARCHAR AS encounter_id, NULL::INTEGER AS window_days, NULL::INTEGER AS label,
     NULL::TIMESTAMPTZ AS outcome_at
 WHERE false
 {% for study, cohort in cohorts.items() %}
-UNION ALL SELECT {{ study | literal }}, encounter_id, window_days, label, outcome_at FROM {{ cohort }}
+UNION ALL BY NAME SELECT {{ study | literal }} AS study, * FROM {{ cohort }}
 {% endfor %}

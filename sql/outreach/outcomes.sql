@@ -5,5 +5,5 @@ FROM flags
 LEFT JOIN labels
     ON labels.study = flags.study
     AND labels.encounter_id = flags.encounter_id
-    AND labels.window_days IS NOT DISTINCT FROM flags.window_days
+    AND (labels.window_days IS NULL OR labels.window_days = flags.window_days)
 ORDER BY flagged_at, flags.encounter_id

@@ -8,17 +8,16 @@ from datetime import date
 
 import polars as pl
 import pytest
-from fastapi.testclient import TestClient
 
 import readmit_dag
 from readmit_dag.errors import SettingsError
 from readmit_dag.nightly.inpatients import write_inpatients
 from readmit_dag.registry.state import Registry
 from readmit_dag.scoring.scorer import Scorer
-from readmit_dag.serving.app import create_app
 from readmit_dag.settings.project import load_project
 from readmit_dag.storage.releases import INPATIENTS_FILE
 from tests.cohorts.reading import extract_of
+from tests.serving.servers import client_of
 from tests.support import ROOT, build, graph_of, readmit, warehouse, write_files, write_project
 
 NAME = "heart_failure_30d"
@@ -115,8 +114,7 @@ def read_table(folder, name):
 
 
 def served(folder, path):
-    app = create_app(load_project(folder), "token")
-    return TestClient(app, base_url="http://127.0.0.1", headers={"Authorization": "Bearer token"}).get(path)
+    return client_of(folder).get(path)
 
 
 def test_only_a_study_of_stays_can_have_mornings(tmp_path):

@@ -8,10 +8,8 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 import pytest
-from fastapi.testclient import TestClient
 
-from readmit_dag.serving.app import create_app
-from readmit_dag.settings.project import load_project
+from tests.serving.servers import client_of
 from tests.support import readmit, warehouse, write_files
 
 pytestmark = pytest.mark.slow
@@ -19,11 +17,10 @@ pytestmark = pytest.mark.slow
 
 def served(project):
     """The page, and the rows of the CSV and of the API."""
-    app = create_app(load_project(project), "token")
-    client = TestClient(app, base_url="http://127.0.0.1", headers={"Authorization": "Bearer token"})
+    client = client_of(project)
     rows = csv.DictReader(io.StringIO(client.get("/worklist/worklist.csv").content.decode("utf-8-sig")))
     return (
-        client.get("/worklist/index.html").text,
+        client.get("/worklist/index.html?status=all").text,
         list(rows),
         client.get("/api/studies/stays/worklist").json(),
     )

@@ -75,7 +75,9 @@ def test_months_with_few_events_are_joined_to_the_next():
         {"day": [date(2024, month, 15) for month in months], "risk": risks, "expected": risks / 2}
     )
     rows = rows.with_columns(
-        label=(random.random(len(risks)) < risks).astype(int), patient_id=pl.int_range(pl.len())
+        label=(random.random(len(risks)) < risks).astype(int),
+        patient_id=pl.int_range(pl.len()),
+        is_called=False,
     )
     found = performance(rows)
     assert found.select("is_latest", "rows").rows() == [

@@ -5,14 +5,12 @@ import shutil
 from itertools import cycle
 
 import pytest
-from fastapi.testclient import TestClient
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.scoring import load_model
-from readmit_dag.serving.app import create_app
-from readmit_dag.settings.project import load_project
 from readmit_dag.storage import manifests
 from tests.projects import unpack_first_release
+from tests.serving.servers import client_of
 from tests.support import readmit, warehouse, write_files
 
 LISTS = "SELECT study, encounter_id, round(risk, 6), model_id FROM results.worklist ORDER BY ALL"
@@ -66,11 +64,7 @@ def test_a_damaged_store_and_release_are_named_and_made_again(tiny):
     readmit("run", tiny)
     output, lists = tiny / "output", warehouse(tiny, LISTS)
     release, state = (output / "current").resolve(), contents(output / "state")
-    client = TestClient(
-        create_app(load_project(tiny), "secret"),
-        "http://127.0.0.1",
-        headers={"Authorization": "Bearer secret"},
-    )
+    client = client_of(tiny)
     garble(release / "warehouse.duckdb")
     assert "warehouse.duckdb is damaged or missing. `readmit run`" in readmit(
         "explain", "e1_0", tiny, status=1

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from datetime import UTC, datetime
 from pathlib import Path
 
 import polars as pl
@@ -13,11 +12,12 @@ from readmit_dag.errors import ReadmitError
 from readmit_dag.registry import migration
 from readmit_dag.registry.state import FORMAT_VERSION, Registry
 from readmit_dag.scoring import load_model
-from readmit_dag.serving.notices import served_lists
+from readmit_dag.serving.published import Published
 from readmit_dag.settings.project import load_project
 from readmit_dag.training.risk_model import RiskModel
 from readmit_dag.training.rows import Rows
 from tests.projects import unpack_first_release
+from tests.serving.servers import client_of
 from tests.support import build, graph_of, readmit, warehouse
 
 pytestmark = pytest.mark.slow
@@ -54,10 +54,14 @@ def test_scoring_and_validating_read_it_without_writing(project, tmp_path):
     assert "AUROC here" in readmit("validate", project, elsewhere, "--study", "stays")
     assert "pinned" in readmit("models", project)
     assert contents(project / "output") == before
-    served = served_lists(load_project(project), (project / "output/current").resolve(), datetime.now(UTC))
-    assert (
-        "those at discharge" in next(each for each in served if each.study == "stays").patients[0]["cautions"]
-    )
+    served = next(each for each in Published(load_project(project)).roster().lists if each.study == "stays")
+    assert "those at discharge" in served.marked_rows()[0]["cautions"]
+    client = client_of(project)
+    listed = served.patients[0]["patient_id"]
+    assert listed in client.get("/worklist/index.html?status=all").text
+    assert client.post("/api/calls", json={"patient_id": listed, "outcome": "reached"}).is_success
+    for address in (f"/worklist/patient?id={listed}", "/worklist/inpatients.html", "/worklist/impact.html"):
+        assert client.get(address).status_code == 200
 
 
 def test_a_run_keeps_every_model_pin_training_set_and_score(project):

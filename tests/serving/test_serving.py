@@ -3,31 +3,22 @@
 import csv
 import json
 import re
-import subprocess
-import sys
 
 import httpx2
 import polars as pl
 import pytest
-from fastapi.testclient import TestClient
 from playwright.sync_api import expect
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.scoring import load_model
-from readmit_dag.serving.app import create_app
-from readmit_dag.settings.project import load_project
 from readmit_dag.storage.manifests import write_manifest
 from readmit_dag.training.rows import read_frame
+from tests.serving.servers import client_of, serving
 from tests.support import readmit, warehouse, write_files
 from tests.training.tables import TABLE, visits
 
 pytestmark = pytest.mark.slow
 PREDICT = "/api/studies/stays/predict"
-
-
-def client_of(project):
-    app = create_app(load_project(project), "secret")
-    return TestClient(app, "http://127.0.0.1", headers={"Authorization": "Bearer secret"})
 
 
 def scored_rows(printed):
@@ -42,17 +33,8 @@ def client(finished_project):
 
 @pytest.fixture(scope="module")
 def address(finished_project):
-    command = [
-        sys.executable,
-        "-u",
-        "-c",
-        "from readmit_dag.cli.main import app; app()",
-        "serve",
-        finished_project,
-    ]
-    with subprocess.Popen([*command, "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
-        yield server.stdout.readline().removeprefix("Open ").strip()
-        server.terminate()
+    with serving(finished_project) as server:
+        yield server.address
 
 
 @pytest.fixture(scope="module")
@@ -136,7 +118,7 @@ def test_the_form_in_a_browser(page, address, patient):
     origin = address.partition("/?")[0]
     for path, heading in (
         ("docs", "JSON API"),
-        ("worklist/index.html", "Worklist"),
+        ("worklist/index.html", "To call"),
         ("reports/stays-monitoring.html", "Monitoring"),
     ):
         page.goto(f"{origin}/{path}")
@@ -400,6 +382,9 @@ def test_a_window_study_and_the_small_rule_score_the_same_everywhere(tmp_path):
     assert children.predict({"site": "North"})["looked_up"]["census_beds_free"] == float(
         last_count["beds_free"]
     )
+    form = client.get(f"/form/children?encounter_id={row['encounter_id']}").text
+    assert "judgement" not in form.partition('class="figures"')[2].partition("</dl>")[0]
+    assert 'id="judgement"' in form
     with pytest.raises(ReadmitError, match="site: expected one of"):
         children.predict({"site": None})
     for study, factors in (("children", {"age": 85}), ("windows", {"checkpoint_days": 2.5})):
