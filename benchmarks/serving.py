@@ -31,10 +31,10 @@ def _server(project: Path, token: str) -> Iterator[HTTPConnection]:
             server.terminate()
 
 
-def _repeat(project: Path, path: str, body: str | dict | None) -> tuple[int, float, int]:
+def _repeat(project: Path, path: str, body: dict | None) -> tuple[int, float, int]:
     token = secrets.token_urlsafe()
     headers = {"Authorization": f"Bearer {token}", "Connection": "close"}
-    if isinstance(body, dict):
+    if body:
         body, headers["Content-Type"] = json.dumps(body), "application/json"
 
     def ask() -> bytes:
@@ -58,10 +58,8 @@ def _repeat(project: Path, path: str, body: str | dict | None) -> tuple[int, flo
     return requests, first, len(answer)
 
 
-def request(
-    name: str, project: Path, path: str, body: str | dict | None = None, against: Row | None = None
-) -> Row:
-    """A body is a form's fields, or JSON. The first request loads the model, so it is told apart."""
+def request(name: str, project: Path, path: str, body: dict | None = None, against: Row | None = None) -> Row:
+    """A body is sent as JSON. The first request loads the model, so it is told apart."""
     measured = call(_repeat, project, path, body)
     requests, first, size = measured.result
     facts = f"mean of {requests:,} requests, after a first of {first:.2f} s; {size:,} bytes"

@@ -145,7 +145,12 @@ def _serve(bench: Bench):
     yield request("worklist", project, f"/api/studies/{STUDY}/worklist", against=bare)
     yield request("prediction", project, f"/api/studies/{STUDY}/predict", {"factors": {"age": 81}}, bare)
     for study, encounter in listed.items():
-        yield request(f"look-up, {study}", project, f"/form/{study}", urlencode({"look_up": encounter}), bare)
+        yield request(
+            f"look-up, {study}",
+            project,
+            f"/form/{study}?{urlencode({'encounter_id': encounter})}",
+            against=bare,
+        )
 
 
 JOBS = {

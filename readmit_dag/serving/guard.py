@@ -49,11 +49,10 @@ def guard(app: FastAPI, token: str, invitation: str | None = None) -> None:
     session = sha256(token.encode()).hexdigest()
 
     def signs_in(request: Request) -> bool:
-        accepted = [token, invitation] if invitation and time.monotonic() < invited_until else [token]
-        # A token that was pasted in as it is may have a + or an & in it.
-        pasted = request.url.query.partition("token=")[2]
-        spellings = request.query_params.get("token", ""), pasted, unquote(pasted)
-        return any(_is_among(each, *accepted) for each in spellings)
+        invited = [invitation] if invitation and time.monotonic() < invited_until else []
+        # A token that was pasted in as it is may have a +, an & or a % in it.
+        spellings = request.query_params.get("token", ""), unquote(request.url.query.partition("token=")[2])
+        return any(_is_among(each, token, unquote(token), *invited) for each in spellings)
 
     async def answer(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
         # A browser keeps one set of cookies for all of a host's ports.

@@ -54,7 +54,7 @@ def test_arms_are_kept_through_a_merge_and_compared_as_assigned(project):
     assert arms(project) == {}
     add_patients(project)
     add_settings(project, "[worklist]\nhold_back = 0.5")
-    readmit("run", project)
+    readmit("run", project, "--accept")
     first = arms(project)
     held, on_list = ([name for name in NAMES if first[name] == arm] for arm in ("held_back", "listed"))
     for text in everything_listed(project):
@@ -81,7 +81,7 @@ def test_arms_are_kept_through_a_merge_and_compared_as_assigned(project):
         before        {held[1]}     inpatient  2024-12-31 21:00  2024-12-31 23:00  home
     """
     write_files(project / "extract", {"patients_3.csv": as_csv(changes), "encounters_3.csv": as_csv(later)})
-    readmit("run", project)
+    readmit("run", project, "--accept")
     assert (arms(project)["new_held"], arms(project)["new_listed"]) == ("held_back", "listed")
     for text in everything_listed(project):
         assert ("new_held" in text, "new_listed" in text) == (False, True)
