@@ -75,7 +75,7 @@ def test_a_run_keeps_every_model_pin_training_set_and_score(project):
     rewritten = {path.name for path, content in before.items() if after[path] != content}
     assert rewritten == {"format.json", "model.skops"}
     added = [path for path in after.keys() - before.keys() if path.name != "manifest.json"]
-    assert {path.parts[0] for path in added} <= {"definitions", "feeds"}
+    assert {path.parts[0] for path in added} <= {"definitions", "feeds", "calls.sqlite"}
     assert all(path.stat().st_nlink == 1 for path in state.rglob("*") if path.is_file())
     assert_the_same_risks(project)
     serving = dict(warehouse(project, "SELECT study, left(model_id, 4) FROM results.provenance"))
