@@ -80,7 +80,7 @@ def is_damaged(output: Path) -> bool:
 def show_in(database: Database, output: Path, name: str) -> None:
     """Create the DuckDB table `stored_calls` or `stored_flags`."""
     # A run with nothing to do never needs it.
-    import pyarrow  # type: ignore[import-untyped]
+    import pyarrow
 
     with ledger(output) as connection:
         connection.row_factory = None
