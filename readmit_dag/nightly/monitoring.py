@@ -49,10 +49,10 @@ def monitor(
         (folder / RESULTS_FOLDER).mkdir()
         for name, table in tables.items():
             database.write_result(scorer.study, table, folder / RESULTS_FOLDER / f"{name}.parquet")
-    notable = tables["drift"].filter(is_notable=True).select("what", "effect")
+    notable = tables["drift"].filter(is_notable=True).select("what", "change")
     warnings = {
         "performance": performance_warnings(tables["performance"], model.record["out_of_fold_auroc"]),
-        "drift": [f"{what} has shifted by {effect:+.2f}" for what, effect in notable.rows()],
+        "drift": [f"{what} has shifted {change}" for what, change in notable.rows()],
     }
     return Monitored(tables["performance"], tables["drift"], warnings)
 

@@ -110,8 +110,6 @@ class ReportStep(CachedStep):
 
         results = Results(self.evaluation.folder / RESULTS_FOLDER)
         (folder / self.page).write_text(study_page(results, paper_sections(results)), encoding="utf-8")
-        findings = verdict(results)
-        return self.evaluation.summary | {
-            "in_short": " ".join(f"{finding.lead}: {finding.text}" for finding in findings),
-            "cautions": [finding.lead for finding in findings if finding.is_caution],
-        }
+        found = verdict(results)
+        said = {"verdict": found.advice, "in_short": found.in_short, "cautions": found.cautions}
+        return self.evaluation.summary | said

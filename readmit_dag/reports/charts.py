@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 ACCENT, MUTED = "#0b6e75", "#8a949c"
 PALETTE = [ACCENT, "#c2571a", "#6a51a3", "#b08900", "#2b7bba", "#a23b72", "#4d7c0f", "#5f6b73"]
-_HEIGHT = 280
+_HEIGHT, _SHORT_LABEL = 280, 22
 
 
 def data(frame: pl.DataFrame) -> alt.InlineData:
@@ -26,11 +26,12 @@ def _diagonal(top: float) -> alt.Chart:
 
 
 def svg(chart: Any, description: str, width: int = 340, height: int = 340) -> Markup:
+    """No chart is much wider than a phone, on which its labels must stay legible."""
     styled = (
         chart.properties(width=width, height=height, description=description)
         .configure(font="Helvetica, Arial, sans-serif", background="transparent")
-        .configure_axis(gridColor="#eceff1", labelFontSize=11, titleFontSize=12, titleFontWeight="normal")
-        .configure_legend(labelFontSize=11, labelLimit=320)
+        .configure_axis(gridColor="#eceff1", labelFontSize=12, titleFontSize=12, titleFontWeight="normal")
+        .configure_legend(labelFontSize=12, labelLimit=320)
         .configure_view(stroke=None)
     )
     # The renderer escapes all text, and may fetch nothing.
@@ -45,7 +46,12 @@ def _percent_axis(top: float = 1.0) -> alt.Axis:
 def _lines(points: pl.DataFrame, x: alt.X, y: alt.Y, colours: list[str] = PALETTE) -> alt.Chart:
     """One line per `title`, the first in the accent colour and on top."""
     titles = points["title"].unique(maintain_order=True).to_list()
-    legend = alt.Legend(title=None, orient="bottom", columns=2, symbolType="stroke")
+    legend = alt.Legend(
+        title=None,
+        orient="bottom",
+        columns=2 if max(map(len, titles), default=0) <= _SHORT_LABEL else 1,
+        symbolType="stroke",
+    )
     return (
         alt.Chart(data(points.select("x", "y", "point", "title").reverse()))
         .mark_line(strokeWidth=2, strokeJoin="round")
@@ -100,28 +106,24 @@ def calibration(points: pl.DataFrame) -> Markup:
     return svg(observed + intervals + _diagonal(top), "Calibration curve", height=_HEIGHT)
 
 
+def calibrations(points: pl.DataFrame) -> Markup:
+    """Several models' curves, without intervals."""
+    top = min(1.0, 1.08 * points.select(pl.max_horizontal("x", "y").max()).item())
+    scale, axis = alt.Scale(domain=[0, top], nice=False), _percent_axis(top)
+    x = alt.X("x:Q", title="Predicted risk", scale=scale, axis=axis)
+    y = alt.Y("y:Q", title="Observed rate", scale=scale, axis=axis)
+    return svg(_lines(points, x, y) + _diagonal(top), "Calibration curves", height=_HEIGHT)
+
+
 def monthly_rates(periods: pl.DataFrame) -> Markup:
     """Each period is a step as wide as its months."""
     ends = {"start": pl.col("first_month"), "end": pl.col("last_month").dt.offset_by("1mo")}
     steps = periods.select("rate", "low", "high", **{name: end.cast(pl.String) for name, end in ends.items()})
-    months = alt.Axis(format="%b %Y", tickCount=min(8, periods.height), grid=False)
+    months = alt.Axis(format="%b %Y", tickCount=min(4, periods.height), grid=False)
     base = alt.Chart(data(steps)).encode(
         x=alt.X("start:T", title=None, axis=months, scale=alt.Scale(type="utc")), x2="end:T"
     )
     axis = _percent_axis(periods.select(pl.col("high").max()).item())
     rates = base.mark_rule(color=ACCENT, strokeWidth=2.5).encode(y=alt.Y("rate:Q", title="Rate", axis=axis))
     intervals = base.mark_rect(color=ACCENT, opacity=0.14).encode(y="low:Q", y2="high:Q")
-    return svg(rates + intervals, "Outcome rate by month", width=860, height=170)
-
-
-def shares(features: pl.DataFrame, column: str, title: str, width: int = 180) -> Markup:
-    """A bar for each feature, under its `title`, in the order given."""
-    bars = (
-        alt.Chart(data(features.select("title", column)))
-        .mark_bar(color=ACCENT)
-        .encode(
-            x=alt.X(f"{column}:Q", title=title, axis=alt.Axis(format="%", tickCount=2)),
-            y=alt.Y("title:N", title=None, sort=None, axis=alt.Axis(labelLimit=290)),
-        )
-    )
-    return svg(bars, f"{title}, by feature", width=width, height=20 * features.height)
+    return svg(rates + intervals, "Outcome rate by month", height=190)

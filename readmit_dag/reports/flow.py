@@ -1,5 +1,6 @@
 """The boxes of a cohort's flow chart."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import polars as pl
@@ -16,14 +17,38 @@ class Box:
     excluded: int | None
 
 
-def flow_boxes(attrition: pl.DataFrame, study: Row) -> list[Box]:
-    """A criterion whose count would give a small one away shares the next criterion's box."""
+def _steps(attrition: pl.DataFrame, study: Row) -> list[Row]:
     steps = attrition.sort("step").to_dicts()
     if study["labelled"] < study["episodes"]:
         known = {"episodes": study["labelled"], "patients": study["labelled_patients"]}
         steps.append({"criterion": "With a known outcome", **known})
-    has_episodes = showable_steps([step["episodes"] for step in steps])
-    has_patients = showable_steps([step["patients"] for step in steps])
+    return steps
+
+
+def withheld_counts(attrition: pl.DataFrame, study: Row) -> set[int]:
+    """Those that this study's chart hides. Another study with the same criterion must hide them too."""
+    columns = ([step[name] for step in _steps(attrition, study)] for name in ("episodes", "patients"))
+    return {
+        count
+        for counts in columns
+        for count, is_shown in zip(counts, showable_steps(counts), strict=True)
+        if not is_shown
+    }
+
+
+def _showable(counts: list[int], withheld: Collection[int]) -> list[bool]:
+    """A study's last count is its size, which is shown whatever another study hides."""
+    return [
+        is_shown and (count == counts[-1] or count not in withheld)
+        for count, is_shown in zip(counts, showable_steps(counts), strict=True)
+    ]
+
+
+def flow_boxes(attrition: pl.DataFrame, study: Row, withheld: Collection[int] = ()) -> list[Box]:
+    """A criterion whose count would give a small one away shares the next criterion's box."""
+    steps = _steps(attrition, study)
+    has_episodes = _showable([step["episodes"] for step in steps], withheld)
+    has_patients = _showable([step["patients"] for step in steps], withheld)
     boxes: list[Box] = []
     criteria = []
     for step, shows_episodes, shows_patients in zip(steps, has_episodes, has_patients, strict=True):

@@ -4,7 +4,6 @@ import polars as pl
 from markupsafe import Markup
 
 from readmit_dag.reports import charts
-from readmit_dag.reports.flagging import slider_steps, usual_step
 from readmit_dag.reports.results import Results, Row
 from readmit_dag.results.metric_tables import CONDITION, NO_CONDITION
 
@@ -73,9 +72,7 @@ def model_sections(results: Results) -> dict[str, object]:
         "windows": {days: results.metrics(chosen, "test", days) for days in windows},
         "charts": _charts(results),
         "judged": steps[-1] if steps else None,
-        "steps": slider_steps(steps),
-        "usual_step": usual_step(steps),
         "subgroups": [row for row in subgroups if row["attribute"] != CONDITION],
         "conditions": sorted(conditions, key=lambda row: row["level"].startswith(NO_CONDITION)),
-        **{name: results.rows(name) for name in ("drivers", "over_time", "hosmer_lemeshow", "sample_size")},
+        **{name: results.rows(name) for name in ("drivers", "over_time", "hosmer_lemeshow", "stability")},
     }

@@ -4,10 +4,10 @@ import polars as pl
 
 from readmit_dag.evaluation.ratios import limits
 from readmit_dag.reports import ratio_charts
+from readmit_dag.reports.findings import Finding
 from readmit_dag.reports.formats import number
 from readmit_dag.reports.results import Results, Row
-from readmit_dag.reports.verdict import Finding
-from readmit_dag.results.adjusted_rates import ALL, PROVIDERS
+from readmit_dag.results.adjusted_rates import PROVIDERS
 
 _MOST_NAMED = 5
 
@@ -51,8 +51,8 @@ def rates_section(results: Results) -> tuple[Row | None, list[Finding]]:
             for (by,), rows in providers.group_by("by", maintain_order=True)
         ],
         "trends": [
-            {"level": level, "chart": ratio_charts.control(rows, level, by == ALL), "rows": rows.to_dicts()}
-            for (by, level), rows in periods.group_by("by", "level", maintain_order=True)
+            {"level": level, "chart": ratio_charts.control(rows, level), "rows": rows.to_dicts()}
+            for (_, level), rows in periods.group_by("by", "level", maintain_order=True)
         ],
     }
     return section, _findings(providers, events)

@@ -69,12 +69,12 @@ def funnel(rows: pl.DataFrame, by: str) -> Markup:
     return svg(chart, f"Funnel plot by {by}", height=260)
 
 
-def control(rows: pl.DataFrame, level: str, is_wide: bool) -> Markup:
+def control(rows: pl.DataFrame, level: str) -> Markup:
     """Each period's limits are a step as wide as its months."""
     start, end = pl.col("first_month"), pl.col("last_month").dt.offset_by("1mo")
     days = {"start": start, "end": end, "middle": start + (end - start) / 2}
     steps = rows.select("ratio", "precision", "signal", **{name: day.cast(str) for name, day in days.items()})
-    months = alt.Axis(format="%b %Y", tickCount=8 if is_wide else 4, grid=False)
+    months = alt.Axis(format="%b %Y", tickCount=4, grid=False)
     start_x, middle_x = (
         alt.X(f"{name}:T", title=None, axis=months, scale=alt.Scale(type="utc"))
         for name in ("start", "middle")
@@ -88,6 +88,4 @@ def control(rows: pl.DataFrame, level: str, is_wide: bool) -> Markup:
     points = _points(steps, middle_x, scale)
     line = points.mark_line(strokeWidth=1.5).encode(color=alt.value(ACCENT))
     chart = alt.layer(_bands(bands, scale), line, points.mark_circle(size=55, opacity=1))
-    return svg(
-        chart, f"Control chart: {level}", width=860 if is_wide else 340, height=170 if is_wide else 130
-    )
+    return svg(chart, f"Control chart: {level}", height=150)

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from readmit_dag.training.files import SCORES, SIMPLE_RULE
 from readmit_dag.training.rows import at_discharge, read_frame
 
 Row = dict[str, Any]
@@ -40,6 +41,12 @@ class Results:
     def has_curves(self) -> bool:
         """Not where the events are so few that a curve would be one step."""
         return len(self.rows("flagging")) > 1
+
+    def named(self, model: str) -> str:
+        """A candidate as a sentence names it."""
+        if model == SIMPLE_RULE:
+            return f"the simple rule ({rule})" if (rule := self.study.get("rule")) else "the simple rule"
+        return "the HOSPITAL score" if model in SCORES else "the model"
 
     def at_discharge(self, table: str, window: int | None) -> pl.DataFrame:
         return self.tables[table].filter(at_discharge(window))

@@ -7,10 +7,12 @@ from markupsafe import Markup
 
 from readmit_dag.evaluation.disclosure import SMALLEST_COUNT
 from readmit_dag.reports import charts
+from readmit_dag.reports.flagging import flagging_section
 from readmit_dag.reports.flow import flow_boxes
 from readmit_dag.reports.hiding import study_counts
 from readmit_dag.reports.model_sections import model_sections
 from readmit_dag.reports.pages import render
+from readmit_dag.reports.phone_tables import for_phones
 from readmit_dag.reports.rates_section import rates_section
 from readmit_dag.reports.results import Results, Row
 from readmit_dag.reports.verdict import verdict
@@ -47,10 +49,12 @@ def _completeness(results: Results) -> dict[str, object]:
 
 def study_page(results: Results, paper_sections: list[Markup]) -> str:
     study, periods = results.study, results.tables.get("monthly_rates", pl.DataFrame())
-    rates, against_expected = rates_section(results)
+    (rates, against_expected), found = rates_section(results), verdict(results)
     context = {
         "study": study_counts(study),
-        "verdict": [*verdict(results), *against_expected],
+        "verdict": found,
+        "findings": [*found.others, *against_expected],
+        "flagging": flagging_section(results, found.ranker),
         "rates": rates,
         "paper_sections": paper_sections,
         "flow": flow_boxes(results.tables["attrition"], study),
@@ -59,11 +63,11 @@ def study_page(results: Results, paper_sections: list[Markup]) -> str:
         "completeness": _completeness(results),
         **{
             name: results.rows(name)
-            for name in ("site_rates", "single_features", "notes", "methods", "moments")
+            for name in ("site_rates", "single_features", "notes", "methods", "moments", "splits")
         },
         **(model_sections(results) if study["status"] == "ok" else {}),
     }
-    body = render("study/sections.html", **context)
+    body = for_phones(render("study/sections.html", **context))
     contents = [
         (anchor, Markup(title)) for anchor, title in re.findall(r'<h2 id="([\w-]+)">(.*?)</h2>', body)
     ]

@@ -9,7 +9,7 @@ import polars as pl
 from readmit_dag.evaluation import contrasts
 from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, cells, is_small
 from readmit_dag.features.vocabulary import Vocabulary
-from readmit_dag.results.pooling import count_levels, pooled_counts
+from readmit_dag.results.pooling import count_levels, pool_levels, pooled_counts
 
 _MOST_LEVELS = 6
 # With fewer distinct values a number is a count or a scale, in which a high value is no outlier.
@@ -30,11 +30,13 @@ def _is_flag(column: pl.Series) -> bool:
 
 
 class _TableOne:
-    def __init__(self, rows: pl.DataFrame, words: Vocabulary) -> None:
+    def __init__(self, rows: pl.DataFrame, words: Vocabulary, within: "_TableOne | None" = None) -> None:
+        """Levels that are pooled `within` another table stay so, or the two would give a small one away."""
+        self._outcomes: pl.DataFrame | None = within._keys if within else None
         events = int(rows["label"].sum())
         # With fewer, no feature has two levels to show, so the rows are described as one group.
         self._is_split = min(events, rows.height - events) >= 2 * SMALLEST_COUNT
-        self._keys = rows.select(
+        self._keys: pl.DataFrame = rows.select(
             patient_id=pl.col("patient_id").rank("dense"), label=pl.col("label") * self._is_split
         )
         self._totals, self._words = np.bincount(self._keys["label"])[::-1], words
@@ -52,7 +54,11 @@ class _TableOne:
             yield from self._levels(self._words.values(column))
 
     def _levels(self, levels: pl.Series) -> Iterator[Line]:
-        counts = pooled_counts(self._keys.with_columns(level=levels), _MOST_LEVELS)
+        if self._outcomes is not None:
+            levels = pool_levels(self._outcomes.with_columns(level=levels), _MOST_LEVELS)["level"]
+        counts = pooled_counts(
+            self._keys.with_columns(level=levels), _MOST_LEVELS + (self._outcomes is not None)
+        )
         if counts.height < 2:
             return
         if not self._is_split:
@@ -84,17 +90,37 @@ class _TableOne:
         yield line
 
 
-def table_one(rows: pl.DataFrame, features: list[str], words: Vocabulary) -> pl.DataFrame:
-    """A feature is left out if it never varies, or cannot be shown without a small count."""
-    if rows["patient_id"].n_unique() < SMALLEST_COUNT:
-        return pl.DataFrame(schema=_TABLE_ONE)
-    table = _TableOne(rows, words)
+def _described(table: _TableOne, rows: pl.DataFrame, features: list[str], words: Vocabulary) -> pl.DataFrame:
     lines = [
         {"feature": name, "title": words.feature(name), **line}
         for name in features
         for line in table.lines(rows[name])
     ]
     return pl.DataFrame(lines, schema=_TABLE_ONE)
+
+
+def table_one(rows: pl.DataFrame, features: list[str], words: Vocabulary) -> pl.DataFrame:
+    """A feature is left out if it never varies, or cannot be shown without a small count."""
+    if rows["patient_id"].n_unique() < SMALLEST_COUNT:
+        return pl.DataFrame(schema=_TABLE_ONE)
+    return _described(_TableOne(rows, words), rows, features, words)
+
+
+def table_one_by_split(rows: pl.DataFrame, features: list[str], words: Vocabulary) -> pl.DataFrame:
+    """The held-out rows beside the training ones."""
+    by_split = rows.with_columns(label=(pl.col("split") == "test").cast(pl.Int64))
+    table = pl.DataFrame(schema=_TABLE_ONE)
+    if features:
+        table = _described(_TableOne(by_split, words, _TableOne(rows, words)), rows, features, words)
+    names = {name: name.replace("without", "training").replace("with", "held_out") for name in _QUARTILES}
+    return (
+        table.drop_nulls("test")
+        .rename(names | {"events": "held_out"})
+        .with_columns(
+            share_held_out=pl.col("held_out") / by_split["label"].sum(),
+            share_training=(pl.col("rows") - pl.col("held_out")) / (1 - by_split["label"]).sum(),
+        )
+    )
 
 
 def _outliers(column: pl.Series, patients: pl.Series) -> Line:

@@ -12,22 +12,14 @@ from readmit_dag.database import Database, parquet, sql
 from readmit_dag.features.families import KEY_COLUMNS
 from readmit_dag.features.table import FeatureTable
 from readmit_dag.features.vocabulary import Vocabulary
-from readmit_dag.results.characteristics import completeness, table_one
+from readmit_dag.results.characteristics import completeness, table_one, table_one_by_split
 from readmit_dag.results.crude_rates import rates_by_month, rates_by_site
 from readmit_dag.results.leaks import single_features
+from readmit_dag.results.pooling import AGE_BANDS
 from readmit_dag.storage.summaries import RESULTS_FOLDER, Summary
 from readmit_dag.training.rows import month, read_frame
 
 _CELLS_AT_ONCE = 30_000_000
-_AGE_BANDS = {
-    5: "Under 5",
-    12: "5 to 11",
-    18: "12 to 17",
-    40: "18 to 39",
-    65: "40 to 64",
-    80: "65 to 79",
-    float("inf"): "80 or over",
-}
 
 
 def groups_of(cohort: CohortTable, words: Vocabulary) -> pl.DataFrame:
@@ -51,7 +43,7 @@ def _age_bands(ages: pl.Series) -> dict[str, str]:
     """A prepared table's ages may be bands already."""
     years = ages.cast(pl.Float64, strict=False).fill_nan(None)
     return {
-        age: next((band for below, band in _AGE_BANDS.items() if number < below), age)
+        age: next((band for band, (_, below) in AGE_BANDS.items() if number < below), age)
         for age, number in zip(ages, years, strict=True)
         if number is not None
     }
@@ -88,9 +80,12 @@ def _at_discharge(rows: pl.DataFrame, cohort: CohortTable) -> pl.DataFrame:
 
 
 def cohort_tables(
-    features: FeatureTable, database: Database, groups: pl.DataFrame, words: Vocabulary
+    features: FeatureTable, database: Database, groups: pl.DataFrame, words: Vocabulary, compared: list[str]
 ) -> tuple[dict[str, pl.DataFrame], Summary]:
-    """All are of the rows with a known outcome, in the headline window."""
+    """All are of the rows with a known outcome, in the headline window.
+
+    The features that are `compared` are also described by split.
+    """
     database.set(headline_window=features.study.headline_window)
     rows = database.frame(sql("results/described_rows"))
     parts, ends = [], _at_discharge(rows, features.cohort)
@@ -99,6 +94,7 @@ def cohort_tables(
         parts.append(
             {
                 "table_one": table_one(shown, names, words),
+                "splits": table_one_by_split(shown, [name for name in names if name in compared], words),
                 "completeness": completeness(shown, names, words),
                 "single_features": single_features(some.filter(split="train"), names, words),
             }

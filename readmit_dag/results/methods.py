@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import polars as pl
+
 from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.evaluation.disclosure import shown
 from readmit_dag.features.table import FeatureTable
@@ -128,7 +130,7 @@ def _wider(study: Study, record: ModelRecord) -> str:
     )
 
 
-def _of_development(study: Study, record: ModelRecord) -> Iterator[Item]:
+def _of_development(study: Study, record: ModelRecord, size: Summary) -> Iterator[Item]:
     chosen = record["candidates"][record["chosen"]]
     rows = (
         "The rows of a random sample of the eligible patients"
@@ -141,7 +143,9 @@ def _of_development(study: Study, record: ModelRecord) -> Iterator[Item]:
     yield (
         "10",
         "Sample size",
-        f"{rows} with a known outcome, held against the criteria of Riley et al.{_wider(study, record)}",
+        f"{rows} with a known outcome, of which {size['rows']:,} were for training. For an unpenalised "
+        f"regression with the model's {size['parameters']:,} parameters, the criteria of Riley et al. "
+        f"ask for {size['rows_needed']:,}.{_wider(study, record)}",
     )
     yield (
         "11",
@@ -161,7 +165,11 @@ def _of_development(study: Study, record: ModelRecord) -> Iterator[Item]:
         "Predictor handling",
         "Categories seen in fewer than 11 patients were pooled, and numbers standardised, inside each fold.",
     )
-    settings = ", ".join(f"{name} = {value}" for name, value in chosen["parameters"].items())
+    # A vote's settings are the weights of other candidates.
+    titles = {name: f"the weight of “{found['title']}”" for name, found in record["candidates"].items()}
+    settings = ", ".join(
+        f"{titles.get(name, name)} = {value}" for name, value in chosen["parameters"].items()
+    )
     yield (
         "12c",
         "Model",
@@ -219,9 +227,11 @@ def _of_judging(features: FeatureTable, record: ModelRecord, is_validation: bool
     )
 
 
-def methods(features: FeatureTable, record: ModelRecord | None, headline: Summary) -> Iterator[Item]:
+def methods(
+    features: FeatureTable, record: ModelRecord | None, headline: Summary, sample_size: pl.DataFrame | None
+) -> Iterator[Item]:
     yield from _of_data(features, headline)
-    if record and not headline["is_validation"]:
-        yield from _of_development(features.study, record)
+    if record and sample_size is not None:
+        yield from _of_development(features.study, record, sample_size.row(0, named=True))
     if record:
         yield from _of_judging(features, record, headline["is_validation"])

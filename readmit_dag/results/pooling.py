@@ -1,11 +1,24 @@
 """Counts by level, with the levels pooled that would describe a few patients."""
 
+import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, cells, lines_to_hide
+from readmit_dag.features.vocabulary import MISSING
+
+
+def age_band(low: float, high: float) -> str:
+    """The ages from `low` up to, and without, `high`."""
+    if high == np.inf:
+        return f"{low:g} or over"
+    return f"{low:g} to {high - 1:g}" if low else f"Under {high:g}"
+
+
+AGE_BANDS = {age_band(*ends): ends for ends in pairwise([0, 5, 12, 18, 40, 65, 80, np.inf])}
 
 
 def count_levels(rows: pl.DataFrame) -> pl.DataFrame:
@@ -19,11 +32,28 @@ def count_levels(rows: pl.DataFrame) -> pl.DataFrame:
     return counts.sort("is_pool", "rows", "level", descending=[False, True, False])
 
 
+def _joined_bands(levels: list[str]) -> str | None:
+    """Neighbouring bands of age as one: "65 to 79" and "80 or over" are "65 or over"."""
+    runs: list[list[float]] = []
+    for low, high in sorted(ends for level, ends in AGE_BANDS.items() if level in levels):
+        if runs and runs[-1][1] == low:
+            runs[-1][1] = high
+        else:
+            runs.append([low, high])
+    names = [age_band(low, high) for low, high in runs] + [MISSING.lower()] * (MISSING in levels)
+    return ", and ".join(names).capitalize() if runs and set(levels) <= {*AGE_BANDS, MISSING} else None
+
+
 def _name_of_pool(members: pl.DataFrame) -> str:
     """Named after a level that makes up most of it, or a rare sex would turn "Male" into "others"."""
+    if bands := _joined_bands(members["level"].to_list()):
+        return bands
     for largest in members.head(1).to_dicts():
+        level = largest["level"]
         if largest["patients"] >= SMALLEST_COUNT and largest["rows"] > members["rows"].sum() / 2:
-            return largest["level"] + (" and others" if members.height > 1 else "")
+            # "Other" takes in any others as it is.
+            is_whole = members.height == 1 or re.fullmatch(r"(all )?others?|another \w+", level.lower())
+            return level if is_whole else f"{level} and others"
     return "All others"
 
 
@@ -46,7 +76,12 @@ def counts_to_show(pooled: pl.DataFrame) -> pl.DataFrame:
     """Bands, such as those of age, are in the order of their last numbers, and other levels by size."""
     counts, number = count_levels(pooled), pl.col("level").str.extract(r"(\d+)\D*$").cast(float, strict=False)
     if counts.select((number.is_not_null() | pl.col("is_pool")).all()).item():
-        counts = counts.sort("is_pool", number, maintain_order=True)
+        counts = counts.sort(
+            pl.col("is_pool") & pl.col("level").str.contains("others$"),
+            number,
+            nulls_last=True,
+            maintain_order=True,
+        )
     return counts.select("level", "rows", "events")
 
 

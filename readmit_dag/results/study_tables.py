@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.database import connect
 from readmit_dag.features.table import FeatureTable
 from readmit_dag.features.vocabulary import Vocabulary
@@ -22,6 +23,7 @@ from readmit_dag.training.parallel import one_thread_per_fit
 from readmit_dag.training.rows import at_discharge, read_frame
 
 Tables = dict[str, pl.DataFrame]
+_FEATURES_COMPARED = 10
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,9 @@ def write_study_tables(
     with connect(features.cohort.project) as database, one_thread_per_fit():
         database.view("model_rows", features.model_rows())
         groups = groups_of(features.cohort, words)
-        tables, of_cohort = cohort_tables(features, database, groups, words)
+        tables, of_cohort = cohort_tables(
+            features, database, groups, words, _main_features(judged, is_validation)
+        )
         tables |= rate_tables(features.cohort, words)
         headline, notes = _headline(features, words, is_validation, now), list(on_data(features))
         if judged:
@@ -64,18 +68,37 @@ def write_study_tables(
             tables = with_comparison(tables, judged.record["chosen"], features.cohort)
             headline |= _model_headline(judged, study.headline_window)
             notes += judged.notes
+            headline |= _outcome_covered(features, judged.record)
         headline |= of_cohort | (judged.facts if judged else {})
         tables |= {
             "studies": pl.DataFrame([headline]),
             "notes": pl.DataFrame({"note": notes}, {"note": str}),
             "methods": pl.DataFrame(
-                list(methods(features, record, headline)), ["item", "topic", "text"], orient="row"
+                list(methods(features, record, headline, tables.get("sample_size"))),
+                ["item", "topic", "text"],
+                orient="row",
             ),
         }
         for name, table in tables.items():
             path = folder / RESULTS_FOLDER / f"{name}.parquet"
             database.write_result(study.name, _marked(table, record, words), path)
     return headline
+
+
+def _main_features(judged: JudgedModel | None, is_validation: bool) -> list[str]:
+    if judged is None or is_validation:
+        return []
+    return ["age", "sex", *judged.tables["drivers"]["feature"][:_FEATURES_COMPARED]]
+
+
+def _outcome_covered(features: FeatureTable, record: ModelRecord) -> Summary:
+    """At quick effort a model has only some of the study's windows, and the page must promise no others."""
+    study = features.study
+    windows = tuple(sorted({stratum["window_days"] for stratum in record["thresholds"]}))
+    if not study.outcome or study.wording.outcome or len(windows) >= len(study.windows):
+        return {}
+    covered = study.model_copy(update={"outcome": study.outcome.model_copy(update={"days": windows})})
+    return {"outcome": outcome_of(covered).given(features.cohort.summary["_notes"]).in_words()}
 
 
 def _marked(table: pl.DataFrame, record: ModelRecord | None, words: Vocabulary) -> pl.DataFrame:

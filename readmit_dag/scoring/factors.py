@@ -36,8 +36,8 @@ class Factor:
 
     @property
     def is_about_the_case(self) -> bool:
-        """The length of history grows with the extract, so it is no drift."""
-        return self.name != "history_days"
+        """The length of history and the month change with the date alone, which is no drift."""
+        return self.name not in ("history_days", "arrival_month")
 
     @property
     def dtype(self) -> pl.DataType:

@@ -27,6 +27,7 @@ from readmit_dag.training.reference_predictions import write_reference_predictio
 from readmit_dag.training.risk_model import RiskModel
 from readmit_dag.training.rows import STRATUM, Rows, at_discharge, read_frame
 from readmit_dag.training.selection import ModelSelection
+from readmit_dag.training.stability import stability
 from readmit_dag.training.swarm import refuse_unfit_settings
 
 
@@ -138,6 +139,8 @@ def fit_and_save(
             job.on_progress(doing)
             for name, table in analysis(fitted).items():
                 table.write_parquet(folder / RESULTS_FOLDER / f"{name}.parquet")
+        if not job.study.role:
+            stability(fitted, chosen).write_parquet(folder / RESULTS_FOLDER / "stability.parquet")
         if job.has_real_dates:
             job.on_progress("over time")
             frozen, zone = read_frame(job.training_set / ROWS_FILE), job.project.settings.timezone

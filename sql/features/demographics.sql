@@ -2,6 +2,9 @@
 SELECT
     encounter_id,
     age,
+    {% if at_triage %}
+    if(age < 2, date_sub('month', birth_date, started_at::DATE), NULL)::INTEGER AS infant_age_months,
+    {% endif %}
     sex,
     {% for name in features.patient_columns | unique %}
     plain({{ name }}) AS {{ name }},

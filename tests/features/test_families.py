@@ -13,6 +13,10 @@ VISITS = """
     late1   emergency  2024-03-02 09:50  2024-03-02 14:00  admitted     3       2024-03-02 10:00  K35.80
     brief1  emergency  2024-03-02 09:50  2024-03-02 10:00  home         3       -                 K35.80
 """
+INFANT = """
+    id     kind       started_at        ended_at          disposition  acuity  born
+    baby1  emergency  2024-03-02 09:50  2024-03-02 14:00  home         3       2023-10-15
+"""
 ARRIVAL = """
     id    kind       started_at        ended_at          disposition  chief_complaint  site   score  bill
     ann1  emergency  2024-03-09 23:00  2024-03-10 04:00  home         ABD.Pain         North  7.5    High
@@ -90,7 +94,7 @@ STUDIES = {
     "further": """
         extends = "ed_revisit_72h"
         [features]
-        families = ["demographics"]
+        families = ["demographics", "calendar"]
         patient_columns = ["race"]
         encounter_columns = { score = { known = "start", type = "number" }, bill = { known = "end" } }
     """,
@@ -99,7 +103,7 @@ STUDIES = {
 
 @pytest.fixture(scope="module")
 def features(tmp_path_factory):
-    tables = extract_of(VISITS, ARRIVAL, HISTORY, SCORES, ODDITIES, DATED)
+    tables = extract_of(VISITS, INFANT, ARRIVAL, HISTORY, SCORES, ODDITIES, DATED)
     events = {"measurements": MEASUREMENTS, "medications": MEDICATIONS, "procedures": PROCEDURES}
     tables |= {name: as_csv(table) for name, table in events.items()}
     graph = graph_of(write_project(tmp_path_factory.mktemp("families"), studies=STUDIES, **tables))
@@ -114,6 +118,15 @@ def test_race_is_a_feature_only_when_a_study_asks(features):
     assert_values(features("any_stay")["bob8"], age=73, sex="female", marital_status="widowed")
     assert "race" not in features("any_stay")["bob8"]
     assert_values(features("further")["ann1"], race="white")
+
+
+def test_the_weekday_and_month_are_local(features):
+    assert_values(features("further")["ann1"], arrival_weekday="saturday", arrival_month="march")
+
+
+def test_at_triage_an_infant_has_its_age_in_months(features):
+    assert_values(features("triage_admission")["baby1"], age=0, infant_age_months=4)
+    assert_values(features("triage_admission")["late1"], infant_age_months=None)
 
 
 def test_a_masked_birth_date_gives_an_age_of_90(features):

@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from datetime import UTC, date, datetime, timedelta
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -14,14 +15,27 @@ from sklearn.metrics import roc_auc_score
 from readmit_dag.dag import build_defs
 from readmit_dag.database import connect
 from readmit_dag.evaluation.drift import shift_in_mean, shift_in_share
+from readmit_dag.nightly.drift import drift
 from readmit_dag.nightly.monitoring import matured_scores
 from readmit_dag.nightly.performance import performance
+from readmit_dag.scoring.factors import Factor
 from readmit_dag.settings.project import load_project
 from tests.support import as_csv, build, graph_of, readmit, warehouse, write_files, write_project
 
 
 def add_settings(project, text):
     write_files(project, {"readmit.toml": text + "\n" + (project / "readmit.toml").read_text()})
+
+
+def test_drift_is_told_in_a_features_own_units():
+    factors = [Factor("sodium", "Sodium", "number", 139, {}), Factor("alone", "Lives alone", "flag", 0, {})]
+    scorer = SimpleNamespace(features=factors, risks=lambda rows: 0.1 + 0.1 * rows["alone"].to_numpy())
+    before = pl.DataFrame({"sodium": [138.0, 140.0] * 100, "alone": [1.0] * 5 + [0.0] * 195})
+    now = pl.DataFrame({"sodium": [134.0, 136.0] * 100, "alone": [1.0, 0.0] * 100})
+    assert drift(scorer, before, now).filter(is_score=False).select("what", "change").rows() == [
+        ("Sodium", "from a mean of 139 to 135"),
+        ("Lives alone", "from a few to 50%"),
+    ]
 
 
 def test_effect_sizes_are_cohens_and_a_small_sample_needs_a_large_one():

@@ -185,6 +185,18 @@ def test_reduced_models_keep_ten_features_with_the_informative_ones_first(studie
     assert set(top.filter(pl.col("rank") <= 2, model="reduced_logistic")["feature"]) == {"pulse", "visits"}
 
 
+def test_rebalancing_inflates_each_models_risks_until_it_is_recalibrated(studies):
+    found = result(studies["abdominal_revisit_72h"], "paper_calibration")
+    excess = found.group_by("is_recalibrated", "model").agg(excess=(pl.col("x") - pl.col("y")).mean())
+    assert excess.height == 2 * 8
+    assert excess.filter(is_recalibrated=False)["excess"].min() > 0.1
+    assert excess.filter(is_recalibrated=True)["excess"].abs().max() < 0.1
+
+
+def test_two_refits_give_close_but_different_risks(studies):
+    assert 0 < result(studies["abdominal_revisit_72h"], "stability")["risk_gap"].item() < 0.1
+
+
 def test_the_votes_weights_are_searched(studies):
     steps = studies["abdominal_revisit_72h"]
     labels = Rows.read(steps.training.output.folder, "train").labels
@@ -215,6 +227,7 @@ def test_the_report_has_the_papers_tables(studies, name, headings):
 def test_the_reduced_models_have_no_curves_where_there_is_one_band(studies):
     results = Results(build(studies["abdominal_revisit_72h"].evaluation).folder / "results")
     assert list(reduced(results)["curves"]) == ["roc", "precision_recall"]
+    assert {row["title"] for row in reduced(results)["shared"] if row["count"] == 3} >= {"Pulse"}
     results.tables["flagging"] = results.tables["flagging"].tail(1)
     assert not reduced(results)["curves"]
 

@@ -10,6 +10,8 @@ from sklearn.preprocessing import StandardScaler
 from readmit_dag.errors import ReadmitError, SettingsError
 from readmit_dag.estimators import CategoryEncoder, DamipClassifier, MedianImputer, SwarmSelector
 from readmit_dag.papers.pediatric.group_accuracy import held_out_accuracy
+from readmit_dag.papers.pediatric.site_rates import site_rates
+from readmit_dag.settings.study_files import load_study
 from readmit_dag.studies.small_rule import SmallRule
 from readmit_dag.training.rows import Rows, read_frame
 from tests.support import build, graph_of, write_files
@@ -75,6 +77,29 @@ def test_seven_classifiers_are_compared_at_both_thresholds(study):
     matched = rivals.filter(threshold="matched")["held_out_events"]
     assert (matched - result(study[0], "searches")["held_out_events"][0]).abs().median() < 0.1
     assert rivals.filter(threshold="default", model="ranked_lda")["held_out_events"].item() < matched.min()
+
+
+def test_a_site_has_its_own_rivals_and_its_own_accuracy_by_size(study):
+    rivals = result(study[0], "site_rivals")
+    assert rivals["search"].to_list() == ["site <b>big"] * 7
+    assert rivals["auroc"].median() == pytest.approx(result(study[0], "searches")["auroc"][1], abs=0.05)
+    assert "by size, site <b>big" in result(study[0], "subsets")["listing"]
+
+
+def test_a_level_that_is_small_at_one_site_is_pooled_at_both():
+    counts = {("a", 1): (40, 40), ("a", 2): (30, 30), ("a", 3): (60, 60), ("b", 1): (20, 20)}
+    counts |= {("b", 2): (3, 20), ("b", 3): (50, 50)}
+    rows = [
+        (*key, label) for key, sizes in counts.items() for label in (1, 0) for _ in range(sizes[1 - label])
+    ]
+    frame = pl.DataFrame(rows, ["site", "acuity", "label"], orient="row").with_row_index("patient_id")
+    found = site_rates(frame, load_study("pediatric_revisit_72h", {}))
+    assert found.select("level", "site", "rows", "events").rows() == [
+        ("3", "A", 120, 60),
+        ("3", "B", 100, 50),
+        ("1 and others", "A", 140, 70),
+        ("1 and others", "B", 63, 23),
+    ]
 
 
 @pytest.mark.slow

@@ -74,6 +74,8 @@ def test_deaths_are_frozen_and_raise_a_complaints_risk_but_are_no_feature(steps)
     assert died > 0.2
     risk = encoder.risks_["complaint"][1 + encoder.levels_["complaint"].index("chest pain")]
     assert risk == pytest.approx(admitted + died)
+    assert result(steps, "complaint_risks").row(0) == ("Chest pain", round(admitted + died, 2))
+    assert "Marked" not in result(steps, "complaint_risks")["complaint"]
     np.testing.assert_array_equal(model.risks(chest), model.risks(chest.drop("died_in_hospital")))
 
 
@@ -189,7 +191,7 @@ def test_the_report_has_the_papers_sections_and_no_small_subgroup(steps):
     page = next(build(steps.report).folder.glob("*.html")).read_text()
     for words in ("10 inputs and 2,549 parameters", "without complaint", "Youden", "Would more data help?"):
         assert words in page
-    assert re.search(r"<td>Environmental</td>(\s*<td>–</td>){7}", page)
+    assert re.search(r"<td>Environmental</td>(\s*<td[^>]*>–</td>){7}", page)
 
 
 @pytest.mark.slow

@@ -228,14 +228,19 @@ def test_the_report_has_the_papers_figures(steps):
         "Partial dependence",
     ):
         assert words in section
-    assert section.count("<svg") >= 10
+    assert section.count("<svg") >= 9
+    assert "at most 30 or 90 days after leaving" in page
+    for table in ("window_importances", "period_dependence"):
+        assert set(
+            pl.read_parquet(steps.model.output.folder / f"results/{table}.parquet")["window_days"]
+        ) == {30, 90}
 
 
 @pytest.mark.slow
 def test_the_report_shows_the_figure_that_decided_and_names_the_landmarks(steps):
     page, record = (steps.report.folder / steps.report.page).read_text(), steps.model.summary
     assert "<th>Deciding AUROC</th>" in page
-    assert f"<td>{record['candidates'][record['chosen']]['auroc']:.3f}</td>" in page
+    assert f'Deciding AUROC">{record["candidates"][record["chosen"]]["auroc"]:.3f}</td>' in page
     assert "at discharge and at landmarks 3, 7, 14" in page
 
 

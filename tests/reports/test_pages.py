@@ -4,8 +4,9 @@ import re
 import openpyxl
 import polars as pl
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
+from tests.reports.reading import faults_on_a_phone, verdict_on
 from tests.support import chromium, example, readmit, warehouse
 
 pytestmark = pytest.mark.slow
@@ -30,6 +31,7 @@ def opened(browser, path):
     for chart in page.locator("svg").all():
         assert chart.bounding_box()["height"] > 100
         assert chart.locator(".role-mark > *").count() > 0
+    assert faults_on_a_phone(browser, path) == []
     return page
 
 
@@ -45,6 +47,7 @@ def cells(project):
 def test_every_page_opens_offline_with_every_chart(reported, browser):
     pages = {path.stem: opened(browser, path) for path in reports(reported).glob("*.html")}
     assert {"index", "data-quality", "own"} <= pages.keys()
+    assert verdict_on(reports(reported) / "own.html") == "Use it"
     assert [chart.get_attribute("aria-label") for chart in pages["own"].locator("svg").all()] == [
         "Outcome rate by month",
         "ROC curve",
@@ -72,6 +75,12 @@ def test_the_slider_moves_the_confusion_matrix_to_what_the_predictions_give(repo
         assert (caught, missed, cleared) == (sum(flagged), sum(others), others.count(0))
         seen.add(caught)
     assert len(seen) == 3
+    assert float(page.inner_text("[data-text=calls_per_100]")) == round(100 * len(flagged) / len(labels))
+    page.get_by_text("All studies").click()
+    page.go_back()
+    steps = json.loads(page.get_attribute("#slider", "data-steps"))
+    step = steps[int(page.get_by_label("Share flagged").input_value())]
+    expect(page.locator("[data-text=caught]")).to_have_text(step["caught"])
 
 
 def test_markup_and_formulas_in_names_stay_text(reported, browser, wards):
@@ -80,7 +89,7 @@ def test_markup_and_formulas_in_names_stay_text(reported, browser, wards):
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
     written = [cell for rows in cells(reported).values() for row in rows for cell in row]
     assert set(wards) <= {cell.value for cell in written}
-    assert not any(cell.data_type == "f" or cell.hyperlink for cell in written)
+    assert not any(cell.data_type == "f" or (cell.hyperlink and cell.hyperlink.target) for cell in written)
 
 
 def test_reports_hold_no_rows_and_the_workbook_all_the_other_tables(reported):
@@ -92,6 +101,9 @@ def test_reports_hold_no_rows_and_the_workbook_all_the_other_tables(reported):
     }
     sheets = cells(reported)
     assert {name for name in sheets if not name.startswith(("about", "quality"))} == aggregates
+    contents = {row[0].value: row[1].value for row in sheets["about"] if row[0].hyperlink}
+    assert list(contents) == list(sheets)[1:]
+    assert all(contents.values())
     texts = json.dumps([[str(cell.value) for row in rows for cell in row] for rows in sheets.values()])
     assert not re.search(r"\bv\d{2,4}\b", texts + (reports(reported) / "own.html").read_text())
 
@@ -115,7 +127,8 @@ def test_a_leak_and_a_relation_that_ends_are_called_out(tmp_path, write_table_pr
     for page in ("own.html", "index.html"):
         text = (reports(project) / page).read_text()
         assert "Likely leak" in text
-        assert "Weaker over time" in text
+        assert "Weaker over time" in text or "Fails on the latest months" in text
+    assert verdict_on(reports(project) / "own.html") == "Do not use it yet"
 
 
 @pytest.fixture
@@ -127,6 +140,7 @@ def mimic(tmp_path):
 
 def test_the_mimic_demo_reads_well_and_its_few_events_are_hidden(mimic, browser):
     texts = {path.stem: opened(browser, path).inner_text("main") for path in reports(mimic).glob("*.html")}
+    assert verdict_on(reports(mimic) / "triage_admission.html") == "Do not use it yet"
     assert "The number of returns is hidden" in texts["ed_revisit_72h"]
     assert not re.search(r"[a-z]_[a-z]", texts["triage_admission"].partition("Study triage_admission")[0])
     counts = (

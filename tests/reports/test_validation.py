@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from tests.reports.reading import verdict_on
 from tests.support import readmit, warehouse
 
 pytestmark = pytest.mark.slow
@@ -29,6 +30,8 @@ def test_a_model_is_judged_elsewhere_without_refitting(reported, tmp_path, write
     # The outcome is commoner here, which a refitted model would have learned.
     assert "too low overall" in report(other)
     assert "Not independent" not in report(other)
+    # It learned from simulated rows, and these are not marked so.
+    assert verdict_on(other / "output/validation/reports/own.html") == "Do not use it yet"
     assert files(reported) == before
     assert not (other / "output/current").exists()
     assert not (other / "output/state").exists()

@@ -1,13 +1,16 @@
 """The first screen, from the figures of invented predictions."""
 
+from datetime import date
+
 import numpy as np
 import polars as pl
 import pytest
 from scipy.special import expit
 
+from readmit_dag.reports.flagging import flagging_section
 from readmit_dag.reports.results import Results
 from readmit_dag.reports.verdict import verdict
-from readmit_dag.results.metric_tables import curve_tables, metric_table
+from readmit_dag.results.metric_tables import curve_tables, metric_table, subgroup_tables
 
 
 @pytest.fixture
@@ -16,7 +19,9 @@ def findings(tmp_path):
         random = np.random.default_rng(1)
         odds, noise = random.normal(-1.5, 1, count), random.normal(size=count)
         labels = (random.random(count) < expit(odds)).astype(int)
-        rows = pl.DataFrame({"patient_id": range(count), "label": labels, "split": "test"})
+        rows = pl.DataFrame(
+            {"patient_id": range(count), "encounter_id": range(count), "label": labels, "split": "test"}
+        )
         rows = rows.with_columns(window_days=pl.lit(None, pl.Int32), checkpoint_days=pl.lit(None, pl.Int32))
         predictions = pl.concat(
             rows.with_columns(model=pl.lit(name), risk=expit(score(odds, noise)), is_flagged=odds > -1)
@@ -29,57 +34,84 @@ def findings(tmp_path):
             "events": labels.sum(),
             "is_validation": False,
         }
+        study |= {"window_days": None, "likely_leaks": None, "is_simulated": False} | tables.pop("study", {})
+        sites = rows.select("encounter_id", Site=np.where(np.arange(count) < count / 10, "East", "West"))
+        subgroups, by_site = subgroup_tables(predictions.filter(model="own"), sites, 100, seed=0)
         tables |= curve_tables(predictions, "own", None) | {
-            "metrics": metric_table(predictions, "own", None, 100, seed=0),
-            "studies": study | {"window_days": None, "likely_leaks": None},
+            "metrics": pl.concat([metric_table(predictions, "own", None, 100, seed=0), by_site]),
+            "subgroups": subgroups,
+            "studies": study,
         }
         for name, table in tables.items():
             pl.DataFrame(table).write_parquet(tmp_path / f"{name}.parquet")
-        found = verdict(Results(tmp_path))
-        cautions = [finding.lead for finding in found if finding.is_caution]
-        return cautions, " ".join(finding.text for finding in found), labels[np.argsort(-odds)]
+        results = Results(tmp_path)
+        by_risk = {
+            name: each["label"]
+            for (name,), each in predictions.sort("risk", descending=True).group_by("model")
+        }
+        return verdict(results), results, by_risk
 
     return find
 
 
-def test_a_sound_model_gets_no_caution_and_its_top_tenth_is_counted_rightly(findings):
-    cautions, text, by_risk = findings()
-    assert cautions == []
-    assert f"top 10% of stays, and you reach {by_risk[:400].sum() / by_risk.sum():.0%} of the returns" in text
-    assert "lead is more than chance" in text
+def latest(auroc):
+    return {"over_time": {"value": [None, auroc], "low": [None, auroc - 0.05], "high": [None, auroc + 0.05]}}
+
+
+def test_a_sound_model_gets_no_caution_and_each_top_tenth_is_counted_rightly(findings):
+    found, _, by_risk = findings(sample_size={"rows": 900, "rows_needed": 2500}, stability={"risk_gap": 0.05})
+    own, rule = (f"{by_risk[name][:400].sum() / by_risk[name].sum():.0%}" for name in ("own", "rule"))
+    assert (found.advice, found.cautions) == ("Use it", [])
+    assert f"top 10% of stays by the model, and you reach {own} of the returns" in found.reach
+    assert f"the simple rule would reach about {rule}" in found.reach
+    assert "lead is more than chance" in found.reason.text
 
 
 @pytest.mark.parametrize(
     ("case", "caution", "words"),
     [
-        (
-            {"rule": lambda odds, noise: odds + noise / 50},
-            "No better than the simple rule",
-            "could be chance",
-        ),
         ({"model": lambda odds, noise: odds + 1}, "Poorly calibrated", "too high overall"),
         ({"model": lambda odds, noise: odds - 1}, "Poorly calibrated", "too low overall"),
         ({"model": lambda odds, noise: 2 * odds + 1.1}, "Poorly calibrated", "too extreme"),
-        ({"count": 300}, "Rests on too few events", "a firm judgement takes 100"),
+        ({"count": 150}, "Rests on too few events", "could be anywhere from"),
+        ({"stability": {"risk_gap": 0.15}}, "Rests on too few events", "15.0 points apart"),
+        (latest(0.6), "Weaker over time", "0.60"),
         (
-            {"sample_size": {"rows": 900, "rows_needed": 2500, "parameters": 30}},
-            "Rests on too few events",
-            "30 parameters call for 2,500",
-        ),
-        (
-            {"over_time": {"value": [None, 0.6], "low": [None, 0.55], "high": [None, 0.65]}},
-            "Weaker over time",
-            "0.60",
+            {"model": lambda odds, noise: np.r_[noise[:400] / 2 - 1.5, odds[400:]]},
+            "Fails in a group",
+            "“Site: East”",
         ),
     ],
 )
 def test_each_weakness_is_said_plainly(findings, case, caution, words):
-    cautions, text, _ = findings(**case)
-    assert cautions == [caution]
-    assert words in text
+    found, *_ = findings(**case)
+    assert (found.advice, found.cautions) == ("Use it", [caution])
+    assert words in found.in_short
 
 
-def test_a_model_of_noise_is_no_better_than_chance(findings):
-    cautions, text, _ = findings(model=lambda odds, noise: noise - 1.5)
-    assert {"No better than chance", "No better than the simple rule"} <= set(cautions)
-    assert "The rule ranks them better" in text
+@pytest.mark.parametrize(
+    ("case", "reason"),
+    [
+        ({"model": lambda odds, noise: noise - 1.5}, "No better than chance"),
+        (latest(0.52), "Fails on the latest months"),
+        ({"study": {"likely_leaks": "Bed booked"}}, "Likely leak"),
+        ({"study": {"is_model_simulated": True}}, "Trained on simulated data"),
+    ],
+)
+def test_a_model_that_is_not_to_be_used_comes_with_no_advice(findings, case, reason):
+    found, results, _ = findings(**case)
+    assert found.cautions[:2] == [found.advice, reason] == ["Do not use it yet", reason]
+    assert (found.reach, flagging_section(results, found.ranker)) == ("", None)
+
+
+def test_where_the_model_loses_to_its_rule_the_advice_and_the_slider_are_the_rules(findings):
+    months = {"first_month": [date(2024, 1, 1)], "last_month": [date(2024, 4, 1)], "rows": [2000]}
+    found, results, by_risk = findings(
+        model=lambda odds, noise: odds + noise, rule=lambda odds, noise: odds, monthly_rates=months
+    )
+    section, caught = flagging_section(results, found.ranker), by_risk["rule"][:400].sum()
+    step = section["steps"][section["usual"]]
+    assert found.advice == "Use the simple rule instead"
+    assert f"by the simple rule, and you reach {step['reached']}" in found.reach
+    assert (step["caught"], step["calls_a_month"]) == (str(caught), "50")
+    assert step["reached_a_month"] == f"{caught / 8:.0f}"

@@ -7,9 +7,10 @@ from statsmodels.stats.nonparametric import rank_compare_2indep
 from statsmodels.stats.proportion import proportion_confint, proportions_chisquare
 
 from readmit_dag.features.vocabulary import Vocabulary
-from readmit_dag.results.characteristics import completeness, table_one
+from readmit_dag.results.characteristics import completeness, table_one, table_one_by_split
 from readmit_dag.results.crude_rates import rates_by_month, rates_by_site
 from readmit_dag.results.leaks import single_features
+from readmit_dag.results.pooling import pooled_counts
 from readmit_dag.settings.study import Wording
 from readmit_dag.settings.study_files import load_study
 from tests.training.tables import visits
@@ -128,3 +129,31 @@ def test_columns_in_words(column, words):
         features={"disposition": "Where to"}, values={"disposition": {"HOME_HEALTH": "With a nurse"}}
     )
     assert Vocabulary(STUDY.model_copy(update={"wording": own})).column(column) == words
+
+
+@pytest.mark.parametrize(
+    ("small", "pool"),
+    [
+        (["65 to 79", "80 or over"], "65 or over"),
+        (["Under 5", "5 to 11", "80 or over"], "Under 12, and 80 or over"),
+        (["Other", "Other", "Other", "Other", "Asian"], "Other"),
+    ],
+)
+def test_a_pool_is_named_for_what_it_holds(small, pool):
+    levels = ["40 to 64"] * 100 + small * 8
+    rows = pl.DataFrame({"level": levels, "patient_id": range(len(levels)), "label": 0})
+    assert set(pooled_counts(rows, 6)["level"]) == {"40 to 64", pool}
+
+
+def test_table_one_by_split_names_no_level_that_table_one_pools():
+    # The 30 in the west have 3 events, so Table 1 pools them with the south, though their splits are large.
+    ward = ["north"] * 200 + ["south"] * 100 + ["west"] * 30
+    labels = [number % 4 == 0 for number in range(300)] + [True] * 3 + [False] * 27
+    rows = pl.DataFrame(
+        {"ward": ward, "patient_id": range(330), "label": labels, "split": ["train", "test"] * 165}
+    )
+    found = table_one_by_split(rows.cast({"label": int}), ["ward"], WORDS)
+    assert found.select("level", "held_out", "share_training").rows() == [
+        ("North", 100, pytest.approx(100 / 165)),
+        ("South and others", 65, pytest.approx(65 / 165)),
+    ]

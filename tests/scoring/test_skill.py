@@ -5,6 +5,7 @@ from hashlib import md5
 import polars as pl
 import pytest
 
+from tests.reports.reading import verdict_on
 from tests.support import readmit, warehouse, write_files
 from tests.training.tables import TABLE, visits
 
@@ -39,6 +40,7 @@ def test_a_model_of_noise_flags_nobody_and_gives_no_reasons(tmp_path):
     )
     assert (has_rows, has_flags, reasons) == (True, False, [""])
     assert "No better than chance." in cautions
+    assert verdict_on(tmp_path / "output/current/reports/own.html") == "Do not use it yet"
 
 
 def test_the_simple_rule_stands_in_where_it_is_better(tmp_path):
@@ -47,6 +49,7 @@ def test_the_simple_rule_stands_in_where_it_is_better(tmp_path):
     )
     assert (has_rows, has_flags, reasons) == (True, True, ["", "Pulse"])
     assert "the simple rule stands in" in cautions
+    assert verdict_on(tmp_path / "output/current/reports/own.html") == "Use the simple rule instead"
 
 
 def test_few_held_out_events_do_not_empty_a_small_hospitals_list(tmp_path):

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from readmit_dag.reports import hiding
+from readmit_dag.reports.causes import root_causes
 from readmit_dag.reports.pages import render
 from tests.staging.extracts import ENCOUNTERS, HEADER, PATIENTS, STAY, project, stage, stays
 from tests.staging.test_bad_rows import BAD_ENCOUNTERS
@@ -76,6 +77,9 @@ def test_the_terminal_the_warehouse_and_the_page_say_the_same(tmp_path):
     ]
     assert "\n  ".join(lines) in printed
     empty = {"row_counts": [], "recognised": [], "support": [], "studies": {}}
-    page = render("data-quality.html", findings=hiding.findings(found), is_simulated=False, **empty)
+    page = render(
+        "data-quality.html", causes=root_causes(hiding.findings(found), []), is_simulated=False, **empty
+    )
     assert "encounters_2.csv, column “Admit Time”" in page
-    assert all(advice in page for advice in found["advice"])
+    assert all(advice in page for advice in found["advice"][:3])
+    assert "rows of diagnoses, which need no fix of their own" in page

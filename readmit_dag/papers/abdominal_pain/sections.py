@@ -35,6 +35,39 @@ def _curves(points: pl.DataFrame, titles: tuple[str, str]) -> Markup:
     return charts.svg(lines, f"{titles[1]} against {titles[0].lower()}", height=280)
 
 
+def _calibration(results: Results, models: pl.DataFrame) -> dict[str, object]:
+    """A model that was trained before this was measured has no such table."""
+    if "paper_calibration" not in results.tables:
+        return {"tests": [], "calibration": {}}
+    points = models.select("model", "group", title="classifier").join(
+        results.tables["paper_calibration"], "model", maintain_order="left_right"
+    )
+    drawn = points.filter(group="full").with_row_index("point")
+    return {
+        "tests": [
+            rows.row(0, named=True) | {"p_values": dict(rows.select("is_recalibrated", "p_value").rows())}
+            for _, rows in points.with_columns(pl.col("group").replace(_GROUPS)).group_by(
+                "model", maintain_order=True
+            )
+        ],
+        "calibration": {
+            "After" if is_after else "Before": charts.calibrations(rows)
+            for (is_after,), rows in drawn.group_by("is_recalibrated", maintain_order=True)
+        },
+    }
+
+
+def _shared(top: pl.DataFrame, classifiers: dict[str, str]) -> list[dict[str, object]]:
+    """The features in more than one top ten, those in the most first."""
+    if top.is_empty():
+        return []
+    found = top.group_by("title", maintain_order=True).agg(
+        pl.col("model").replace(classifiers), pl.mean("rank")
+    )
+    found = found.with_columns(count=pl.col("model").list.len()).filter(pl.col("count") > 1)
+    return found.sort("count", "rank", descending=[True, False], maintain_order=True).to_dicts()
+
+
 def reduced(results: Results) -> dict[str, object] | None:
     table = results.tables.get("paper_metrics")
     if (
@@ -60,9 +93,10 @@ def reduced(results: Results) -> dict[str, object] | None:
     return {
         "blocks": {title: [row for row in rows if row["group"] == group] for group, title in _GROUPS.items()},
         "classifiers": classifiers,
+        "shared": _shared(top, classifiers),
+        **_calibration(results, models),
         "top_tens": {
-            classifiers[name]: charts.shares(ten, "importance", "Share of importance", width=130)
-            for (name,), ten in top.group_by("model", maintain_order=True)
+            classifiers[name]: ten.to_dicts() for (name,), ten in top.group_by("model", maintain_order=True)
         },
         "curves": {
             curve: _curves(points.filter(curve=curve), titles)

@@ -5,7 +5,7 @@ import polars as pl
 from markupsafe import Markup
 
 from readmit_dag.reports import charts
-from readmit_dag.reports.results import Results
+from readmit_dag.reports.results import Results, Row
 from readmit_dag.training.files import LEAST_HELD_OUT, LEAST_TO_TRAIN
 
 _MOST_FACTORS = 12
@@ -38,6 +38,14 @@ def _by_size(subsets: pl.DataFrame, groups: dict[str, str]) -> Markup:
     return charts.svg(lines + dots, "Accuracy against the number of factors", height=240)
 
 
+def _site_rates(results: Results) -> dict[str, object]:
+    rows = results.rows("swarm_site_rates")
+    rates: dict[str, dict[str, dict[str, Row]]] = {}
+    for row in rows:
+        rates.setdefault(row["factor"], {}).setdefault(row["level"], {})[row["site"]] = row
+    return {"rates": rates, "sites": sorted({row["site"] for row in rows})}
+
+
 def swarm(results: Results) -> dict[str, object] | None:
     if "swarm_searches" not in results.tables:
         return None
@@ -53,16 +61,25 @@ def swarm(results: Results) -> dict[str, object] | None:
         "groups": groups,
         "needed": (LEAST_TO_TRAIN, LEAST_HELD_OUT),
         "subsets": listed.to_dicts(),
-        "frequencies": charts.shares(
-            factors.filter(search="all").head(_MOST_FACTORS), "share", "Share of subsets"
-        ),
+        "frequencies": factors.filter(search="all").head(_MOST_FACTORS).to_dicts(),
         "by_size": _by_size(by_size, groups),
+        "sizes": by_size.to_dicts(),
+        **_site_rates(results),
         "rivals": [
             {row["threshold"]: row for row in pair.to_dicts()}
             for _, pair in rivals.group_by("model", maintain_order=True)
         ],
         "subgroups": [
-            row | {"frequent": factors.filter(search=row["search"]).head(5).to_dicts()}
+            row
+            | {
+                "frequent": factors.filter(search=row["search"]).head(5).to_dicts(),
+                "rivals": [
+                    each for each in results.rows("swarm_site_rivals") if each["search"] == row["search"]
+                ],
+                "by_size": _by_size(sizes, groups)
+                if (sizes := subsets.filter(listing=f"by size, {row['search']}")).height
+                else None,
+            }
             for row in searches.filter(pl.col("search") != "all").to_dicts()
         ],
     }

@@ -4,11 +4,14 @@ import numpy as np
 import polars as pl
 
 from readmit_dag.evaluation.disclosure import SMALLEST_COUNT
+from readmit_dag.features.vocabulary import Vocabulary
+from readmit_dag.scoring import drivers as swapped
 from readmit_dag.training.fitted import Fitted
 from readmit_dag.training.risk_model import RiskModel
 from readmit_dag.training.rows import STRATUM
 
 _CURVES, _ROWS_AVERAGED, _NEAREST_CHECKPOINT = 6, 200, 7
+_FEATURES_BY_WINDOW = 12
 _CURVE_SCHEMA = dict.fromkeys(STRATUM, pl.Int32) | {
     "feature": pl.String,
     "value": pl.Float64,
@@ -38,16 +41,21 @@ def _grid(values: pl.Series) -> list[float]:
     return sorted({float(f"{value:.3g}") for value in ordered[step - 1 : len(ordered) - step + 1 : step]})
 
 
-def _partial_dependence(model: RiskModel, rows: pl.DataFrame, ranked: list[str]) -> pl.DataFrame:
+def _grids(rows: pl.DataFrame, ranked: list[str]) -> list[tuple[str, list[float]]]:
     numbers = [name for name in ranked if name in rows and rows.schema[name].is_numeric()]
     patients = rows.unique("patient_id", keep="first", maintain_order=True)
     grids = [(name, grid) for name in numbers if len(grid := _grid(patients[name])) > 1]
     # The paper's question is what happens after discharge, so half the curves are kept for that.
     later = [each for each in grids if each[0].startswith("after_")][: _CURVES // 2]
-    others = [each for each in grids if each not in later][: _CURVES - len(later)]
+    return [*[each for each in grids if each not in later][: _CURVES - len(later)], *later]
+
+
+def _partial_dependence(
+    model: RiskModel, rows: pl.DataFrame, grids: list[tuple[str, list[float]]]
+) -> pl.DataFrame:
     sample = rows.sample(min(_ROWS_AVERAGED, rows.height), seed=0)
     found = []
-    for name, grid in [*others, *later]:
+    for name, grid in grids:
         varied = pl.DataFrame({name: grid}).join(sample.drop(name), how="cross", maintain_order="left_right")
         risks = model.risks(varied.with_columns(encounter_id=pl.int_range(pl.len())))
         means = np.mean(risks.reshape(len(grid), -1), axis=1)
@@ -55,17 +63,30 @@ def _partial_dependence(model: RiskModel, rows: pl.DataFrame, ranked: list[str])
     return pl.DataFrame(found, schema=_CURVE_SCHEMA, orient="row")
 
 
-def drivers(fitted: Fitted, name: str) -> dict[str, pl.DataFrame]:
-    """Partial dependence is taken in the headline window, about a week after discharge."""
-    model, rows = fitted.models[name], fitted.rows["cv"].frame
-    if not hasattr(model.pipelines[0][-1], "feature_importances_"):
-        return {}
-    window = fitted.candidates.study.headline_window
+def _about_a_week_out(rows: pl.DataFrame, window: int | None) -> pl.DataFrame:
     checkpoints = rows["checkpoint_days"].filter(rows["window_days"] == window).unique().sort()
     checkpoint = min(checkpoints, key=lambda days: abs(days - _NEAREST_CHECKPOINT))
+    return rows.filter(window_days=window, checkpoint_days=checkpoint)
+
+
+def drivers(fitted: Fitted, name: str) -> dict[str, pl.DataFrame]:
+    """One forest serves every window, so within a window a feature's importance is how far it moves risk."""
+    model, rows, study = fitted.models[name], fitted.rows["cv"].frame, fitted.candidates.study
+    if not hasattr(model.pipelines[0][-1], "feature_importances_"):
+        return {}
     importances = _importances(model)
-    stratum = rows.filter(window_days=window, checkpoint_days=checkpoint)
+    ranked = [feature for feature in importances["feature"] if feature in rows]
+    strata = {window: _about_a_week_out(rows, window) for window in rows["window_days"].unique().sort()}
+    grids, words = _grids(strata[study.headline_window], ranked), Vocabulary(study)
     return {
         "period_importances": importances,
-        "period_dependence": _partial_dependence(model, stratum, importances["feature"].to_list()),
+        "window_importances": pl.concat(
+            swapped.drivers(model, stratum, ranked[:_FEATURES_BY_WINDOW], words).select(
+                pl.lit(window, pl.Int32).alias("window_days"), "feature", "risk_moved"
+            )
+            for window, stratum in strata.items()
+        ),
+        "period_dependence": pl.concat(
+            _partial_dependence(model, stratum, grids) for stratum in strata.values()
+        ),
     }

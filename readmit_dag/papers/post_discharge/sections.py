@@ -1,5 +1,6 @@
 """The post-discharge paper's figures: models by window and by checkpoint, survival, and what drives risk."""
 
+import textwrap
 from typing import Any
 
 import altair as alt
@@ -11,6 +12,7 @@ from readmit_dag.reports.results import Results
 
 _MODELS = {"rule": "LACE", "bam": "BAM", "dam": "DAM", "adm": "ADM", "bdam": "BDAM"}
 _IMPORTANCES_SHOWN = 15
+_WINDOWS = alt.Legend(title="Days", symbolType="stroke")
 
 
 def _aurocs(rows: pl.DataFrame, days: str, title: str) -> Markup | None:
@@ -45,24 +47,33 @@ def _survival(points: pl.DataFrame) -> Markup | None:
 def _dependence(points: pl.DataFrame, feature: str) -> Markup:
     """All the curves share a scale, so that a flat one looks flat."""
     scale = alt.Scale(domain=[0, points.select(pl.max("risk")).item()], nice=True)
-    line = alt.Chart(charts.data(points.filter(title=feature).select("value", "risk")))
-    line = line.mark_line(color=charts.ACCENT).encode(
-        x=alt.X("value:Q", title=feature, scale=alt.Scale(zero=False), axis=alt.Axis(tickCount=3)),
+    line = alt.Chart(charts.data(points.filter(title=feature).select("value", "risk", "window_days")))
+    line = line.mark_line().encode(
+        color=alt.Color("window_days:O", scale=alt.Scale(range=charts.PALETTE), legend=_WINDOWS),
+        x=alt.X(
+            "value:Q",
+            title=textwrap.wrap(feature, 42),
+            scale=alt.Scale(zero=False),
+            axis=alt.Axis(tickCount=3),
+        ),
         y=alt.Y("risk:Q", title="Mean risk", scale=scale, axis=alt.Axis(format="%", tickCount=3)),
     )
-    return charts.svg(line, f"Mean risk against {feature}", width=220, height=120)
+    return charts.svg(line, f"Mean risk against {feature}", width=180, height=130)
 
 
 def _drivers(results: Results) -> dict[str, object]:
     if "period_importances" not in results.tables:
-        return {"importances": None, "dependence": []}
+        return {"importances": None, "dependence": [], "moved": {}}
     points = results.tables["period_dependence"]
+    moved: dict[str, dict[int, float]] = {}
+    for row in sorted(
+        results.rows("window_importances"), key=lambda row: row["window_days"] != results.study["window_days"]
+    ):
+        moved.setdefault(row["title"], {})[row["window_days"]] = row["risk_moved"]
     return {
-        "importances": charts.shares(
-            results.tables["period_importances"].head(_IMPORTANCES_SHOWN), "importance", "Share of importance"
-        ),
+        "importances": results.tables["period_importances"].head(_IMPORTANCES_SHOWN).to_dicts(),
         "dependence": [_dependence(points, name) for name in points["title"].unique(maintain_order=True)],
-        "dependence_day": points["checkpoint_days"].first(),
+        "moved": moved,
     }
 
 

@@ -45,6 +45,10 @@ def ablations(results: Results) -> dict[str, object] | None:
     }
 
 
+def complaints(results: Results) -> dict[str, object] | None:
+    return {"rows": rows} if (rows := results.rows("complaint_risks")) else None
+
+
 def subgroups(results: Results) -> dict[str, object] | None:
     if (table := results.tables.get("subgroup_figures")) is None:
         return None
@@ -106,4 +110,4 @@ def learning_curve(results: Results) -> dict[str, object] | None:
     }
 
 
-SECTIONS = (ablations, subgroups, learning_curve)
+SECTIONS = (ablations, complaints, subgroups, learning_curve)

@@ -10,5 +10,7 @@ function show() {
 }
 
 input.addEventListener("input", show);
+// After Back, a browser restores the input only once this script has run.
+window.addEventListener("pageshow", () => setTimeout(show));
 input.disabled = false;
 show();

@@ -1,8 +1,9 @@
-"""The features that each reduced model kept, when fitted on all training rows."""
+"""The features that each reduced model kept on all training rows, and each model's calibration."""
 
 import numpy as np
 import polars as pl
 
+from readmit_dag.papers.abdominal_pain.calibration import calibration
 from readmit_dag.training.fitted import Fitted
 
 _SCHEMA = {"model": pl.String, "rank": pl.Int32, "feature": pl.String, "importance": pl.Float64}
@@ -20,4 +21,7 @@ def top_features(fitted: Fitted) -> dict[str, pl.DataFrame]:
                 (name, rank, features[column], float(importances[column]))
                 for rank, column in enumerate(kept, 1)
             ]
-    return {"top_features": pl.DataFrame(found, schema=_SCHEMA, orient="row")}
+    return {
+        "top_features": pl.DataFrame(found, schema=_SCHEMA, orient="row"),
+        "paper_calibration": calibration(fitted),
+    }

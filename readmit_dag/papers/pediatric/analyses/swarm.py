@@ -11,13 +11,14 @@ from sklearn.base import clone
 
 from readmit_dag.evaluation.bootstrap import estimate, resample
 from readmit_dag.evaluation.calibration import choose_threshold
-from readmit_dag.evaluation.metrics import Scored, discrimination
+from readmit_dag.evaluation.metrics import Scored, auroc, discrimination
 from readmit_dag.papers.pediatric.group_accuracy import (
     HELD_OUT_SCHEMA,
     accuracy_schema,
     group_accuracy,
     held_out_accuracy,
 )
+from readmit_dag.papers.pediatric.site_rates import site_rates
 from readmit_dag.training.catalogue import MODELS
 from readmit_dag.training.files import LEAST_HELD_OUT, LEAST_TO_TRAIN
 from readmit_dag.training.fitted import Fitted, Split
@@ -39,6 +40,9 @@ _SCHEMAS: dict[str, dict[str, Any]] = {
     "swarm_subsets": {"listing": pl.String} | _SUBSET,
     "swarm_factors": {"search": pl.String, "feature": pl.String, "share": pl.Float64},
     "swarm_rivals": dict.fromkeys(["model", "classifier", "threshold"], pl.String) | HELD_OUT_SCHEMA,
+    "swarm_site_rivals": dict.fromkeys(["search", "model", "classifier"], pl.String)
+    | {"auroc": pl.Float64}
+    | HELD_OUT_SCHEMA,
 }
 
 
@@ -72,7 +76,7 @@ class _Search:
         swarm, rule, rows = self.pipeline["swarm"], self.pipeline["model"], self.held_out
         scores = rule.decision_function(swarm.transform(self.prepared.validation))
         ranking = discrimination(Scored(rows.labels, scores, rows.patients, rows.patient_count))
-        auroc = estimate(resample({"rule": ranking}, rows.patient_count, resamples, seed)["rule"]["auroc"])
+        found = estimate(resample({"rule": ranking}, rows.patient_count, resamples, seed)["rule"]["auroc"])
         return {
             "search": self.name,
             "solver": rule.solver_,
@@ -81,7 +85,7 @@ class _Search:
             "min_accuracy": swarm.min_accuracy,
             "columns": swarm.n_features_in_,
             "qualifying": swarm.n_qualifying_,
-            **dict(zip(("auroc", "auroc_low", "auroc_high"), auroc, strict=True)),
+            **dict(zip(("auroc", "auroc_low", "auroc_high"), found, strict=True)),
             **self.subset(swarm.best_),
         }
 
@@ -140,6 +144,20 @@ def _rivals(fitted: Fitted, sensitivity: float) -> Iterator[dict[str, Any]]:
                 yield found | held_out_accuracy(fitted.rows["test"].labels, answers)
 
 
+def _rivals_within(fitted: Fitted, search: str, rows: dict[Split, Rows]) -> Iterator[dict[str, Any]]:
+    """Fitted on one site's rows, as its rule is. They have no out-of-fold scores to match a threshold on."""
+    candidates, labels = fitted.candidates, rows["test"].labels
+    fold = Fold(rows["cv"], np.ones(len(rows["cv"].labels), bool), candidates.context, rows["test"].inputs)
+    for name, candidate in candidates.by_name.items():
+        if candidate.group == _RIVALS and candidate.model:
+            preparation = candidates.preparation(name)
+            prepared = fold.prepared(preparation, later=[preparation])
+            scores = prepared.scores(candidates.model(name, fitted.parameters[name]))
+            found = {"search": search, "model": name, "classifier": MODELS[candidate.model].words}
+            ranking = {"auroc": auroc(labels, scores, rows["test"].strata)}
+            yield found | ranking | held_out_accuracy(labels, (scores >= 0.5).astype(int))
+
+
 def swarm(fitted: Fitted) -> dict[str, pl.DataFrame]:
     candidates, name = fitted.candidates, fitted.candidates.rule_candidate
     if name is None:
@@ -149,11 +167,18 @@ def swarm(fitted: Fitted) -> dict[str, pl.DataFrame]:
         summary = search.summary(candidates.context.effort.resamples, candidates.context.seed)
         tables["swarm_searches"].append(summary | {"event": candidates.study.damip.event})
         tables["swarm_factors"] += search.frequencies()
+        selector, listings = search.pipeline["swarm"], {}
         if search.name == _ALL_ROWS:
-            selector = search.pipeline["swarm"]
-            listings = {"by size": selector.best_by_size_}
+            listings["by size"] = selector.best_by_size_
             listings["qualifying"] = [found for found in selector.subsets_ if found["qualifies"]]
-            for listing, subsets in listings.items():
-                tables["swarm_subsets"] += [{"listing": listing} | search.subset(found) for found in subsets]
             tables["swarm_rivals"] += _rivals(fitted, search.pipeline["model"].group_accuracy_[1])
-    return {table: pl.DataFrame(rows, schema=_SCHEMAS[table]) for table, rows in tables.items()}
+        elif search.name.startswith("site"):
+            listings[f"by size, {search.name}"] = selector.best_by_size_
+        for listing, subsets in listings.items():
+            tables["swarm_subsets"] += [{"listing": listing} | search.subset(found) for found in subsets]
+    for search_name, rows in _subgroups(fitted):
+        if search_name.startswith("site"):
+            tables["swarm_site_rivals"] += _rivals_within(fitted, search_name, rows)
+    everyone = pl.concat(rows.frame for rows in fitted.rows.values())
+    found = {table: pl.DataFrame(rows, schema=_SCHEMAS[table]) for table, rows in tables.items()}
+    return found | {"swarm_site_rates": site_rates(everyone, candidates.study)}

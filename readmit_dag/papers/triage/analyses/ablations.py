@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from readmit_dag.papers.triage.comparison import FIGURE, NETWORK, compared
+from readmit_dag.papers.triage.complaint_risks import complaint_risks
 from readmit_dag.training.fitted import Fitted
 
 _SCHEMA: dict[str, Any] = {
@@ -31,4 +32,7 @@ def ablations(fitted: Fitted) -> dict[str, pl.DataFrame]:
         for split, rows in fitted.rows.items()
         for name, figure in compared(rows, fitted.scores[split], NETWORK, fitted.candidates.context)
     ]
-    return {"ablations": pl.DataFrame(found, schema=_SCHEMA | FIGURE, orient="row")}
+    return {
+        "ablations": pl.DataFrame(found, schema=_SCHEMA | FIGURE, orient="row"),
+        "complaint_risks": complaint_risks(fitted),
+    }
