@@ -9,6 +9,7 @@ from markupsafe import Markup
 from readmit_dag.evaluation.drift import NOTABLE
 from readmit_dag.reports import charts
 from readmit_dag.reports.pages import render
+from readmit_dag.reports.phone_tables import for_phones
 
 _DRIFTS_SHOWN = 12
 
@@ -39,7 +40,7 @@ def monitoring_page(
         "auroc": ("AUROC", about["auroc"]),
         "observed_to_expected": ("Events observed over predicted", 1.0),
     }
-    return render(
+    page = render(
         "monitoring.html",
         about=about,
         warnings=[warning for found in warnings.values() for warning in found],
@@ -50,3 +51,4 @@ def monitoring_page(
         drift=drift.head(max(_DRIFTS_SHOWN, drift.filter(is_notable=True).height + 1)).to_dicts(),
         notable=NOTABLE,
     )
+    return for_phones(page)
