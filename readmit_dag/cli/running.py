@@ -81,6 +81,8 @@ def _execute(
             say(f"Report:    {release.link / REPORT_INDEX}")
         if release.copies and release.name not in graph.problems:
             say(f"Copied to: {release.copies}")
+        if (export := run.project.settings.export) and not until and release.name not in graph.problems:
+            say(f"Exported:  to the database in {export.url_env}")
     if graph.problems:
         closing = _what_went_out(graph, release)
         raise ReadmitError("\n".join([*graph.explain_problems(graph.steps), closing]))

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from readmit_dag.database import connect, parquet
-from readmit_dag.errors import DamagedStateError
+from readmit_dag.errors import DamagedStateError, ReadmitError, safe_message
 from readmit_dag.nightly.published import (
     KEPT,
     ListKind,
@@ -259,10 +259,30 @@ class ReleaseStep(Step):
         self.is_out = True
         if self._is_current:
             note_run(self.project.output, "published")
+        clean_up(self.run)
+        self._hand_on()
+        return was_built
+
+    def _hand_on(self) -> None:
+        """Each is tried in every run, and whether or not the other fails."""
+        problems = []
+        for work in (self._copy_reports, self._export):
+            try:
+                work()
+            except Exception as error:
+                problems.append(safe_message(error))
+        if problems:
+            raise ReadmitError("\n".join(problems))
+
+    def _copy_reports(self) -> None:
         if self.copies:
             copy_reports(self.contents.folder / "reports", self.copies)
-        clean_up(self.run)
-        return was_built
+
+    def _export(self) -> None:
+        if self._is_current and self.project.settings.export:
+            from readmit_dag.pipeline.exporting import export_release
+
+            export_release(self.project, self.project.settings.export, self.contents.folder)
 
     def notices(self) -> list[str]:
         return self._news

@@ -59,6 +59,10 @@ class Link:
     def kind(self) -> str:
         return self.connection.dialect.name
 
+    @property
+    def is_mysql(self) -> bool:
+        return self.kind in ("mariadb", "mysql")
+
     def worded(self, subject: str, statement: str = "") -> AbstractContextManager[None]:
         errors = self.connection.dialect.loaded_dbapi.Error
         return worded(subject, str(self.address.url_env), self.section, errors, statement)

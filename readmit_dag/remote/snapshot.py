@@ -92,9 +92,11 @@ class Snapshot:
     def _select(self, name: str, keeps: Callable[[str], bool], since: Since | None) -> str:
         if not (since or self.can_nest(name)):
             return self.queries[name]
-        link, is_mysql = self._link, self._link.kind in ("mariadb", "mysql")
+        link = self._link
         cells = [
-            (_MYSQL_IN_UTC if is_mysql and code == _MYSQL_TIMESTAMP else "{}").format(link.quoted(column))
+            (_MYSQL_IN_UTC if link.is_mysql and code == _MYSQL_TIMESTAMP else "{}").format(
+                link.quoted(column)
+            )
             for column, code in self.columns(name).items()
             if keeps(column)
         ]

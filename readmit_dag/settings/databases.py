@@ -8,6 +8,8 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
 from readmit_dag.settings.toml_files import Settings
 
 QUERIES_FOLDER = "queries"
+# With the table in the warehouse's `results` that each one holds.
+EXPORTED_TABLES = {f"readmit_{table}": table for table in ("worklist", "inpatients", "rates")}
 
 
 def _is_a_variable(name: str) -> str:

@@ -24,6 +24,7 @@ from pydantic import (
 
 from readmit_dag.errors import SettingsError
 from readmit_dag.settings.compare import compared_names
+from readmit_dag.settings.databases import Export
 from readmit_dag.settings.effort import EFFORTS, Effort, EffortName
 from readmit_dag.settings.measures import Measure
 from readmit_dag.settings.source import Source
@@ -98,6 +99,7 @@ class ProjectSettings(_Notifying):
     publish_reports_to: Annotated[str, Field(min_length=1)] | None = None
     group: str | None = None
     source: Source | None = None
+    export: Export | None = None
     measures: dict[Name, Measure] = {}
     checks: CheckLimits = CheckLimits()
 
