@@ -1,8 +1,11 @@
 """One connection, in one transaction, to the database that an environment variable names."""
 
 import os
+import socket
+import threading
+import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,6 +52,23 @@ _SESSIONS = {
 _MOST_SECONDS_TO_CONNECT = 30
 
 
+@contextmanager
+def _cut_off_after(seconds: int, driver: Any) -> Iterator[None]:
+    """PostgreSQL's own timeout needs a server that still runs, and its client has none."""
+    started = time.monotonic()
+    with socket.socket(fileno=os.dup(driver.fileno())) as line:
+        timer = threading.Timer(seconds, line.shutdown, [socket.SHUT_RDWR])
+        timer.start()
+        try:
+            yield
+        except Exception:
+            if time.monotonic() - started < seconds:
+                raise
+            raise TimeoutError("timed out") from None
+        finally:
+            timer.cancel()
+
+
 @dataclass(frozen=True)
 class Link:
     connection: sa.Connection
@@ -63,9 +83,19 @@ class Link:
     def is_mysql(self) -> bool:
         return self.kind in ("mariadb", "mysql")
 
-    def worded(self, subject: str, statement: str = "") -> AbstractContextManager[None]:
-        errors = self.connection.dialect.loaded_dbapi.Error
-        return worded(subject, str(self.address.url_env), self.section, errors, statement)
+    @contextmanager
+    def worded(self, subject: str, statement: str = "") -> Iterator[None]:
+        """For all that asks the server something."""
+        errors, driver = (
+            self.connection.dialect.loaded_dbapi.Error,
+            self.connection.connection.driver_connection,
+        )
+        is_libpq = self.connection.dialect.driver in ("psycopg", "psycopg2")
+        with (
+            worded(subject, str(self.address.url_env), self.section, errors, statement),
+            _cut_off_after(self.address.timeout_seconds + 1, driver) if is_libpq else nullcontext(),
+        ):
+            yield
 
     def run(self, statement: str, **options: Any) -> sa.CursorResult[Any]:
         """As it is written: a colon or a percent sign in it marks no parameter."""

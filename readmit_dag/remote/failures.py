@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import duckdb
 from sqlalchemy.exc import SQLAlchemyError
 
 from readmit_dag.errors import ReadmitError
@@ -44,7 +43,9 @@ _CAUSES = {
     r"^(42601|1064)|syntax error": "the SQL is not one SELECT that this server understands. Correct it.",
     r"": "the database refused. Its message may quote patient data, so try the same in your own client.",
 }
-_MISSING_NAME = re.compile(r"""(?:relation|column|table|name|named):? ["']?(?:\w+\.)*(\w+)""", re.IGNORECASE)
+_MISSING_NAME = re.compile(
+    r"""(?:relation|column|table|name|named):? (?!with |does )["']?(?:\w+\.)*(\w+)""", re.IGNORECASE
+)
 
 
 def _code(error: BaseException) -> str:
@@ -70,6 +71,6 @@ def worded(
     """`subject` is the table or file that the block works on."""
     try:
         yield
-    except (SQLAlchemyError, driver_error, duckdb.Error) as error:
+    except (SQLAlchemyError, driver_error, TimeoutError) as error:
         cause = _worded(getattr(error, "orig", None) or error, variable, section, statement)
         raise ReadmitError(f"{subject}: {cause}") from None

@@ -98,9 +98,13 @@ def _swap_in(link: Link, tables: Sequence[Contents], found: dict[str, dict[str, 
 def replace_tables(link: Link, tables: Sequence[Contents]) -> None:
     with link.worded("The export failed"):
         found = _own_tables(link, [each.name for each in tables])
-        if link.is_mysql and any(found.get(each.name) != _wanted(each) for each in tables):
+        has_new_shape = any(found.get(each.name) != _wanted(each) for each in tables)
+        if has_new_shape and link.is_mysql:
             _swap_in(link, tables, found)
             return
+        if has_new_shape and found and link.kind == "postgresql":
+            # Taken one by one, these locks could deadlock with a reader of several tables.
+            link.run(f"LOCK TABLE {', '.join(map(link.in_schema, found))}")
         # Oracle too commits at a change of shape, so all of those come before any row.
         for each in tables:
             if each.name in found:

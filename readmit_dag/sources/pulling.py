@@ -116,7 +116,7 @@ def _pull_table(
         request=request,
         pieces=pieces,
         fully_pulled_at=before.fully_pulled_at if before and start else now,
-        reached=min(now, project.as_of or now).astimezone(project.zone).date(),
+        reached=(min(now, project.as_of or now) - timedelta.resolution).astimezone(project.zone).date(),
     )
 
 

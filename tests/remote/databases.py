@@ -7,6 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 import readmit_dag.remote.duckdb_dialect  # noqa: F401
+from readmit_dag.database import parquet
 from readmit_dag.sources.pulled import pulled_folder
 from tests.remote.servers import Server
 from tests.support import NEW_YORK, graph_of, query, write_files
@@ -67,7 +68,8 @@ def pull(folder, day="2025-01-01", **options):
 
 
 def pulled(folder, table, columns="*"):
-    return query(f"SELECT {columns} FROM '{pulled_folder(folder / 'output')}/{table}.*parquet' ORDER BY ALL")
+    files = parquet(*pulled_folder(folder / "output").glob(f"{table}.*"))
+    return query(f"SELECT {columns} FROM {files} ORDER BY ALL")
 
 
 def copy_of(folder):

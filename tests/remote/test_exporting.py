@@ -59,7 +59,8 @@ def test_each_type_arrives(empty, export):
         """'Zoë 🙂 %s ''' AS "by", 7 AS rank, 0.1234567890123::DOUBLE AS risk, 'inf'::DOUBLE AS high, true AS flag,
         DATE '2024-07-01' AS day, TIMESTAMPTZ '2024-07-01 16:00:00Z' AS moment, MAP {'name': 'Zoë'} AS contact""",
     )
-    ((*plain, day, moment, contact, release),) = empty.run("SELECT * FROM readmit_worklist")
+    in_iso = "SET DateStyle = ISO;" * (empty.kind == "postgresql")
+    ((*plain, day, moment, contact, release),) = empty.run(f"{in_iso} SELECT * FROM readmit_worklist")
     assert plain == ["Zoë 🙂 %s '", 7, 0.1234567890123, None, True]
     assert (str(day), json.loads(contact), release) == ("2024-07-01", {"name": "Zoë"}, "release_0")
     has_zones = empty.kind in ("postgresql", "duckdb")

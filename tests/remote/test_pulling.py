@@ -8,7 +8,7 @@ from readmit_dag.sources.pulled import pulled_folder
 from tests.remote.databases import ALL, copy_of, pull, pulled, write_project
 from tests.support import graph_of, readmit, warehouse, write_files
 
-PARTIAL = '[source.partial.diagnoses]\ndate_column = "Recorded At"\nmonths = 1\nfull_pull_after_days = 7\n'
+PARTIAL = '[source.partial.diagnoses]\ndate_column = "Recorded At"\nmonths = 0\nfull_pull_after_days = 7\n'
 on_each = pytest.mark.parametrize(
     "kind", ["sqlite", pytest.param("duckdb", marks=pytest.mark.slow), *ALL[2:]]
 )
@@ -43,7 +43,7 @@ def test_a_mapping_for_files_finds_a_view_in_a_schema(ehr, tmp_path):
     schema = {"sqlite": "main", "mariadb": ehr.name}.get(ehr.kind, "clarity")
     name = "`Pat 100%`" if ehr.kind == "mariadb" else '"Pat 100%"'
     if schema == "clarity":
-        ehr.run("CREATE SCHEMA clarity; CREATE VIEW clarity.encounters AS SELECT * FROM encounters")
+        ehr.run("CREATE SCHEMA clarity; CREATE TABLE clarity.encounters AS SELECT * FROM encounters")
     ehr.run(f"CREATE VIEW {schema}.{name} AS SELECT patient_id AS mrn, birth_date FROM patients")
     mapping = '[source.patients]\nfile = "pat 100%.csv"\ncolumns.patient_id = "MRN"'
     pull(write_project(tmp_path, f'schema = "{schema}"\n{mapping}'))
@@ -156,6 +156,9 @@ def test_check_reads_a_file_beside_the_settings(ehr, tmp_path, monkeypatch):
     monkeypatch.setenv("EHR_URL", "sqlite:///ehr.db")
     ehr.run("CREATE TABLE billing (card INTEGER); CREATE TABLE simulated (seed INTEGER)")
     assert "Not read: billing." in readmit("check", write_project(tmp_path, PARTIAL))
-    assert warehouse(tmp_path, "SELECT count(*) FROM staged.diagnoses", "preview") == [(3,)]
+    assert warehouse(tmp_path, "SELECT code FROM staged.diagnoses ORDER BY 1", "preview") == [
+        ("I509",),
+        ("J189",),
+    ]
     assert graph_of(tmp_path).checked.extract.is_simulated
     assert (tmp_path / "output").stat().st_mode & 0o077 == 0
