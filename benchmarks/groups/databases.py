@@ -21,7 +21,8 @@ _TABLES = """
         measured_at {time}, resulted_at {time}
     );
     INSERT INTO measurements
-    SELECT seq % 99991, seq % 999983, concat('lab_', seq % 40), seq % 9973 / 10.0, 'mmol/L', {moment}, {moment}
+    SELECT seq % 99991, seq % 999983, concat('lab_', seq % 40), seq % 9973 / 10.0, 'mmol/L',
+        {moment}, {moment}
     FROM {numbers}
 """
 # Five years, up to the project's `as_of`.

@@ -36,5 +36,5 @@ def _contents(database: Database, name: str, table: str, release: str) -> Conten
 def export_release(project: Project, export: Export, release: Path) -> None:
     with open_warehouse(project, release / WAREHOUSE_FILE) as database:
         tables = [_contents(database, name, table, release.name) for name, table in EXPORTED_TABLES.items()]
-    with connected(project, export, "[export]", is_reading=False) as link:
+    with connected(project, export) as link:
         replace_tables(link, tables)

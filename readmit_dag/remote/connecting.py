@@ -14,7 +14,7 @@ import sqlalchemy as sa
 import readmit_dag.remote.duckdb_dialect  # noqa: F401
 from readmit_dag.errors import ReadmitError
 from readmit_dag.remote.failures import worded
-from readmit_dag.settings.databases import Address
+from readmit_dag.settings.databases import Address, DatabaseSource
 from readmit_dag.settings.project import Project
 
 # For a URL that names no driver: the one that our extra installs, and that extra.
@@ -27,19 +27,28 @@ _DRIVERS = {
     "oracle": ("oracle+oracledb", "oracle"),
     "duckdb": ("duckdb+readmit", ""),
 }
-_MYSQL_SNAPSHOT = (
-    "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
-    "START TRANSACTION WITH CONSISTENT SNAPSHOT",
-)
-_SNAPSHOTS = {
-    "postgresql": ("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",),
-    "mariadb": _MYSQL_SNAPSHOT,
-    "mysql": _MYSQL_SNAPSHOT,
-    "mssql": ("SET TRANSACTION ISOLATION LEVEL SNAPSHOT",),
+_MYSQL = ("mariadb", "mysql")
+# By SQLAlchemy's name of the dialect, the statements that begin a transaction, in this order.
+_Statements = dict[str, tuple[str, ...]]
+_READ_ONLY: _Statements = {
+    "postgresql": ("SET TRANSACTION READ ONLY",),
+    **dict.fromkeys(_MYSQL, ("SET SESSION TRANSACTION READ ONLY",)),
     "sqlite": ("PRAGMA query_only = true",),
+    # This is its snapshot too.
     "oracle": ("SET TRANSACTION READ ONLY",),
 }
-_SESSIONS = {
+_SNAPSHOTS: _Statements = {
+    "postgresql": ("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",),
+    **dict.fromkeys(
+        _MYSQL,
+        (
+            "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+            "START TRANSACTION WITH CONSISTENT SNAPSHOT",
+        ),
+    ),
+    "mssql": ("SET TRANSACTION ISOLATION LEVEL SNAPSHOT",),
+}
+_SESSIONS: _Statements = {
     "postgresql": (
         "SET LOCAL statement_timeout = '{seconds}s'",
         "SET LOCAL TimeZone = '{zone}'",
@@ -81,7 +90,7 @@ class Link:
 
     @property
     def is_mysql(self) -> bool:
-        return self.kind in ("mariadb", "mysql")
+        return self.kind in _MYSQL
 
     @contextmanager
     def worded(self, subject: str, statement: str = "") -> Iterator[None]:
@@ -157,8 +166,12 @@ def _engine(url: sa.URL, address: Address, is_reading: bool) -> sa.Engine:
 
 
 @contextmanager
-def connected(project: Project, address: Address, section: str, is_reading: bool) -> Iterator[Link]:
-    """To read, it has one read-only snapshot. What is written is undone unless the block commits it."""
+def connected(project: Project, address: Address) -> Iterator[Link]:
+    """A source is only read, from one snapshot. What is exported is undone unless the block commits it."""
+    is_reading, section, opening = False, "[export]", [_SESSIONS]
+    if isinstance(address, DatabaseSource):
+        is_reading, section = True, "[source]"
+        opening = [_READ_ONLY, _SNAPSHOTS if address.snapshot else {}, _SESSIONS]
     variable = str(address.url_env)
     url = _url(project, variable)
     kind, subject = url.get_backend_name(), f"The database of {section}"
@@ -170,12 +183,8 @@ def connected(project: Project, address: Address, section: str, is_reading: bool
         link = Link(engine.connect(), address, section)
     try:
         with link.worded(subject):
-            session = (
-                each.format(seconds=address.timeout_seconds, zone=project.settings.timezone)
-                for each in _SESSIONS.get(kind, ())
-            )
-            for statement in [*(_SNAPSHOTS.get(kind, ()) if is_reading else ()), *session]:
-                link.run(statement)
+            for statement in (each for step in opening for each in step.get(kind, ())):
+                link.run(statement.format(seconds=address.timeout_seconds, zone=project.settings.timezone))
         yield link
     finally:
         # Unlike `close`, this tries no rollback on a connection that may be lost. The server does that.

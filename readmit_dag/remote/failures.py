@@ -37,7 +37,8 @@ _CAUSES = {
     r"^(40001|40P01|1213|1412)": "another program was changing the table. Run again when it has finished.",
     r"^2BP01": "a view needs a column that has to change. Drop the view, run again, and make it anew.",
     r"Snapshot isolation transaction failed": (
-        "the database allows no snapshots. Ask for ALLOW_SNAPSHOT_ISOLATION to be turned on."
+        "the database allows no snapshots. Ask for ALLOW_SNAPSHOT_ISOLATION to be turned on, "
+        "or set snapshot = false under {section} if nothing writes to it during a run."
     ),
     r"not a (valid DuckDB )?database": "the file that {variable} names is not a database of that kind.",
     r"^(42601|1064)|syntax error": "the SQL is not one SELECT that this server understands. Correct it.",

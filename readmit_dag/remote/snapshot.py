@@ -18,11 +18,18 @@ from readmit_dag.settings.databases import QUERIES_FOLDER
 from readmit_dag.settings.project import Project
 from readmit_dag.storage.hashing import digest
 
-_MYSQL_TIMESTAMP = 7
-# MariaDB shows a TIMESTAMP in the server's zone, without saying which that is.
-_MYSQL_IN_UTC = (
-    "CONCAT(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL NULLIF(UNIX_TIMESTAMP({0}), 0) SECOND, 'Z') AS {0}"
-)
+# By the driver's code for a type: SQL for the times whose zone it would drop.
+_WITH_ZONE: dict[tuple[str, object], str] = {
+    # 7 is TIMESTAMP.
+    (
+        "mysql",
+        7,
+    ): "CONCAT(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL NULLIF(UNIX_TIMESTAMP({0}), 0) SECOND, 'Z')",
+    **dict.fromkeys(
+        [("oracle", "DB_TYPE_TIMESTAMP_TZ"), ("oracle", "DB_TYPE_TIMESTAMP_LTZ")],
+        "TO_CHAR(SYS_EXTRACT_UTC({0}), 'YYYY-MM-DD HH24:MI:SS.FF6') || NVL2({0}, 'Z', NULL)",
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -89,17 +96,16 @@ class Snapshot:
                 raise ReadmitError(f"{self.title(name)} has two columns of one name. Rename one.")
         return self._columns[name]
 
+    def _cell(self, column: str, code: object) -> str:
+        kind = "mysql" if self._link.is_mysql else self._link.kind
+        quoted, with_zone = self._link.quoted(column), _WITH_ZONE.get((kind, getattr(code, "name", code)))
+        return f"{with_zone.format(quoted)} AS {quoted}" if with_zone else quoted
+
     def _select(self, name: str, keeps: Callable[[str], bool], since: Since | None) -> str:
         if not (since or self.can_nest(name)):
             return self.queries[name]
         link = self._link
-        cells = [
-            (_MYSQL_IN_UTC if link.is_mysql and code == _MYSQL_TIMESTAMP else "{}").format(
-                link.quoted(column)
-            )
-            for column, code in self.columns(name).items()
-            if keeps(column)
-        ]
+        cells = [self._cell(column, code) for column, code in self.columns(name).items() if keeps(column)]
         if not cells:
             raise ReadmitError(f"{self.title(name)} has none of the columns that are read. Set columns.")
         select = f"SELECT {', '.join(cells)} FROM {self._relation(name)}"
@@ -131,5 +137,5 @@ class Snapshot:
 
 @contextmanager
 def snapshot_of(project: Project) -> Iterator[Snapshot]:
-    with connected(project, project.source, "[source]", is_reading=True) as link:
+    with connected(project, project.source) as link:
         yield Snapshot(link, project.folder / QUERIES_FOLDER)

@@ -41,6 +41,8 @@ class PartialPull(Settings):
 
 
 class DatabaseSource(Address):
+    # SQL Server allows one only if it is set up to.
+    snapshot: bool = True
     # By the name of a table, view or query.
     partial: dict[str, PartialPull] = {}
 

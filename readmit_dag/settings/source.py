@@ -107,7 +107,9 @@ class Source(_Sections, DatabaseSource):
         if (self.path is None) == (self.url_env is None):
             raise ValueError('set either path = "<folder of files>" or url_env = "<variable with a URL>"')
         if self.path is not None and self.model_fields_set & DatabaseSource.model_fields.keys():
-            raise ValueError("schema, timeout_seconds and partial go with url_env, and not with path")
+            raise ValueError(
+                "schema, snapshot, timeout_seconds and partial go with url_env, and not with path"
+            )
         return self
 
     @model_validator(mode="after")

@@ -18,7 +18,8 @@ HOSPITAL = """
     CREATE TABLE patients (patient_id INTEGER, birth_date DATE, ssn VARCHAR(20));
     INSERT INTO patients VALUES (1, '1950-01-01', '078-05-1120'), (2, '1960-02-02', '078-05-1121');
     CREATE TABLE encounters (
-        encounter_id INTEGER, patient_id INTEGER, kind VARCHAR(20), started_at VARCHAR(20), ended_at VARCHAR(20)
+        encounter_id INTEGER, patient_id INTEGER, kind VARCHAR(20),
+        started_at VARCHAR(20), ended_at VARCHAR(20)
     );
     INSERT INTO encounters VALUES (10, 1, 'inpatient', '2024-03-01 08:00:00', '2024-03-03 10:00:00');
     CREATE TABLE diagnoses (patient_id INTEGER, code VARCHAR(20), recorded_at DATE);

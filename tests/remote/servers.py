@@ -1,4 +1,4 @@
-"""A real PostgreSQL and a real MariaDB on loopback, each in a temporary folder. The benchmarks use them too."""
+"""A real PostgreSQL and MariaDB on loopback, each in a temporary folder. The benchmarks use them too."""
 
 import getpass
 import os

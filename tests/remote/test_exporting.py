@@ -56,8 +56,9 @@ def before_each_statement(act):
 def test_each_type_arrives(empty, export):
     export(
         1,
-        """'Zoë 🙂 %s ''' AS "by", 7 AS rank, 0.1234567890123::DOUBLE AS risk, 'inf'::DOUBLE AS high, true AS flag,
-        DATE '2024-07-01' AS day, TIMESTAMPTZ '2024-07-01 16:00:00Z' AS moment, MAP {'name': 'Zoë'} AS contact""",
+        """'Zoë 🙂 %s ''' AS "by", 7 AS rank, 0.1234567890123::DOUBLE AS risk, 'inf'::DOUBLE AS high,
+        true AS flag, DATE '2024-07-01' AS day,
+        TIMESTAMPTZ '2024-07-01 16:00:00Z' AS moment, MAP {'name': 'Zoë'} AS contact""",
     )
     in_iso = "SET DateStyle = ISO;" * (empty.kind == "postgresql")
     ((*plain, day, moment, contact, release),) = empty.run(f"{in_iso} SELECT * FROM readmit_worklist")

@@ -1,4 +1,4 @@
-"""A pull that goes wrong says why, tells no secret and leaves the last copy. Other writers don't disturb it."""
+"""A pull that goes wrong says why, tells no secret and leaves the last copy. Writers don't disturb it."""
 
 import signal
 import threading
@@ -63,10 +63,11 @@ def test_a_mistaken_query_is_named_and_changes_nothing(ehr, tmp_path, caplog):
 
 
 @pytest.mark.parametrize("kind", SERVERS)
-def test_a_query_cannot_write(ehr, tmp_path):
+@pytest.mark.parametrize("source", ["", "snapshot = false"])
+def test_a_query_cannot_write(ehr, tmp_path, source):
     ehr.run("CREATE SEQUENCE ids")
     next_id = "nextval('ids')" if ehr.kind == "postgresql" else "nextval(ids)"
-    assert "read-only" in refusal(write_project(tmp_path, patients=f"SELECT {next_id} AS patient_id"))
+    assert "read-only" in refusal(write_project(tmp_path, source, patients=f"SELECT {next_id} AS patient_id"))
 
 
 @pytest.mark.parametrize("kind", ["sqlite"])

@@ -152,7 +152,7 @@ def test_mistaken_settings_are_refused(tmp_path, source, message):
 
 @slow
 @on_sqlite
-def test_check_reads_a_file_beside_the_settings(ehr, tmp_path, monkeypatch):
+def test_the_command_reads_a_file_beside_the_settings_and_pulls_each_time(ehr, tmp_path, monkeypatch):
     monkeypatch.setenv("EHR_URL", "sqlite:///ehr.db")
     ehr.run("CREATE TABLE billing (card INTEGER); CREATE TABLE simulated (seed INTEGER)")
     assert "Not read: billing." in readmit("check", write_project(tmp_path, PARTIAL))
@@ -162,3 +162,6 @@ def test_check_reads_a_file_beside_the_settings(ehr, tmp_path, monkeypatch):
     ]
     assert graph_of(tmp_path).checked.extract.is_simulated
     assert (tmp_path / "output").stat().st_mode & 0o077 == 0
+    assert "Nothing has changed" in readmit("check", tmp_path)
+    ehr.run("DROP TABLE encounters")
+    assert "Nothing was published" in readmit("check", tmp_path, status=1)
