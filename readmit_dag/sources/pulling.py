@@ -1,6 +1,7 @@
 """Copies what a run needs of the source database. A piece whose rows are as before keeps its file."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from readmit_dag.tables import Table
 
 # The server may put a time in another day than its text does.
 _MARGIN = timedelta(days=2)
+_USUAL_MEMORY = 400_000_000
 _BY_PIECE = "(FORMAT parquet, PARTITION_BY _piece)"
 
 
@@ -55,6 +57,12 @@ def pull(
                     hard_link(target / file_of(name, piece), folder / file_of(name, piece))
         (folder / RECORD_FILE).write_text(record.model_dump_json())
     return any(name not in before or before[name].pieces != record.tables[name].pieces for name in wanted)
+
+
+def _in_little_memory(project: Project) -> Project:
+    """To split a table into months, DuckDB takes all the memory that it may."""
+    limit = project.settings.memory_limit or _USUAL_MEMORY
+    return replace(project, settings=project.settings.model_copy(update={"memory_limit": limit}))
 
 
 def _date_column(snapshot: Snapshot, name: str, stated: str) -> str:
@@ -97,7 +105,7 @@ def _pull_table(
     with scratch_folder(project.output) as scratch:
         since = Since(dated_by, start - _MARGIN) if dated_by and start else None
         kinds = snapshot.stream(name, scratch / "arrived.parquet", need.keeps, since)
-        with connect(project) as database:
+        with connect(_in_little_memory(project)) as database:
             database.view("arrived", f"FROM {parquet(scratch / 'arrived.parquet')}")
             pieces = _pieces(database, kinds, dated_by)
             if "no date" in pieces:
