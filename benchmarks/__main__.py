@@ -30,6 +30,7 @@ def _parser() -> argparse.ArgumentParser:
         ("--public-data", "READMIT_PUBLIC_DATA", "holds mimic-iv-demo"),
         ("--aces", "READMIT_ACES", "a virtual environment with es-aces"),
         ("--pyhealth", "READMIT_PYHEALTH", "a virtual environment with pyhealth"),
+        ("--autogluon", "READMIT_AUTOGLUON", "a virtual environment with autogluon.tabular"),
     ):
         default = os.environ.get(variable) or None
         add(option, type=os.path.abspath, default=default, metavar="DIR", help=f"{meaning} (${variable})")

@@ -16,6 +16,7 @@ class Bench:
     public_data: str | None
     aces: str | None
     pyhealth: str | None
+    autogluon: str | None
 
     def sized(self, small, large):
         return small if self.size == "small" else large
