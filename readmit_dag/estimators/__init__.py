@@ -1,5 +1,6 @@
 """Preprocessing steps and models for any scikit-learn or imbalanced-learn pipeline."""
 
+from readmit_dag.estimators._boosting import EarlyStoppedBoosting
 from readmit_dag.estimators._bootstrap import BalancedBootstrap
 from readmit_dag.estimators._chi_square import ChiSquareSelector
 from readmit_dag.estimators._compact import CompactEncoder
@@ -12,6 +13,8 @@ from readmit_dag.estimators._naive_bayes import MixedNaiveBayes
 from readmit_dag.estimators._network import BatchNormNetwork
 from readmit_dag.estimators._patient_forest import PatientForest
 from readmit_dag.estimators._samplers import OneSidedSelection, TomekLinks
+from readmit_dag.estimators._sparse_encoder import SparseEncoder
+from readmit_dag.estimators._spline_logistic import SplineLogistic
 from readmit_dag.estimators._stepwise import StepwiseSelector
 from readmit_dag.estimators._svm import FourierSVM
 from readmit_dag.estimators._swarm import SwarmSelector
@@ -24,6 +27,7 @@ __all__ = [
     "ChiSquareSelector",
     "CompactEncoder",
     "DamipClassifier",
+    "EarlyStoppedBoosting",
     "FourierSVM",
     "KModesImputer",
     "MedianImputer",
@@ -31,6 +35,8 @@ __all__ = [
     "OneSidedSelection",
     "OutlierFence",
     "PatientForest",
+    "SparseEncoder",
+    "SplineLogistic",
     "StepwiseSelector",
     "SwarmSelector",
     "TomekLinks",

@@ -56,11 +56,11 @@ def bin_codes(values: np.ndarray, edges: list[float]) -> np.ndarray:
     return codes
 
 
-def patient_numbers(groups: Any, frame: pl.DataFrame) -> np.ndarray:
+def patient_numbers(groups: Any, rows: pl.DataFrame | np.ndarray) -> np.ndarray:
     """Each row's patient, numbered from 0. Without groups, every row is a patient."""
     if groups is None:
-        return np.arange(frame.height)
-    check_consistent_length(frame, groups)
+        return np.arange(len(rows))
+    check_consistent_length(rows, groups)
     return np.unique(column_or_1d(groups), return_inverse=True)[1]
 
 
@@ -82,6 +82,13 @@ def level_codes(column: pl.Series, levels: list[str]) -> np.ndarray:
     """1 for the first of the levels and so on; 0 for anything else."""
     positions = column.cast(pl.String).cast(pl.Enum(levels), strict=False).to_physical()
     return positions.cast(pl.Int32).fill_null(-1).to_numpy() + 1
+
+
+def exploded(column: pl.Series) -> tuple[np.ndarray, pl.Series]:
+    """Every item of a list column, with its row."""
+    lists = column.cast(pl.List(pl.String)).to_frame("item")
+    pairs = lists.with_row_index("row").explode("item").drop_nulls()
+    return pairs["row"].to_numpy(), pairs["item"]
 
 
 def with_missing_level(column: pl.Series) -> pl.Series:

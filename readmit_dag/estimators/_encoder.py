@@ -111,7 +111,7 @@ class CategoryEncoder(TableTransformer):
         return [""]
 
     def _fit_list(self, column: pl.Series, patients: np.ndarray) -> list[str]:
-        rows, items = _explode(column)
+        rows, items = columns.exploded(column)
         common = columns.common_levels(items, patients[rows], self.min_patients)
         # An item that is in every row is in the first.
         suspects = set(items.filter(rows == 0)).intersection(common)
@@ -145,7 +145,7 @@ class CategoryEncoder(TableTransformer):
     def _flagged_cells(self, column: pl.Series, width: int) -> tuple[np.ndarray, np.ndarray]:
         levels = self.levels_[column.name]
         if self.kinds_[column.name] == columns.LIST:
-            rows, items = _explode(column)
+            rows, items = columns.exploded(column)
             codes = columns.level_codes(items, levels)
         else:
             rows, codes = np.arange(len(column)), self._category_codes(column)
@@ -161,13 +161,6 @@ class CategoryEncoder(TableTransformer):
 
 def _varies(values: np.ndarray) -> bool:
     return not (np.isnan(values).all() if np.isnan(values[0]) else (values == values[0]).all())
-
-
-def _explode(column: pl.Series) -> tuple[np.ndarray, pl.Series]:
-    """Every item of a list column, with its row."""
-    lists = column.cast(pl.List(pl.String)).to_frame("item")
-    pairs = lists.with_row_index("row").explode("item").drop_nulls()
-    return pairs["row"].to_numpy(), pairs["item"]
 
 
 def events_of(y: Any, column: pl.Series) -> np.ndarray:

@@ -1,5 +1,6 @@
-"""Imbalanced-learn's neighbour-based cleaning, which takes quadratic time, with a cap on the rows."""
+"""Imbalanced-learn's neighbour-based cleaning, which takes quadratic time, on a large table part by part."""
 
+import math
 from abc import abstractmethod
 from numbers import Integral
 from typing import Any, ClassVar
@@ -7,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from imblearn import under_sampling
 from imblearn.under_sampling.base import BaseCleaningSampler
-from sklearn.utils import check_random_state, resample
+from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval
 
 from readmit_dag.estimators._threads import one_thread
@@ -29,17 +30,22 @@ class _NeighbourSampler(BaseCleaningSampler):
 
     def _fit_resample(self, X: Any, y: np.ndarray) -> tuple[Any, np.ndarray]:
         random = check_random_state(self.random_state)
-        rows = np.arange(len(y))
-        if self.max_rows is not None and len(y) > self.max_rows:
-            rows = np.sort(
-                resample(rows, replace=False, n_samples=self.max_rows, stratify=y, random_state=random)
-            )
+        count = math.ceil(len(y) / (self.max_rows or len(y)))
+        # Dealt out class by class, so that every part has the table's class ratio.
+        dealt = np.lexsort((random.random(len(y)), y)) if count > 1 else np.arange(len(y))
+        parts = (np.sort(dealt[start::count]) for start in range(count))
+        self.sample_indices_ = np.concatenate([rows[self._kept(X[rows], y[rows], random)] for rows in parts])
+        return X[self.sample_indices_], y[self.sample_indices_]
+
+    def _kept(self, X: Any, y: np.ndarray, random: np.random.RandomState) -> np.ndarray:
+        present = np.unique(y)
+        if len(present) == 1:
+            return np.arange(len(y))
         # A fitted `OneSidedSelection` holds training rows, so the library's sampler is not kept.
-        sampler = self._sampler(list(self.sampling_strategy_), random)
+        sampler = self._sampler([each for each in self.sampling_strategy_ if each in present], random)
         with one_thread():
-            kept = sampler.fit_resample(X[rows], y[rows])
-        self.sample_indices_ = rows[sampler.sample_indices_]
-        return kept
+            sampler.fit_resample(X, y)
+        return sampler.sample_indices_
 
     @abstractmethod
     def _sampler(self, classes: list[Any], random: np.random.RandomState) -> BaseCleaningSampler:
@@ -57,8 +63,8 @@ class TomekLinks(_NeighbourSampler):
     Parameters
     ----------
     sampling_strategy : the classes to clean, as in imbalanced-learn.
-    max_rows : from a larger table, a random subset of this size with the same class ratio is taken first.
-    random_state : seeds that subset.
+    max_rows : a larger table is dealt into random parts within this size, and each is cleaned on its own.
+    random_state : seeds those parts.
 
     Attributes
     ----------

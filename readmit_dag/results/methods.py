@@ -112,11 +112,30 @@ def _of_data(features: FeatureTable, headline: Summary) -> Iterator[Item]:
     yield "9", "Predictors", _predictors(features)
 
 
-def _flags(encodings: list[str]) -> str:
+def _gaps(encodings: list[str]) -> str:
+    if encodings == ["sparse"]:
+        return (
+            "Not imputed: the model learns what a missing number means. "
+            "Where fewer than 11 training patients lack it, it is taken to be the median."
+        )
     if encodings == ["compact"]:
-        return "with no flag for a gap"
+        return "Imputed from each fold's training rows, with no flag for a gap."
     but = ", except in the voters that have one column for each feature" if "compact" in encodings else ""
-    return f"with a flag for each gap{but}"
+    sparse = " The boosting and spline voters learn what a gap means instead." * ("sparse" in encodings)
+    return f"Imputed from each fold's training rows, with a flag for each gap{but}.{sparse}"
+
+
+def _handling(encodings: list[str]) -> str:
+    usual = (
+        "Categories seen in fewer than 11 patients were pooled, and numbers standardised, inside each fold."
+    )
+    sparse = (
+        "Inside each fold, numbers became ranks, and categories, codes and texts became flags, as did their "
+        "words, prefixes and AHRQ's categories. A flag of fewer than 11 patients was dropped."
+    )
+    if "sparse" not in encodings:
+        return usual
+    return sparse if len(encodings) == 1 else f"{usual} For the boosting and spline voters: {sparse}"
 
 
 def _wider(study: Study, record: ModelRecord) -> str:
@@ -138,7 +157,6 @@ def _of_development(study: Study, record: ModelRecord, size: Summary) -> Iterato
         else "All eligible rows"
     )
     competing = sum(found["competes"] for found in record["candidates"].values())
-    flags = _flags(record["encodings"])
     averaged = " (within each checkpoint and window, averaged by events)" if study.windows else ""
     yield (
         "10",
@@ -147,11 +165,7 @@ def _of_development(study: Study, record: ModelRecord, size: Summary) -> Iterato
         f"regression with the model's {size['parameters']:,} parameters, the criteria of Riley et al. "
         f"ask for {size['rows_needed']:,}.{_wider(study, record)}",
     )
-    yield (
-        "11",
-        "Missing data",
-        f"Imputed from each fold's training rows, {flags}. A missing category is a level.",
-    )
+    yield "11", "Missing data", f"{_gaps(record['encodings'])} A missing category is a level."
     yield (
         "12a",
         "Partition",
@@ -160,11 +174,7 @@ def _of_development(study: Study, record: ModelRecord, size: Summary) -> Iterato
         "of them with the model in service, before it replaces that. "
         f"The rest made {record['folds']} folds, grouped by patient and stratified.",
     )
-    yield (
-        "12b",
-        "Predictor handling",
-        "Categories seen in fewer than 11 patients were pooled, and numbers standardised, inside each fold.",
-    )
+    yield "12b", "Predictor handling", _handling(record["encodings"])
     # A vote's settings are the weights of other candidates.
     titles = {name: f"the weight of “{found['title']}”" for name, found in record["candidates"].items()}
     settings = ", ".join(

@@ -14,17 +14,21 @@ Selector = Literal["none", "chi_square", "stepwise", "top_ten", "swarm"]
 ModelName = Literal[
     "damip",
     "logistic",
+    "spline_logistic",
     "lda",
     "centroid",
     "tree",
     "naive_bayes",
     "svm",
     "xgboost",
+    "boosting",
     "forest",
     "patient_forest",
     "network",
 ]
 
+# These take the table as it is, through the sparse encoder alone.
+_SPARSE_MODELS = ("spline_logistic", "boosting")
 _CLEANERS = ("tomek", "one_sided")
 
 
@@ -55,8 +59,12 @@ class Candidate(Settings):
     balance: Balance = ()
     model: ModelName | None = None
     parameters: dict[str, bool | int | float | str] = {}
-    search: Literal["none", "grid", "random", "bayesian"] = "none"
+    search: Literal["none", "grid", "random", "bayesian", "stack"] = "none"
     vote: tuple[str, ...] = ()
+
+    @property
+    def encoding(self) -> str:
+        return "sparse" if self.model in _SPARSE_MODELS else self.encode
 
     @field_validator("balance")
     @classmethod
@@ -73,8 +81,15 @@ class Candidate(Settings):
             raise ValueError("set either model or vote")
         if self.vote and self.model_fields_set - {"title", "group", "competes", "vote", "search"}:
             raise ValueError("a vote has no steps of its own; set them on its members")
-        if self.vote and self.search not in ("none", "grid"):
-            raise ValueError('the weights of a vote are equal, or found by search = "grid"')
+        if self.vote and self.search not in ("none", "grid", "stack"):
+            raise ValueError('the weights of a vote are equal, or found by search = "grid" or "stack"')
+        if self.model and self.search == "stack":
+            raise ValueError('search = "stack" learns the weights of a vote; for a model, use "grid"')
+        steps = self.impute, self.encode, self.select, self.balance
+        if self.encoding == "sparse" and steps != ("median", "wide", "none", ()):
+            raise ValueError(
+                f"{self.model} prepares its own inputs; leave out impute, encode, select and balance"
+            )
         if self.encode == "compact" and self.impute != "median":
             raise ValueError('encode = "compact" fills gaps with medians itself; leave out impute')
         if self.select == "top_ten" and self.model not in ("logistic", "forest", "xgboost"):

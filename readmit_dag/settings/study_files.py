@@ -1,6 +1,7 @@
 """Finds study files and resolves what each takes from its parent and its recipe."""
 
 import re
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +65,8 @@ def load_study(name: str, own: dict[str, Path]) -> Study:
     recipe, recipes = str(values.pop("recipe", "general")), _files_in(resource("studies/recipes"))
     if recipe not in recipes:
         raise SettingsError(f'{path.name}: recipe: no recipe "{recipe}". {suggest(recipe, recipes)}')
-    values = _inherit(_inherit(read_toml(recipes["yardsticks"]), read_toml(recipes[recipe])), values)
+    layers = ["yardsticks"] if recipe == "yardsticks" else ["yardsticks", "stack", recipe]
+    values = reduce(_inherit, [*(read_toml(recipes[layer]) for layer in layers), values])
     values = {"title": name.replace("_", " ").capitalize(), **values, "name": name}
     return validate(Study, values, path.name).with_lace()
 

@@ -56,7 +56,7 @@ class CandidateSet:
         self.study, self._columns, self._has_wider = study, columns, has_wider
         effort = replace(effort, folds=min(effort.folds, study.max_folds or effort.folds))
         kept = self._matching([*study.features.keep, *own])
-        self.context = Context(study.seed, effort, self._measured(), kept, study.damip)
+        self.context = Context(study.seed, effort, self._measured(), kept, study.damip, tuple(columns))
         usable = tuple(name for name in columns if name not in study.features.only_in_rule)
         self._sets = {"all": usable} | {name: self._feature_set(name) for name in study.feature_sets}
         # A rule such as LACE would look weak where it is only unknown.
@@ -164,7 +164,8 @@ class CandidateSet:
         if candidate.title:
             return candidate.title
         models = [MODELS[str(self.by_name[member].model)].words for member in self.members(name)]
-        title = f"vote of {_listed(models)}" if candidate.vote else models[0]
+        kind = "stack" if candidate.search == "stack" else "vote"
+        title = f"{kind} of {_listed(models)}" if candidate.vote else models[0]
         if candidate.search in ("random", "bayesian"):
             title = f"tuned {title}"
         if len(self._sets[candidate.features]) < len(self._sets["all"]):

@@ -1,5 +1,6 @@
 """The preprocessing steps and models that a study file can name. A new one is an entry here."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -33,6 +34,8 @@ class Context:
     fenced: tuple[str, ...]
     kept: tuple[str, ...]
     damip: Damip
+    # The features, whose names say which of them hold codes.
+    columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,11 @@ def _xgboost(study: Context) -> BaseEstimator:
     )
 
 
+def _boosting(study: Context) -> BaseEstimator:
+    trees = study.effort.trees
+    return estimators.EarlyStoppedBoosting(2 * trees, min(0.2, 12 / trees), random_state=study.seed)
+
+
 def _forest(study: Context) -> BaseEstimator:
     # Large leaves give smoother risks, and no leaf describes a few patients.
     return RandomForestClassifier(
@@ -75,6 +83,9 @@ MODELS = {
         "logistic regression",
         lambda study: LogisticRegression(C=0.01, max_iter=500),
         {"C": [0.0001, 0.001, 0.01, 0.1]},
+    ),
+    "spline_logistic": CatalogueEntry(
+        "spline logistic regression", lambda study: estimators.SplineLogistic(), {"C": [0.015, 0.1]}
     ),
     "lda": CatalogueEntry("linear discriminant analysis", lambda study: LinearDiscriminantAnalysis()),
     "centroid": CatalogueEntry(
@@ -101,6 +112,11 @@ MODELS = {
             "subsample": [0.5, 0.65, 0.8, 1.0],
             "colsample_bytree": [0.2, 0.35, 0.5, 0.8],
         },
+    ),
+    "boosting": CatalogueEntry(
+        "early-stopped boosting",
+        _boosting,
+        {"max_depth": [2, 4, 6, 8], "reg_lambda": [5, 20, 80], "colsample_bytree": [0.15, 0.3, 0.6]},
     ),
     "forest": CatalogueEntry(
         "random forest",
@@ -129,6 +145,15 @@ def _top_ten(model: str, study: Context) -> BaseEstimator:
     return estimators.TopFeatures(MODELS[model].make(study), count=10)
 
 
+def _sparse(study: Context) -> BaseEstimator:
+    def named(pattern: str) -> list[str]:
+        return [name for name in study.columns if re.search(pattern, name, re.IGNORECASE)]
+
+    procedures = named("proc|prcdr|pcs")
+    diagnoses = [name for name in named("diag|dgns|dx|icd") if name not in procedures]
+    return estimators.SparseEncoder(diagnoses=diagnoses, procedures=procedures)
+
+
 STEPS = {
     "fence": CatalogueEntry(
         "outlier fences", lambda study: estimators.OutlierFence(columns=list(study.fenced))
@@ -149,6 +174,7 @@ STEPS = {
         "ranked categories",
         lambda study: estimators.CategoryEncoder(max_one_hot=0, max_items=20, random_state=study.seed),
     ),
+    "sparse": CatalogueEntry("", _sparse),
     "standardise": CatalogueEntry("", lambda study: StandardScaler()),
     "swarm": CatalogueEntry(
         "swarm selection", lambda study: swarm.selector(study.damip, study.effort.swarm, study.seed)
@@ -176,9 +202,12 @@ def step_names(candidate: Candidate) -> tuple[str, ...]:
     def if_selected(name: str) -> list[str]:
         return [name] if candidate.select == name else []
 
+    fence = ["fence"] if candidate.outliers == "missing" else []
+    if candidate.encoding == "sparse":
+        return *fence, "sparse"
     is_compact = candidate.encode == "compact"
     return (
-        *(["fence"] if candidate.outliers == "missing" else []),
+        *fence,
         *([] if is_compact else [candidate.impute]),
         *if_selected("chi_square"),
         {"wide": "encode", "ranked": "rank", "compact": "compact"}[candidate.encode],

@@ -98,7 +98,7 @@ def _as_trained(candidates: CandidateSet, rows: Rows, chosen: str) -> Summary:
         "folds": candidates.context.effort.folds,
         "wider_rows": rows.with_wider.frame.height - rows.frame.height if is_wider else 0,
         "is_calibrated_as_refitted": True,
-        "encodings": sorted({candidates.by_name[name].encode for name in members}),
+        "encodings": sorted({candidates.by_name[name].encoding for name in members}),
         "rule_columns": list(candidates.preparation(SIMPLE_RULE)[0])
         if SIMPLE_RULE in candidates.by_name
         else [],

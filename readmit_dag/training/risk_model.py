@@ -95,7 +95,7 @@ class RiskModel:
     """One pipeline, or several that vote."""
 
     pipelines: list[Pipeline]
-    weights: list[int]
+    weights: list[float]
     calibration: Calibration
 
     def _scores(self, frame: pl.DataFrame) -> np.ndarray:

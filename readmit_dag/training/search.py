@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 Parameters = dict[str, Any]
@@ -43,6 +44,20 @@ def _bayesian(space: Space, trials: int, seed: int, objective: Objective) -> Non
             name: values[trial.suggest_int(name, 0, len(values) - 1)] for name, values in space.items()
         }
         study.tell(trial, objective([parameters])[0])
+
+
+def stack_weights(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The weights, in hundredths, under which the mean of the members' scores makes the labels likeliest."""
+    likelihoods = np.where(labels, scores, 1 - scores).clip(1e-9)
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        # With this term for their sum, the best weights add up to 1.
+        mixed = weights @ likelihoods
+        return weights.sum() - np.log(mixed).mean(), 1 - (likelihoods / mixed).mean(axis=1)
+
+    equal = np.full(len(scores), 1 / len(scores))
+    best = minimize(loss, equal, jac=True, bounds=[(1e-6, 1)] * len(scores), tol=1e-12)
+    return best.x.round(2)
 
 
 def weightings(members: int, seed: int) -> list[tuple[int, ...]]:

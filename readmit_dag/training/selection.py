@@ -12,7 +12,7 @@ from readmit_dag.training.catalogue import complexity
 from readmit_dag.training.folds import Fold, Preparation, TransformedFold
 from readmit_dag.training.parallel import in_parallel, on_cluster_or_here
 from readmit_dag.training.rows import Rows
-from readmit_dag.training.search import Parameters, search, weightings
+from readmit_dag.training.search import Parameters, search, stack_weights, weightings
 
 # Enough for a standard error to within 5%.
 _RESAMPLES_FOR_CHOICE = 200
@@ -46,9 +46,9 @@ class ModelSelection:
             del prepared
         for name, candidate in self.candidates.by_name.items():
             if candidate.vote:
-                results[name] = self._vote(
-                    {member: results[member] for member in candidate.vote}, candidate.search
-                )
+                members = {member: results[member] for member in candidate.vote}
+                is_stack = candidate.search == "stack"
+                results[name] = self._stack(members) if is_stack else self._vote(members, candidate.search)
         return {name: results[name] for name in self.candidates.by_name}
 
     def _prepared(self, preparation: Preparation, later: list[Preparation]) -> list[TransformedFold]:
@@ -95,6 +95,17 @@ class ModelSelection:
             for weights in options
         )
         return max(votes, key=self._auroc)
+
+    def _stack(self, members: dict[str, CandidateResult]) -> CandidateResult:
+        """Each fold is scored with weights from the other folds. A member with no weight is left out."""
+        scores, labels = np.array([member.scores for member in members.values()]), self.rows.labels
+        stacked = np.empty(len(labels))
+        for number in range(len(self._folds)):
+            own = self.fold_of_row == number
+            weights = stack_weights(scores[:, ~own], labels[~own])
+            stacked[own] = np.average(scores[:, own], axis=0, weights=weights)
+        learned = zip(members, stack_weights(scores, labels).tolist(), strict=True)
+        return CandidateResult(stacked, {name: weight for name, weight in learned if weight}, True)
 
     def choose(self, results: dict[str, CandidateResult]) -> str:
         """The simplest candidate within one paired standard error of the best."""

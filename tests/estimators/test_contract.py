@@ -9,14 +9,19 @@ import polars as pl
 import pytest
 import skops.io
 from polars.testing import assert_frame_equal
+from scipy.sparse import issparse
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import threadpool_limits
 
 from readmit_dag import estimators
 
 FRAME_STEPS = ["OutlierFence", "MedianImputer", "KModesImputer", "ChiSquareSelector"]
-TABLE_STEPS = [*FRAME_STEPS, "CategoryEncoder", "CompactEncoder"]
-HOLDS = {"SwarmSelector": [estimators.DamipClassifier], "PatientForest": ["sklearn.tree._tree.Tree"]}
+TABLE_STEPS = [*FRAME_STEPS, "CategoryEncoder", "CompactEncoder", "SparseEncoder"]
+HOLDS = {
+    "SwarmSelector": [estimators.DamipClassifier],
+    "PatientForest": ["sklearn.tree._tree.Tree"],
+    "EarlyStoppedBoosting": ["xgboost.core.Booster"],
+}
 
 
 def fit(name, frame, y, groups):
@@ -34,7 +39,8 @@ def result(estimator, X):
     if hasattr(estimator, "fit_resample"):
         return pl.DataFrame(estimator.sample_indices_)
     methods = ("transform", "decision_function", "predict_proba")
-    return pl.DataFrame(getattr(estimator, next(name for name in methods if hasattr(estimator, name)))(X))
+    found = getattr(estimator, next(name for name in methods if hasattr(estimator, name)))(X)
+    return pl.DataFrame(found.toarray() if issparse(found) else found)
 
 
 @pytest.mark.parametrize("name", estimators.__all__)
@@ -76,6 +82,8 @@ def test_one_class_is_refused_by_name_or_leaves_a_column(name, visits):
         "BatchNormNetwork",
         "DamipClassifier",
         "SwarmSelector",
+        "SplineLogistic",
+        "EarlyStoppedBoosting",
     ):
         with pytest.raises(ValueError, match="class"):
             fit(name, frame, 0 * y, groups)

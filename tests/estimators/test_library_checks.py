@@ -9,6 +9,7 @@ PARAMETERS = {
     "BatchNormNetwork": {"hidden_layer_sizes": (8, 4), "patience": 1, "tol": 0.01},
     "DamipClassifier": {"time_limit": 1e-6},
     "SwarmSelector": {"max_features": 2, "n_iterations": 2, "n_folds": 3},
+    "EarlyStoppedBoosting": {"max_trees": 5, "learning_rate": 0.5, "colsample_bytree": 1.0, "reg_lambda": 1},
     "FourierSVM": {"n_frequencies": 32},
     "BalancedBootstrap": {"random_state": 0},
     "PatientForest": {"n_estimators": 5, "min_samples_leaf": 2},

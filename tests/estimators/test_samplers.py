@@ -22,10 +22,21 @@ def test_the_rows_are_imbalanced_learns(name, strategy):
 
 
 @SAMPLERS
-def test_a_large_table_is_sampled_first_at_its_class_ratio(name):
+def test_a_large_table_loses_only_the_rows_that_the_method_drops(name):
     X, y = np.random.default_rng(0).normal(size=(1000, 5)), np.arange(1000) % 10 == 0
     sampler = getattr(estimators, name)(max_rows=200, random_state=0)
     kept, labels = sampler.fit_resample(X, y)
-    assert len(kept) <= 200
-    assert labels.sum() == 20
+    whole, _ = getattr(estimators, name)(max_rows=None, random_state=0).fit_resample(X, y)
+    assert len(kept) == pytest.approx(len(whole), abs=40)
+    assert len(set(sampler.sample_indices_)) == len(kept) < 1000
+    assert labels.sum() == 100
     assert np.array_equal(kept, X[sampler.sample_indices_])
+
+
+@SAMPLERS
+def test_a_part_without_the_rare_class_is_kept_whole(name):
+    X, y = np.random.default_rng(0).normal(size=(100, 2)), np.arange(100) < 2
+    sampler = getattr(estimators, name)(max_rows=20, random_state=0)
+    kept, labels = sampler.fit_resample(X, y)
+    assert len(kept) > 60
+    assert labels.sum() == 2

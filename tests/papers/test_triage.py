@@ -22,7 +22,7 @@ from tests.training.tables import predictions, trained
 STUDY = re.search(r"# studies/urgent\.toml\n(.*?)```", (ROOT / "docs/studies.md").read_text(), re.DOTALL)[1]
 ONLY_THE_NETWORK = "".join(
     f'candidates.{name} = {{ model = "logistic", competes = false }}\n'
-    for name in ("logistic", "xgboost", "network_all", "vote")
+    for name in ("logistic", "xgboost", "spline_logistic", "boosting", "stack")
 )
 EFFECTS = {"Chest pain": 1.5, "Rash": -1.5, "Fever": 0.0, "Fall": 0.0}
 

@@ -118,8 +118,9 @@ def test_a_prepared_table_gets_no_forests_by_period(tmp_path):
     assert set(CandidateSet(study, EFFORTS["quick"], ["age", "sex"]).by_name) == {
         "logistic",
         "xgboost",
-        "forest",
-        "vote",
+        "spline_logistic",
+        "boosting",
+        "stack",
     }
 
 

@@ -20,6 +20,8 @@ from readmit_dag.training.risk_model import RiskModel
 RELEASED = Path(__file__).parent / "released_models"
 ROWS, RISKS = pl.read_parquet(RELEASED / "rows.parquet"), pl.read_csv(RELEASED / "risks.csv")
 EACH_MODEL = pytest.mark.parametrize("name", RISKS.columns)
+# The next release adds files of these.
+UNRELEASED = {"SparseEncoder", "SplineLogistic", "EarlyStoppedBoosting", "spline_logistic", "boosting"}
 
 
 def released(name):
@@ -41,9 +43,10 @@ def assert_the_risks_are_as_released(folder, name):
 
 
 def test_the_released_files_hold_every_model_and_every_step_that_is_saved():
-    kept = [name for name in estimators.__all__ if not hasattr(getattr(estimators, name), "fit_resample")]
+    names = set(estimators.__all__) - UNRELEASED
+    kept = [name for name in names if not hasattr(getattr(estimators, name), "fit_resample")]
     assert public(name for each in RISKS.columns for name in our_classes(released(each))) == public(kept)
-    assert set(MODELS) <= set(RISKS.columns)
+    assert set(MODELS) - UNRELEASED <= set(RISKS.columns)
     assert all(risks.n_unique() > 1 for risks in RISKS)
 
 
