@@ -18,9 +18,8 @@ def find_called(database: Database, cohort: CohortTable) -> None:
     database.view("called", sql("outreach/called"))
 
 
-def share_called(cohort: CohortTable, training_set: Path) -> tuple[int, int]:
-    """How many of a model's training episodes were called, and how many there are."""
+def share_called(cohort: CohortTable, training_set: Path) -> float:
+    """Of the episodes that a model trained on."""
     with connect(cohort.project) as database:
         find_called(database, cohort)
-        found = database.row(sql("outreach/trained_on_called", rows=parquet(training_set)))
-    return found["called"], found["episodes"]
+        return database.value(sql("outreach/share_called", rows=parquet(training_set)))

@@ -75,6 +75,12 @@ def _of_the_data(study: Row) -> Iterator[Finding]:
     if study.get("has_training_rows"):
         text = "The model was trained on some of these very rows, so its figures here are optimistic."
         yield Finding(NOT_INDEPENDENT, text, True)
+    if study.get("has_called_rows"):
+        text = (
+            f"Over a tenth of the {study['row_noun']} that the model learned from were followed by a call. "
+            "If calls help, it understates the risk of such patients without one."
+        )
+        yield Finding("Trained on patients who were called", text, True)
     if study.get("is_model_simulated"):
         text = "The model was trained on an invented hospital. Its figures from there are simulated."
         yield Finding(SIMULATED_MODEL, text, True)

@@ -11,6 +11,7 @@ from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.database import connect
 from readmit_dag.features.table import FeatureTable
 from readmit_dag.features.vocabulary import Vocabulary
+from readmit_dag.registry.called import share_called
 from readmit_dag.registry.records import ModelRecord, SavedModel
 from readmit_dag.results.cohort_tables import cohort_tables, groups_of
 from readmit_dag.results.methods import methods
@@ -23,6 +24,7 @@ from readmit_dag.training.parallel import one_thread_per_fit
 from readmit_dag.training.rows import at_discharge, read_frame
 
 Tables = dict[str, pl.DataFrame]
+_MOST_CALLED = 0.1
 _FEATURES_COMPARED = 10
 
 
@@ -43,9 +45,9 @@ def judge_own_model(features: FeatureTable, model: SavedModel, model_tables: Pat
     with connect(features.cohort.project) as database, one_thread_per_fit():
         database.view("model_rows", features.model_rows())
         tables["predictions"] = all_predictions(model, database)
-    return JudgedModel(
-        model.record, tables, read_summary(model_tables), list(on_training(model, features.cohort))
-    )
+    is_much_called = share_called(features.cohort, model.training_set.file) > _MOST_CALLED
+    facts = read_summary(model_tables) | {"has_called_rows": is_much_called}
+    return JudgedModel(model.record, tables, facts, list(on_training(model, features.cohort)))
 
 
 def write_study_tables(

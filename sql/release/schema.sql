@@ -34,7 +34,7 @@ CREATE TABLE results.studies (
     "extract" VARCHAR, as_of VARCHAR, is_simulated BOOLEAN, built_at TIMESTAMPTZ, version VARCHAR,
     row_noun VARCHAR, event_noun VARCHAR, labelled_patients BIGINT, has_real_dates BOOLEAN, rule VARCHAR,
     likely_leaks VARCHAR, is_validation BOOLEAN, has_training_rows BOOLEAN, is_model_simulated BOOLEAN,
-    skill VARCHAR
+    has_called_rows BOOLEAN, skill VARCHAR
 );
 
 CREATE TABLE results.attrition (study VARCHAR, step INTEGER, criterion VARCHAR, episodes BIGINT, patients BIGINT);

@@ -9,10 +9,12 @@ import shutil
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import httpx2
 import pytest
 
+from readmit_dag.registry.calls import NewCall, record_call
 from tests.serving.servers import READMIT, add_settings, client_of, serving
 from tests.support import free_port, readmit, warehouse
 
@@ -119,6 +121,25 @@ def test_the_apis_description_has_the_fields_that_it_gives_and_the_sign_in(tiny)
         operation["security"] for methods in schema["paths"].values() for operation in methods.values()
     )
     assert all(words in client.get("/docs").text for words in ("curl", "no_answer", "Signing in", "integer"))
+
+
+def test_the_report_cautions_once_over_a_tenth_of_its_training_rows_were_called(tiny):
+    trained_on = (
+        "SELECT patient_id, encounter_id FROM results.predictions WHERE study = 'stays' AND split = 'cv'"
+    )
+    episodes = sorted(set(warehouse(tiny, trained_on)))
+    tenth, caution = len(episodes) // 10, "Trained on patients who were called"
+    for called, is_cautioned in ((episodes[:tenth], False), (episodes[tenth : tenth + 1], True)):
+        for patient, encounter in called:
+            record_call(
+                tiny / "output",
+                NewCall(patient, "no_answer", "nurse", encounter_id=encounter),
+                datetime.now(UTC),
+            )
+        shutil.rmtree(tiny / "output/store/evaluation")
+        shutil.rmtree(tiny / "output/store/report")
+        readmit("run", tiny, "--study", "stays")
+        assert (caution in (tiny / "output/current/reports/stays.html").read_text()) == is_cautioned
 
 
 def test_twenty_callers_lose_no_confirmed_call_to_a_run_or_a_kill_and_a_backup_restores_them(tiny, tmp_path):
