@@ -94,14 +94,22 @@ def simulate(
 @app.command()
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The new project's folder.")],
-    source: Annotated[Path, typer.Option(metavar="PATH", help="The folder of exported files.")],
+    source: Annotated[Path | None, typer.Option(metavar="PATH", help="The folder of exported files.")] = None,
+    url_env: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Or the environment variable with a database's URL.")
+    ] = None,
+    schema: Annotated[str | None, typer.Option(metavar="NAME", help="The database's schema.")] = None,
+    table: Annotated[
+        list[str] | None, typer.Option(metavar="PATTERN", help="Look only at these tables. Repeatable.")
+    ] = None,
     format: Annotated[Format | None, typer.Option(help="In place of the one that it recognises.")] = None,
 ) -> None:
     """Look at an extract, and write a commented readmit.toml for it."""
     from readmit_dag.cli.starting import init_project
 
     with _plain_errors():
-        init_project(folder, source, format)
+        database = {key: value for key, value in {"url_env": url_env, "schema": schema}.items() if value}
+        init_project(folder, source, format, database, table or [])
 
 
 @app.command()

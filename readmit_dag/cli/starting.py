@@ -1,17 +1,20 @@
-"""`readmit init`: a commented readmit.toml, and the list of what a person must still settle."""
+"""`readmit init`: a commented readmit.toml, any starter SQL, and what a person must still settle."""
 
-import json
 import os
 import tempfile
 import textwrap
+from collections.abc import Iterator, Sequence
+from datetime import date
 from pathlib import Path
 
 from readmit_dag.cli.console import say
 from readmit_dag.errors import SettingsError
-from readmit_dag.settings.columns import Expression
+from readmit_dag.settings.formats import Format
 from readmit_dag.settings.project import SETTINGS_FILE, Project, ProjectSettings
-from readmit_dag.settings.source import Format, Source
-from readmit_dag.sources.proposing import Proposal, Proposer
+from readmit_dag.settings.source import Source
+from readmit_dag.settings.toml_files import validate
+from readmit_dag.sources.proposing.proposal import SQL_FOLDER, Proposal, Section, propose, quoted, recognise
+from readmit_dag.sources.proposing.sheets import Look
 
 _OPENING = """\
 # Written by `readmit init`. Paths are relative to this file. Look over each proposal and each TO DO.
@@ -22,83 +25,120 @@ timezone = "UTC"
 # studies = ["heart_failure_30d"]   # else the built-in studies, except cms_*, and those in studies/
 
 [source]
-format = {format}
-path = {path}
-{sql}# date_order = "mdy"                # or "dmy"; only where the files don't settle it
+{source}
+# date_order = "mdy"                # or "dmy"; only where the files don't settle it
 # decimal = ","
 # encoding = "cp1252"
 """
+# The settings that have a line for each of their keys, and how many levels deep.
+_DOTTED = {"columns": 1, "values": 2, "measures": 1, "units": 1}
 
 
-def _quoted(value: object) -> str:
-    """JSON's strings and lists are TOML's too."""
-    if isinstance(value, Expression):
-        is_plain = "'" not in value.sql and value.sql.isprintable()
-        return f"{{ sql = '{value.sql}' }}" if is_plain else f"{{ sql = {_quoted(value.sql)} }}"
-    return json.dumps(value, ensure_ascii=False)
+def _toml(value: object) -> str:
+    if isinstance(value, date):
+        return str(value)
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{key} = {_toml(each)}' for key, each in value.items())} }}"
+    if not (isinstance(value, str) and '"' in value and value.isprintable()) or "'''" in value:
+        return quoted(value)
+    return f"'''{value}'''" if "'" in value else f"'{value}'"
 
 
-def _settings(proposal: Proposal) -> list[str]:
-    return [
-        *([f"file = {_quoted(proposal.file)}"] if proposal.file else []),
-        *(f"columns.{name} = {_quoted(header)}" for name, header in proposal.columns.items()),
-        *(
-            f"values.{column}.{meaning} = {_quoted(codes)}"
-            for column, meanings in proposal.values.items()
-            for meaning, codes in meanings.items()
-        ),
-    ]
+def _lines(key: str, value: object, depth: int) -> Iterator[str]:
+    if depth and isinstance(value, dict):
+        for name, each in value.items():
+            yield from _lines(f"{key}.{name}", each, depth - 1)
+    else:
+        yield f"{key} = {_toml(value)}"
 
 
-def _section(table: str, proposal: Proposal) -> str:
-    notes = [f"# {line}" for note in proposal.unsettled for line in textwrap.wrap(f"TO DO: {note}", 108)]
-    lines = [*_settings(proposal), *notes]
-    return "\n".join([f"\n[source.{table}]", *lines, ""]) if lines else ""
+def _settings(section: Section) -> list[str]:
+    stated = section.mapping.model_dump(exclude_defaults=True)
+    return [line for key, value in stated.items() for line in _lines(key, value, _DOTTED.get(key, 0))]
+
+
+def _text(table: str, sections: list[Section]) -> Iterator[str]:
+    for section in sections:
+        notes = [f"# {line}" for note in section.doubts for line in textwrap.wrap(f"TO DO: {note}", 108)]
+        title = f"[source.{table}]" if section is sections[0] else f"[[source.{table}.also]]"
+        if lines := [*_settings(section), *notes]:
+            yield "\n".join([f"\n{title}", *lines, ""])
 
 
 def _look_at(
-    source: Path, folder: Path, format: Format | None
-) -> tuple[Format, dict[str, Proposal], list[Path]]:
-    # Unpacked and tidied copies hold patient data, so they are made in a private folder inside the project.
+    source: Source, folder: Path, format: Format | None, tables: Sequence[str]
+) -> tuple[Format, Proposal]:
+    # Copies of the source hold patient data, so they are made in a private folder inside the project.
     with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
 
-        def proposer(format: Format) -> Proposer:
-            settings = ProjectSettings(source=Source(format=format, path=str(source)))
-            return Proposer(Project(Path(scratch), settings, {}))
+        def project(format: Format, folder: Path = Path(scratch)) -> Project:
+            settings = ProjectSettings(source=source.model_copy(update={"format": format}))
+            return Project(folder, settings, {})
 
-        format = format or proposer("native").recognise()
-        return (format, {}, []) if format == "sql" else (format, *proposer(format).propose())
+        look = Look()
+        if source.url_env:
+            from readmit_dag.sources.proposing.glimpse import Glimpse
+
+            look = Glimpse(project("native", folder), project("native"), tables)
+        format = format or recognise(project("native"), look)
+        return format, Proposal({}) if format == "sql" else propose(project(format), look)
 
 
-def init_project(folder: Path, source: Path, format: Format | None) -> None:
-    path, source = folder / SETTINGS_FILE, source.expanduser().resolve()
-    if path.exists():
-        raise SettingsError(f"{path} exists, and is never overwritten. Edit it, or choose another folder.")
+def _place(
+    folder: Path, source: Path | None, database: dict[str, str], tables: Sequence[str]
+) -> dict[str, str]:
+    """The settings that say where the extract is."""
+    if (source is None) != ("url_env" in database) or (source and (database or tables)):
+        raise SettingsError("Give either --source PATH, or --url-env NAME with any --schema and --table.")
+    if source is None:
+        return database
+    source = source.expanduser().resolve()
     if not source.is_dir():
         raise SettingsError(f"--source: {source} is not a folder. Name the folder that holds the exports.")
-    folder.mkdir(parents=True, exist_ok=True)
-    format, proposals, unread = _look_at(source, folder.resolve(), format)
-    is_near = source.is_relative_to(folder.resolve().parent)
-    opening = _OPENING.format(
-        format=_quoted(format),
-        path=_quoted(os.path.relpath(source, folder.resolve()) if is_near else str(source)),
-        sql='sql = "mapping"\n' if format == "sql" else "",
-    )
-    with path.open("x", encoding="utf-8") as file:
-        file.write(opening + "".join(_section(*proposed) for proposed in proposals.items()))
+    return {"path": os.path.relpath(source, folder) if source.is_relative_to(folder.parent) else str(source)}
 
-    say(f"Wrote {path}, with format = {_quoted(format)}.")
-    if proposed := [f"  {table}: {line}" for table, each in proposals.items() for line in _settings(each)]:
-        say("\n".join(["\nProposed from common names; look each over:", *proposed]))
+
+def _refuse_to_overwrite(*paths: Path) -> None:
+    for path in filter(Path.exists, paths):
+        raise SettingsError(f"{path} exists, and is never overwritten. Edit it, or choose another folder.")
+
+
+def init_project(
+    folder: Path, source: Path | None, format: Format | None, database: dict[str, str], tables: Sequence[str]
+) -> None:
+    """`database` has `url_env` and any `schema`, and `tables` are patterns of the tables to look at."""
+    _refuse_to_overwrite(path := folder / SETTINGS_FILE)
+    place = _place(folder.resolve(), source, database, tables)
+    found = validate(Source, {"path": str(source.expanduser().resolve())} if source else place, "init")
+    folder.mkdir(parents=True, exist_ok=True)
+    format, proposal = _look_at(found, folder.resolve(), format, tables)
+    stated = {"format": format, **place}
+    if format == "sql" or proposal.starters:
+        stated["sql"] = SQL_FOLDER
+    opening = _OPENING.format(source="\n".join(f"{key} = {quoted(value)}" for key, value in stated.items()))
+    files = {folder / SQL_FOLDER / name: text for name, text in proposal.starters.items()}
+    files[path] = opening + "".join(text for each in proposal.sections.items() for text in _text(*each))
+    _refuse_to_overwrite(*files)
+    for file, text in files.items():
+        file.parent.mkdir(exist_ok=True)
+        with file.open("x", encoding="utf-8") as opened:
+            opened.write(text)
+    say(f"Wrote {path}, with format = {quoted(format)}.")
+    _tell(proposal, format)
+    say(f"\nNext: readmit check {folder}")
+
+
+def _tell(proposal: Proposal, format: Format) -> None:
+    sections = [(table, section) for table, each in proposal.sections.items() for section in each]
+    if proposal.starters:
+        say(f"Wrote the joins that it needs to {SQL_FOLDER}/: {', '.join(proposal.starters)}.")
+    if proposed := [f"  {table}: {line}" for table, section in sections for line in _settings(section)]:
+        say("\n".join(["\nProposed; look each over:", *proposed]))
     unsettled = [
         "timezone: it is UTC until you set the hospital's.",
-        *(
-            ["mapping/: write patients.sql and encounters.sql there, one SELECT each."]
-            if format == "sql"
-            else []
-        ),
-        *(f"{table}: {note}" for table, each in proposals.items() for note in each.unsettled),
-        *([f"Files that match no table: {', '.join(map(str, unread[:20]))}."] if unread else []),
+        *[f"{SQL_FOLDER}/: write patients.sql and encounters.sql there, one SELECT each."]
+        * (format == "sql"),
+        *(f"{table}: {note}" for table, section in sections for note in section.doubts),
+        *[f"Files that match no table: {', '.join(proposal.unread[:20])}."] * bool(proposal.unread),
     ]
     say("\n".join(["\nNot settled:", *(f"  {note}" for note in unsettled)]))
-    say(f"\nNext: readmit check {folder}")

@@ -18,6 +18,7 @@ from readmit_dag.settings.databases import QUERIES_FOLDER
 from readmit_dag.settings.project import Project
 from readmit_dag.storage.hashing import digest
 
+_FIRST_ROWS = {"mssql": "SELECT TOP {rows} {rest}", "oracle": "SELECT {rest} FETCH FIRST {rows} ROWS ONLY"}
 # By the driver's code for a type: SQL for the times whose zone it would drop.
 _WITH_ZONE: dict[tuple[str, object], str] = {
     # 7 is TIMESTAMP.
@@ -120,10 +121,15 @@ class Snapshot:
         path: Path,
         keeps: Callable[[str], bool] = lambda column: True,
         since: Since | None = None,
+        most_rows: int | None = None,
     ) -> dict[str, Kind]:
         """Write the kept columns to a Parquet file of text, and tell the kind of each."""
         with self._link.worded(self.title(name), self.queries.get(name, "")):
-            arriving = batches(self._link, self._select(name, keeps, since))
+            select = self._select(name, keeps, since)
+            if most_rows and self.can_nest(name):
+                limited = _FIRST_ROWS.get(self._link.kind, "SELECT {rest} LIMIT {rows}")
+                select = limited.format(rest=select.removeprefix("SELECT "), rows=most_rows)
+            arriving = batches(self._link, select)
             first = next(arriving)
             kept = list(filter(keeps, first.rows.column_names))
             kinds = {column: set(first.kinds.get(column, ())) for column in kept}

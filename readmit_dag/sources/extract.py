@@ -111,7 +111,7 @@ class Extract:
                 raise ReadmitError(f"There is no {select}, which select under [source.{table.name}] names.")
             return [self._sql_part(table, select)]
         pattern = mapping.file
-        paths = self._matching(pattern) if pattern else self._named_after(table)
+        paths = self.matching(pattern) if pattern else self._named_after(table)
         if not paths and (table.is_required or pattern):
             lacks = self._lacks(f"file {pattern or table.name + '.csv'}", pattern or table.name)
             raise ReadmitError(
@@ -127,12 +127,12 @@ class Extract:
     def _lacks(self, file: str, name: str) -> str:
         return f"{self.root} has no {file}"
 
-    def _matching(self, pattern: str) -> list[Path]:
+    def matching(self, pattern: str) -> list[Path]:
         return matching(self.files, pattern)
 
     def _named_by_settings(self) -> set[Path]:
         patterns = [each.file for name in TABLES for each in self.source.mappings(name) if each.file]
-        return {path for pattern in patterns for path in self._matching(pattern)}
+        return {path for pattern in patterns for path in self.matching(pattern)}
 
     def _named_after(self, table: Table) -> list[Path]:
         taken = self._named_by_settings()
@@ -220,7 +220,7 @@ class Extract:
                 self._add_what_is_read(part, text, (*readers, shared))
                 part.shared[view] = text
                 continue
-            paths = self._files_of(view)
+            paths = self.files_of(view)
             part.views[view] = [self.root / path for path in paths]
             if len(paths) > 1:
                 part.versions[view] = self._versions(view, paths)
@@ -233,7 +233,7 @@ class Extract:
                 )
                 raise ReadmitError(f"{self._lacks(wanted, view)}, which {readers[-1]} reads. Add it.")
 
-    def _files_of(self, view: str) -> list[Path]:
+    def files_of(self, view: str) -> list[Path]:
         """FHIR files are known by what they hold, and others by their name."""
         others = [path for path in self.files if path not in self.resource_types]
         by_name = named(others, plain_name(view), "Move the one that is not meant.")

@@ -92,13 +92,13 @@ class DatabaseExtract(Extract):
         names = (name for name, paths in self.tables.items() if paths[0] in unread)
         return [Path(name) for name in names if plain_name(name) != SIMULATED_TABLE]
 
-    def _matching(self, pattern: str) -> list[Path]:
+    def matching(self, pattern: str) -> list[Path]:
         """A mapping that was written for files has their endings."""
         ending = next((suffix for suffix in SUFFIXES if pattern.lower().endswith(suffix)), "")
         pattern = pattern.lower().removesuffix(ending).rpartition("/")[2]
         return [path for name, own in self.tables.items() if fnmatch(name.lower(), pattern) for path in own]
 
-    def _files_of(self, view: str) -> list[Path]:
+    def files_of(self, view: str) -> list[Path]:
         """Beside `patients`, a `patients_2024` is a backup or one of its partitions."""
         exact = [name for name in self.tables if plain_name(name) == plain_name(view)]
         numbered = (name for name in self.tables if has_name(file_of(name), plain_name(view)))
@@ -108,7 +108,7 @@ class DatabaseExtract(Extract):
 
     def _named_after(self, table: Table) -> list[Path]:
         taken = self._named_by_settings()
-        return [path for path in self._files_of(table.name) if path not in taken]
+        return [path for path in self.files_of(table.name) if path not in taken]
 
     def _lacks(self, file: str, name: str) -> str:
         nearest = suggest(name, self.tables)

@@ -162,10 +162,12 @@ def _write(database: Database, kinds: dict[str, Kind], dated_by: str | None, fil
             )
 
 
-def copy_tables(project: Project, names: Collection[str], folder: Path) -> None:
-    """Whole and with all their columns, as `<name>.parquet`, for a first look at a database."""
+def copy_tables(project: Project, names: Collection[str], folder: Path, most_rows: int | None = None) -> None:
+    """With all their columns, as `<name>.parquet`, for a first look at a database."""
     with snapshot_of(project) as snapshot, connect(project) as database:
         for name in names:
-            kinds = snapshot.stream(name, arrived := database.scratch / "arrived.parquet")
+            kinds = snapshot.stream(
+                name, arrived := database.scratch / "arrived.parquet", most_rows=most_rows
+            )
             database.view("arrived", f"FROM {parquet(arrived)}")
             _write(database, kinds, None, {"": folder / file_of(name)})

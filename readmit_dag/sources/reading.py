@@ -6,7 +6,7 @@ import re
 import tempfile
 import zipfile
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate
 from pathlib import Path
@@ -72,8 +72,15 @@ class Reader:
     """Creates views of files, and keeps the lines of them that could not be split into columns."""
 
     def __init__(
-        self, database: Database, expected: Collection[str], encoding: str | None = None, renames: bool = True
+        self,
+        database: Database,
+        expected: Collection[str],
+        encoding: str | None = None,
+        renames: bool = True,
+        is_expected: Callable[[str], bool] | None = None,
     ) -> None:
+        """`is_expected` tells further names by which a header is known."""
+        self.is_expected = is_expected
         self.database, self.expected, self.encoding, self.renames = database, expected, encoding, renames
         # The SELECT that reads each file shown so far.
         self.selects: dict[Path, str] = {}
@@ -124,9 +131,9 @@ class Reader:
             files = [examine(sheet, folder, "utf-8") for sheet in sheets_as_csv(path, folder)]
         else:
             files = [examine(path, folder, self.encoding)]
-        found = [(header, file) for file in files if (header := file.header(self.expected))]
+        found = [(header, file) for file in files if (header := file.header(self.expected, self.is_expected))]
         if not found:
-            some = ", ".join(list(self.expected)[:5])
+            some = ", ".join(list(self.expected)[:5]) or "patient_id"
             raise ReadmitError(
                 f"{path.name} has no header with any column expected ({some}). "
                 "Check that it has one and was copied whole, or set columns or encoding."

@@ -5,7 +5,7 @@ import csv
 import re
 import shutil
 import tempfile
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import islice
@@ -75,7 +75,9 @@ class TextFile:
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
         return self.path.open(encoding=encoding)
 
-    def header(self, expected: Collection[str]) -> Header | None:
+    def header(
+        self, expected: Collection[str], is_expected: Callable[[str], bool] | None = None
+    ) -> Header | None:
         """The line with the most of the expected names. Without any, it could be a patient's row."""
         with self.open() as file:
             lines = list(islice(file, _TITLE_LINES))
@@ -87,7 +89,9 @@ class TextFile:
                     names = [name.strip() for name in next(reader)]
                 except csv.Error:  # a field far too long for a name
                     continue
-                fit = len(wanted.intersection(map(squashed, names[:MAX_COLUMNS]))), sum(map(bool, names))
+                known = wanted.intersection(map(squashed, names[:MAX_COLUMNS]))
+                known.update(filter(is_expected, names[:MAX_COLUMNS]) if is_expected else ())
+                fit = len(known), sum(map(bool, names))
                 is_ruled = bool(_RULE.fullmatch("".join(lines[number + 1 : number + 2])))
                 found.append(Header(number, separator, names, fit, is_ruled))
             if any(len(header.names) > MAX_COLUMNS and header.fit[0] for header in found):

@@ -45,7 +45,7 @@ def test_init_proposes_a_mapping_lists_what_is_open_and_never_overwrites(tmp_pat
         "kind": {"inpatient": ["IP"], "emergency": ["ED"]},
     }
     for open_point in (
-        'could be "MRN"',
+        "not read: MRN",
         '"Code 99" (12 rows)',
         "day-first or month-first",
         "wards.csv",
@@ -155,15 +155,6 @@ def test_mistakes_in_columns_and_values_are_told_together_with_status_2(tmp_path
     printed = readmit("check", project(tmp_path, source=source), status=2)
     assert 'Did you mean "birth_date"' in printed
     assert 'Did you mean "inpatient"' in printed
-
-
-def test_init_takes_no_type_of_admission_for_a_yes(tmp_path):
-    header = "encounter_id,patient_id,kind,started_at,ended_at,admit_type"
-    stays = lines(header, "a{0},p{0},inpatient,2024-03-01,,1\nb{0},p{0},inpatient,2024-04-01,,3", 11)
-    write_files(tmp_path / "exports", {"encounters.csv": stays})
-    assert 'Unknown planned: "1" (11 rows), "3"' in readmit(
-        "init", tmp_path, "--source", tmp_path / "exports"
-    )
 
 
 def init_on_dispositions(folder, *dispositions):

@@ -1,0 +1,129 @@
+"""Columns whose names mislead. A wrong proposal would give wrong labels without a word."""
+
+import tomllib
+
+import pytest
+
+from tests.staging.extracts import account, rows, stage
+from tests.support import readmit, write_files
+
+pytestmark = pytest.mark.slow
+
+COUNT = 30
+
+
+def table(header, row):
+    """`row` has {n}, which counts from 0, and {m}, which has the same numbers in another order."""
+    return header + "\n" + "".join(row.format(n=n, m=(7 * n + 3) % COUNT) + "\n" for n in range(COUNT))
+
+
+def stays(header="", row=""):
+    return table(f"csn,pat_id,admit_date,discharge_date{header}", f"{{n}},p{{n}},2024-03-01,2024-03-04{row}")
+
+
+def proposed(folder, **files):
+    files = {"patients": table("pat_id,dob", "p{n},1950-01-01"), "stays": stays()} | files
+    write_files(folder / "exports", {f"{name}.csv": text for name, text in files.items()})
+    printed = readmit("init", folder, "--source", folder / "exports")
+    return tomllib.loads((folder / "readmit.toml").read_text())["source"], printed.partition("Not settled")[2]
+
+
+def test_an_account_is_not_taken_for_the_visit_although_their_numbers_overlap(tmp_path):
+    source, doubts = proposed(tmp_path / "a", dx=table("pat_id,account_no,dx_code", "p{n},{m},I50.9"))
+    assert "diagnoses" not in source or "file" not in source["diagnoses"]
+    assert '"account_no" is not read: no join' in doubts
+    source, doubts = proposed(tmp_path / "b", dx=table("account_no,dx_code", "{m},I50.9"))
+    assert '"account_no" is not read: no join' in doubts
+    # The patient shows that this hospital's account is its visit.
+    source, _ = proposed(tmp_path / "c", dx=table("pat_id,account_no,dx_code", "p{n},{n},I50.9"))
+    assert source["diagnoses"]["columns"]["encounter_id"] == "account_no"
+
+
+def test_of_two_ids_the_patients_key_is_the_one_that_the_encounters_use(tmp_path):
+    source, _ = proposed(tmp_path, patients=table("pat_id,mrn,dob", "x{n},p{n},1950-01-01"))
+    assert source["patients"]["columns"]["patient_id"] == "mrn"
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "unread", "doubt"),
+    [
+        (",admit_type", ",1", "planned", "values.planned = { true = [3]"),
+        (",bill_status", ",Pending", "deleted", "not read: bill_status"),
+        (",expected_discharge_disposition", ",Home", "disposition", "No column looks like disposition"),
+        (",dx_1,dx_2", ",Heart failure,Cough", "code", "no ICD or SNOMED diagnoses: dx_1, dx_2"),
+        (",dx_1,dx_2", ",81.54,39.95", "code", "no ICD or SNOMED diagnoses: dx_1, dx_2"),
+        (",proc_1,proc_2", ",I50.9,E11.9", "code", "diagnoses, and not procedures: proc_1, proc_2"),
+        (",readmit_dx", ",I50.9", "code", '"readmit_dx" is not read'),
+        (",temp", ",981", "measures", "not those of temperature"),
+    ],
+)
+def test_a_column_that_is_not_what_its_name_suggests_is_left_out(tmp_path, header, row, unread, doubt):
+    source, doubts = proposed(tmp_path, stays=stays(header, row))
+    sections = [each for each in source.values() if isinstance(each, dict)]
+    assert not any(unread in section | section.get("columns", {}) for section in sections)
+    assert doubt in doubts
+
+
+@pytest.mark.parametrize(("left", "kind"), [("3/13/2024 23:00", None), ("14-Mar-24", {"value": "inpatient"})])
+def test_rows_without_a_kind_are_stays_only_if_they_span_a_night(tmp_path, left, kind):
+    visits = table("pat_id,admit_date,discharge_date,admit_source", f"p{{n}},2024-03-13,{left},Emergency")
+    source, _ = proposed(tmp_path, stays="", extract=visits)
+    assert source["encounters"]["columns"].get("kind") == kind
+
+
+def test_urine_and_admitting_diagnoses_are_left_out(tmp_path):
+    labs = table(
+        "pat_id,test,specimen,result,drawn",
+        "p{n},Sodium,Blood,140,2024-03-02\np{n},Sodium,Urine,90,2024-03-02",
+    )
+    proposed(
+        tmp_path, labs=labs, dx=table("csn,dx_type,seq,code", "{n},Admitting,1,R07.9\n{n},Final,1,I50.9")
+    )
+    assert set(rows(stage(tmp_path, "measurements"), "value")) == {("140.0",)}
+    assert set(rows(stage(tmp_path, "diagnoses"), "code, rank")) == {("I509", "1")}
+
+
+def test_a_list_beside_a_principal_diagnosis_holds_the_others(tmp_path):
+    listed = table("csn,seq,icd10", "{n},1,E11.9")
+    source, _ = proposed(tmp_path, stays=stays(",principal_dx", ",I50.9"), dx=listed)
+    assert source["diagnoses"]["columns"]["rank"] == {"value": 1}
+    assert source["diagnoses"]["also"][0]["columns"]["rank"] == {"value": 2}
+
+
+def test_a_copy_of_the_stays_is_not_read_twice(tmp_path):
+    source, doubts = proposed(tmp_path, icu_stays=stays(), discharges=stays())
+    assert "also" not in source["encounters"]
+    assert doubts.count("may belong here too") == 2
+
+
+def test_patients_come_from_all_files_of_encounters_if_they_have_none_of_their_own(tmp_path):
+    files = {
+        "admissions.csv": table("stay_id,mrn,age,admit_date,los", "s{n},p{n},70,2024-03-01,3"),
+        "ed.csv": table("visit_id,mrn,patient_age,arrival_time,departure_time", "v{n},q{n},30,2024-03-01,"),
+    }
+    readmit("init", tmp_path, "--source", write_files(tmp_path / "exports", files))
+    patients = stage(tmp_path, "encounters").referenced[0]
+    assert (patients.summary["rows"], account(stage(tmp_path, "encounters"))) == (60, (60, 0, 0, 0))
+
+
+def test_no_cell_of_a_file_without_a_header_is_shown(tmp_path):
+    headless = table(
+        "p0,Marked Patient,Pulse,Discharge,2024-03-01", "p{n},Marked Patient,Pulse,Discharge,2024-03-01"
+    )
+    source, doubts = proposed(tmp_path, vitals=headless)
+    assert "Marked" not in doubts + str(source)
+    assert "vitals.csv has no header" in doubts
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "Give either --source"),
+        (["--source", ".", "--table", "x"], "Give either --source"),
+        (["--url-env", "postgresql://u:secret@host/db"], "and not the URL"),
+    ],
+)
+def test_the_options_name_one_place(tmp_path, options, message):
+    printed = readmit("init", tmp_path, *options, status=2)
+    assert message in printed
+    assert "secret" not in printed
