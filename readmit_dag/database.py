@@ -149,13 +149,13 @@ def _default_memory_limit() -> int:
     return min(_USUAL_MEMORY, own_limit // 2)
 
 
-def _limits(settings: ProjectSettings) -> dict[str, Any]:
+def duckdb_config(settings: ProjectSettings) -> dict[str, Any]:
     memory = settings.memory_limit or _default_memory_limit()
     workers = settings.workers or ask_duckdb("SELECT current_setting('threads')")
     # Each thread needs memory that it cannot spill, so many cores must not fail a query that few can run.
     threads = min(workers, memory // _MEMORY_PER_THREAD)
     # The system caches files already, in memory that it can take back.
-    return {
+    return _CONFIG | {
         "memory_limit": f"{memory} bytes",
         "threads": max(1, threads),
         "enable_external_file_cache": False,
@@ -168,9 +168,7 @@ def connect(project: Project, variables: Mapping[str, object] | None = None) -> 
     # By default, DuckDB would spill into the working directory.
     with (
         scratch_folder(project.output) as scratch,
-        duckdb.connect(
-            config=_CONFIG | _limits(settings) | {"temp_directory": f"{scratch}/spill"}
-        ) as connection,
+        duckdb.connect(config=duckdb_config(settings) | {"temp_directory": f"{scratch}/spill"}) as connection,
     ):
         database = Database(connection, scratch)
         database.execute(f"SET TimeZone = {literal(settings.timezone)}")

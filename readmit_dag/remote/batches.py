@@ -77,8 +77,7 @@ def _copied(link: Link, select: str) -> Iterator[Batch]:
     }
     schema = _text_schema(list(kinds))
     yield Batch(schema.empty_table(), kinds)
-    driver: Any = link.connection.connection.driver_connection
-    with driver.cursor().copy(f"COPY ({select}) TO STDOUT (FORMAT csv)") as copy:
+    with link.driver.cursor().copy(f"COPY ({select}) TO STDOUT (FORMAT csv)") as copy:
         lines = bytearray()
         for line in copy:
             lines += line
@@ -101,14 +100,13 @@ def _parsed(lines: bytearray, schema: pa.Schema) -> pa.Table:
 
 
 def _in_arrow(link: Link, select: str) -> Iterator[Batch]:
-    driver: Any = link.connection.connection.driver_connection
     kinds: dict[str, set[Kind]] = {
         name: {_DUCKDB_KINDS.get(kind.partition("(")[0], "text")}
-        for name, kind, *_ in driver.own.execute(f"DESCRIBE {select}").fetchall()
+        for name, kind, *_ in link.driver.own.execute(f"DESCRIBE {select}").fetchall()
     }
     schema = _text_schema(list(kinds))
     yield Batch(schema.empty_table(), kinds)
-    result = driver.own.execute(f"SELECT COLUMNS(*)::VARCHAR FROM ({select})")
+    result = link.driver.own.execute(f"SELECT COLUMNS(*)::VARCHAR FROM ({select})")
     try:
         for rows in result.to_arrow_reader(_BATCH_ROWS):
             yield Batch(pa.table(rows.columns, schema=schema), kinds)

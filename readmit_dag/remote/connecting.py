@@ -7,11 +7,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
 import readmit_dag.remote.duckdb_dialect  # noqa: F401
+from readmit_dag.database import duckdb_config
 from readmit_dag.errors import ReadmitError
 from readmit_dag.remote.failures import worded
 from readmit_dag.settings.databases import Address, DatabaseSource
@@ -27,7 +29,7 @@ _DRIVERS = {
     "oracle": ("oracle+oracledb", "oracle"),
     "duckdb": ("duckdb+readmit", ""),
 }
-_MYSQL = ("mariadb", "mysql")
+_MYSQL, _FILES = ("mariadb", "mysql"), ("sqlite", "duckdb")
 # By SQLAlchemy's name of the dialect, the statements that begin a transaction, in this order.
 _Statements = dict[str, tuple[str, ...]]
 _READ_ONLY: _Statements = {
@@ -89,20 +91,22 @@ class Link:
         return self.connection.dialect.name
 
     @property
+    def driver(self) -> Any:
+        """The driver's own connection."""
+        return self.connection.connection.driver_connection
+
+    @property
     def is_mysql(self) -> bool:
         return self.kind in _MYSQL
 
     @contextmanager
     def worded(self, subject: str, statement: str = "") -> Iterator[None]:
         """For all that asks the server something."""
-        errors, driver = (
-            self.connection.dialect.loaded_dbapi.Error,
-            self.connection.connection.driver_connection,
-        )
+        errors = self.connection.dialect.loaded_dbapi.Error
         is_libpq = self.connection.dialect.driver in ("psycopg", "psycopg2")
         with (
             worded(subject, str(self.address.url_env), self.section, errors, statement),
-            _cut_off_after(self.address.timeout_seconds + 1, driver) if is_libpq else nullcontext(),
+            _cut_off_after(self.address.timeout_seconds + 1, self.driver) if is_libpq else nullcontext(),
         ):
             yield
 
@@ -131,12 +135,12 @@ def _url(project: Project, variable: str) -> sa.URL:
             f"{variable} is not a URL like postgresql://user:password@host/database. "
             "In a password, write @ as %40 and % as %25."
         )
-    if url.get_backend_name() in ("sqlite", "duckdb"):
+    if url.get_backend_name() in _FILES:
         url = url.set(database=str(project.path(url.database or "")))
     return url.set(drivername=_DRIVERS.get(url.drivername, (url.drivername,))[0])
 
 
-def _driver_options(url: sa.URL, seconds: int, is_reading: bool) -> dict[str, Any]:
+def _driver_options(project: Project, url: sa.URL, seconds: int, is_reading: bool) -> dict[str, Any]:
     to_connect = {"connect_timeout": min(seconds, _MOST_SECONDS_TO_CONNECT)}
     # Without keepalives, a network that has gone is noticed after two hours.
     libpq = to_connect | {"client_encoding": "utf8", "keepalives_idle": 60, "keepalives_interval": 10}
@@ -145,7 +149,7 @@ def _driver_options(url: sa.URL, seconds: int, is_reading: bool) -> dict[str, An
         "psycopg2": libpq,
         "pymysql": to_connect | {"read_timeout": seconds, "write_timeout": seconds},
         "pysqlite": {"timeout": seconds, "isolation_level": None},
-        "readmit": {"read_only": is_reading},
+        "readmit": {"read_only": is_reading, "config": duckdb_config(project.settings)},
         "snowflake": {"session_parameters": {"CLIENT_TELEMETRY_ENABLED": False}},
         "databricks": {"enable_telemetry": False},
     }
@@ -153,9 +157,9 @@ def _driver_options(url: sa.URL, seconds: int, is_reading: bool) -> dict[str, An
     return {name: value for name, value in options.items() if name not in url.query}
 
 
-def _engine(url: sa.URL, address: Address, is_reading: bool) -> sa.Engine:
+def _engine(project: Project, url: sa.URL, address: Address, is_reading: bool) -> sa.Engine:
     try:
-        options = _driver_options(url, address.timeout_seconds, is_reading)
+        options = _driver_options(project, url, address.timeout_seconds, is_reading)
         return sa.create_engine(url, poolclass=sa.NullPool, connect_args=options, hide_parameters=True)
     except (sa.exc.NoSuchModuleError, ImportError):
         extra = _DRIVERS.get(url.get_backend_name(), ("", ""))[1]
@@ -175,13 +179,16 @@ def connected(project: Project, address: Address) -> Iterator[Link]:
     variable = str(address.url_env)
     url = _url(project, variable)
     kind, subject = url.get_backend_name(), f"The database of {section}"
-    # SQLite would make an empty one.
-    if is_reading and kind in ("sqlite", "duckdb") and not project.path(str(url.database)).is_file():
+    is_new_file = kind in _FILES and not Path(str(url.database)).is_file()
+    if is_reading and is_new_file:
         raise ReadmitError(f"There is no file {url.database}, which {variable} names.")
-    engine = _engine(url, address, is_reading)
+    engine = _engine(project, url, address, is_reading)
     with worded(subject, variable, section, engine.dialect.loaded_dbapi.Error):
         link = Link(engine.connect(), address, section)
+    driver = link.driver
     try:
+        if is_new_file:
+            Path(str(url.database)).chmod(0o600)
         with link.worded(subject):
             for statement in (each for step in opening for each in step.get(kind, ())):
                 link.run(statement.format(seconds=address.timeout_seconds, zone=project.settings.timezone))
@@ -189,3 +196,6 @@ def connected(project: Project, address: Address) -> Iterator[Link]:
     finally:
         # Unlike `close`, this tries no rollback on a connection that may be lost. The server does that.
         link.connection.invalidate()
+        # PyMySQL would go on to read the rest of a broken result, and print that it can't.
+        if link.is_mysql and (result := getattr(driver, "_result", None)):
+            result.unbuffered_active = False

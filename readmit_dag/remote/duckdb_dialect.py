@@ -33,8 +33,7 @@ class _Cursor:
 
 
 class _Connection:
-    def __init__(self, file: str, read_only: bool) -> None:
-        config: dict[str, Any] = {"autoinstall_known_extensions": False}
+    def __init__(self, file: str, read_only: bool, config: dict[str, Any]) -> None:
         self.own = duckdb.connect(file, read_only=read_only, config=config)
         self.commit, self.close = self.own.commit, self.own.close
 
@@ -66,7 +65,7 @@ class DuckDBDialect(DefaultDialect):
         return duckdb
 
     def connect(self, *arguments: Any, **options: Any) -> Any:
-        return _Connection(options["database"], options["read_only"])
+        return _Connection(options["database"], options.get("read_only", False), options.get("config", {}))
 
     def _tables(self, connection: sa.Connection, schema: str | None, kind: str) -> list[str]:
         query = f"SELECT table_name FROM information_schema.tables WHERE {_IN_SCHEMA} AND table_type = ?"

@@ -154,12 +154,8 @@ def _write(database: Database, kinds: dict[str, Kind], dated_by: str | None, fil
         if len(written) == 1:
             written[0].rename(path)
         else:
-            database.write(
-                f"FROM {parquet(*written)}"
-                if written
-                else f"SELECT * EXCLUDE (_piece) FROM ({typed}) LIMIT 0",
-                path,
-            )
+            no_rows = f"SELECT * EXCLUDE (_piece) FROM ({typed}) LIMIT 0"
+            database.write(f"FROM {parquet(*written)}" if written else no_rows, path)
 
 
 def copy_tables(project: Project, names: Collection[str], folder: Path, most_rows: int | None = None) -> None:

@@ -43,7 +43,7 @@ class Ehr:
         if self.kind == "sqlite":
             return sa.create_engine(self.url, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT").connect()
         url = self.url.replace("duckdb:", "duckdb+readmit:")
-        return sa.create_engine(url, poolclass=sa.NullPool, connect_args={"read_only": False}).connect()
+        return sa.create_engine(url, poolclass=sa.NullPool).connect()
 
     def run(self, script):
         """Tells the last statement's rows."""

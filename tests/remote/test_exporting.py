@@ -5,6 +5,7 @@ import threading
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import count
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -64,6 +65,7 @@ def test_each_type_arrives(empty, export):
     ((*plain, day, moment, contact, release),) = empty.run(f"{in_iso} SELECT * FROM readmit_worklist")
     assert plain == ["Zoë 🙂 %s '", 7, 0.1234567890123, None, True]
     assert (str(day), json.loads(contact), release) == ("2024-07-01", {"name": "Zoë"}, "release_0")
+    assert empty.server or Path(empty.name).stat().st_mode & 0o077 == 0
     has_zones = empty.kind in ("postgresql", "duckdb")
     assert datetime.fromisoformat(str(moment)) == datetime.fromisoformat(
         "2024-07-01 12:00" + "-04:00" * has_zones

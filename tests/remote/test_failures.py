@@ -11,7 +11,7 @@ from tests.remote.databases import ALL, SERVERS, copy_of, pull, pulled, write_pr
 from tests.remote.servers import PASSWORD
 from tests.support import free_port
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")]
 MANY = {"postgresql": "generate_series(1, 50000000) AS seq", "mariadb": "seq_1_to_50000000"}
 
 

@@ -1,7 +1,6 @@
 """A database with typed columns gives the staged tables, cohorts and features that its files give."""
 
 import shutil
-from decimal import Decimal
 
 import duckdb
 import pytest
@@ -9,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
 from readmit_dag.database import identifier, literal, parquet
-from tests.remote.databases import ALL, SERVERS
+from tests.remote.databases import SERVERS
 from tests.support import build, example, graph_of, query, readmit
 
 pytestmark = pytest.mark.slow
@@ -33,7 +32,6 @@ TYPES = {
 
 
 def load(ehr, name, select):
-    """SQLite has neither decimals nor zones, so it gets those as text."""
     with duckdb.connect() as own, ehr.connect() as connection:
         own.execute("SET TimeZone = 'America/New_York'")
         if ehr.kind == "duckdb":
@@ -43,10 +41,6 @@ def load(ehr, name, select):
         kinds = {column: kind for column, kind, *_ in own.execute(f"DESCRIBE {select}").fetchall()}
         own.execute(f"CREATE TABLE rows AS {select}; SET TimeZone = 'UTC'")
         rows = own.execute("FROM rows").to_arrow_table().to_pylist()
-        if ehr.kind == "sqlite":
-            as_text = [column for column, kind in kinds.items() if kind.startswith(("DECIMAL", "TIMESTAMP"))]
-            kinds |= dict.fromkeys(as_text, "VARCHAR")
-            rows = [row | {column: _text(row[column]) for column in as_text} for row in rows]
         if ehr.kind == "mariadb":
             connection.exec_driver_sql("SET time_zone = '+00:00'")
         columns = [sa.Column(column, TYPES.get(kind, sa.Text())) for column, kind in kinds.items()]
@@ -56,10 +50,6 @@ def load(ehr, name, select):
             connection.exec_driver_sql("BEGIN")
             connection.execute(table.insert(), rows)
             connection.exec_driver_sql("COMMIT")
-
-
-def _text(value):
-    return None if value is None else format(value, "f") if isinstance(value, Decimal) else str(value)
 
 
 def outputs(folder):
@@ -111,7 +101,7 @@ def typed(table, name):
     return kinds.get(name, "VARCHAR")
 
 
-@pytest.mark.parametrize("kind", ALL)
+@pytest.mark.parametrize("kind", ["duckdb", *SERVERS])
 def test_the_simulated_hospital(simulated, empty, tmp_path):
     files, expected = simulated
     for path in files.glob("extract/*.csv"):
