@@ -106,7 +106,7 @@ def _in_arrow(link: Link, select: str) -> Iterator[Batch]:
     }
     schema = _text_schema(list(kinds))
     yield Batch(schema.empty_table(), kinds)
-    result = link.driver.own.execute(f"SELECT COLUMNS(*)::VARCHAR FROM ({select})")
+    result = link.driver.own.sql(f"SELECT COLUMNS(*)::VARCHAR FROM ({select})")
     try:
         for rows in result.to_arrow_reader(_BATCH_ROWS):
             yield Batch(pa.table(rows.columns, schema=schema), kinds)
