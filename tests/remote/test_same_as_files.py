@@ -40,7 +40,7 @@ def load(ehr, name, select):
             return
         kinds = {column: kind for column, kind, *_ in own.execute(f"DESCRIBE {select}").fetchall()}
         own.execute(f"CREATE TABLE rows AS {select}; SET TimeZone = 'UTC'")
-        rows = own.execute("FROM rows").to_arrow_table().to_pylist()
+        rows = own.sql("FROM rows").to_arrow_table().to_pylist()
         if ehr.kind == "mariadb":
             connection.exec_driver_sql("SET time_zone = '+00:00'")
         columns = [sa.Column(column, TYPES.get(kind, sa.Text())) for column, kind in kinds.items()]
