@@ -53,6 +53,7 @@ def test_of_two_ids_the_patients_key_is_the_one_that_the_encounters_use(tmp_path
         (",dx_1,dx_2", ",Heart failure,Cough", "code", "no ICD or SNOMED diagnoses: dx_1, dx_2"),
         (",dx_1,dx_2", ",81.54,39.95", "code", "no ICD or SNOMED diagnoses: dx_1, dx_2"),
         (",proc_1,proc_2", ",I50.9,E11.9", "code", "diagnoses, and not procedures: proc_1, proc_2"),
+        (",admit_dx", ",R07.9", "code", '"admit_dx" is not read'),
         (",readmit_dx", ",I50.9", "code", '"readmit_dx" is not read'),
         (",temp", ",981", "measures", "not those of temperature"),
     ],

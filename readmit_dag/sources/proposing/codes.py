@@ -18,20 +18,7 @@ from readmit_dag.sources.proposing.names import fit, pieces, words
 from readmit_dag.sources.proposing.rows import Field
 from readmit_dag.sources.text_files import squashed
 
-_ABOUT_A_CODE = {
-    "poa",
-    "type",
-    "version",
-    "when",
-    "flag",
-    "count",
-    "id",
-    "rank",
-    "line",
-    "system",
-    "status",
-    "priority",
-}
+_ABOUT_A_CODE = words("poa type version date flag count id rank line system status priority")
 _NOT_FINAL = {"admitting", "admission", "reason", "working", "referral"}
 # The diagnosis of the next stay would tell a model that there was one.
 _OF_ANOTHER_TIME = {"readmission", "next", "previous", "death"}
@@ -44,24 +31,22 @@ def _named(draft: Draft, is_their_sheet: bool) -> list[Field]:
         said = words(field.name)
         if is_their_sheet and fit(field.name, draft.table.name, "code"):
             return not said & (_ABOUT_A_CODE - {"flag"})
-        subject = (
-            "procedure"
-            if said & {"procedure", "cpt"}
-            else "diagnosis"
-            if said & {"diagnosis", "icd"}
-            else None
+        subject = "procedure" if said & {"procedure", "cpt"} else "diagnosis"
+        has_subject = said & {"procedure", "cpt", "diagnosis", "icd"}
+        is_subject = (has_subject and subject == own_word) or (
+            is_their_sheet and bool(said & {"icd", "snomed"})
         )
-        is_subject = subject == own_word or (is_their_sheet and bool(said & {"icd", "snomed"}))
-        return is_subject and not said & _ABOUT_A_CODE and (is_their_sheet or not field.join or field.is_own)
+        return bool(is_subject) and not said & _ABOUT_A_CODE and (is_their_sheet or field.is_own)
 
     return list(filter(is_named, draft.free))
 
 
 def place_of(field: Field) -> int | None:
     """0 for the principal code's column, and else the number in a column's name."""
-    numbers = re.findall(
-        r"\d+", re.sub(r"(?i)icd[ _-]?(9|10)(?!\d*$(?<!icd9)(?<!icd10))|\bi10", "", field.name)
-    )
+    # ICD10_DX2 is the second. ICD9 alone is no ninth, though in a series ICD1, ICD2, ... it would be.
+    is_series = any(re.fullmatch(r"(?i)icd[ _-]?2", name) for name in field.rows.fields)
+    name = field.name if is_series else re.sub(r"(?i)icd[ _-]?(9|10)|\bi10", "", field.name)
+    numbers = re.findall(r"\d+", name)
     if "principal" in words(field.name) and not (numbers and int(numbers[-1]) > 1):
         return 0
     return int(numbers[-1]) + 1 if numbers else 1 if "secondary" in words(field.name) else None
@@ -89,7 +74,7 @@ def _checked(draft: Draft, named: Sequence[Field]) -> list[Field]:
 
 def choose_codes(draft: Draft, is_their_sheet: bool) -> list[Field]:
     named = _named(draft, is_their_sheet)
-    others = _OF_ANOTHER_TIME | (_NOT_FINAL if len(named) > 1 else set())
+    others = _OF_ANOTHER_TIME | (_NOT_FINAL if len(named) > 1 or not is_their_sheet else set())
     if aside := [each for each in named if words(each.name) & others]:
         draft.doubts.append(f'"{aside[0].name}" is not read, since it is no final code of this encounter.')
     fields = _checked(draft, [field for field in named if field not in aside])
@@ -128,7 +113,7 @@ def choose_dates(draft: Draft, fields: Sequence[Field]) -> None:
 
 
 def choose_system(draft: Draft, fields: Sequence[Field]) -> None:
-    if draft.choose("system", lambda field: draft.understood("system", field) >= 0.5):
+    if draft.choose("system", lambda field: draft.is_readable("system", field)):
         return
     cells = [found for field in fields for text in field.counts if (found := systems_of(text))]
     shared = set.intersection(*cells) if cells else set()

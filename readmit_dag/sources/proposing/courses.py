@@ -49,7 +49,7 @@ def choose_planned(draft: Draft) -> None:
                 "and values.planned = { true = [3], false = [1, 2, 4, 5] }."
             )
             return
-        if is_native(field, "planned") or has_electives(field) or draft.understood("planned", field) >= 0.5:
+        if is_native(field, "planned") or has_electives(field) or draft.is_readable("planned", field):
             draft.take("planned", field)
             return
         if fits(field.name, "encounters", "planned") and field.counts:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from readmit_dag.database import code_table, identifier, literal
@@ -171,9 +172,12 @@ class Draft:
             if column.type in ("time", "date"):
                 self.choose_time(column.name, own_only=column.name == "updated_at")
             elif column.type == "flag" or (column.name == "system" and column.value_set):
-                self.choose(column.name, lambda field, of=column: self.understood(of.name, field) >= 0.5)  # type: ignore[misc]
+                self.choose(column.name, partial(self.is_readable, column.name))
             else:
                 self.choose(column.name)
+
+    def is_readable(self, column: str, field: Field) -> bool:
+        return self.understood(column, field) >= 0.5
 
     def understood(self, column: str, field: Field) -> float:
         """The share of a field's values that the column could take."""

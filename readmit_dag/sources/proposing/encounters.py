@@ -113,12 +113,10 @@ def _choose_kind(draft: Draft) -> None:
             and "inpatient" in kinds_in(field)
             and draft.understood("kind", field) >= 0.8
         ]
-        if not any(draft.understood("kind", field) >= 0.5 for field in named)
+        if not any(draft.is_readable("kind", field) for field in named)
         else []
     )
-    understood = [
-        field for field in named if is_native(field, "kind") or draft.understood("kind", field) >= 0.5
-    ]
+    understood = [field for field in named if is_native(field, "kind") or draft.is_readable("kind", field)]
     if found := understood or by_values or [field for field in named if field.counts]:
         draft.take("kind", found[0])
         if found is by_values:

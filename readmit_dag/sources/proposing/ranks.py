@@ -1,6 +1,7 @@
 """Proposes which diagnosis is the principal one."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from readmit_dag.database import identifier, sql
 from readmit_dag.settings.columns import Constant, Expression
@@ -38,8 +39,8 @@ def _choose_rank_column(draft: Draft, may_be_principal: bool) -> None:
     elif field := draft.choose(
         "rank", lambda each: each.is_numeric and bool({"0", "1"} & set(map(code_key, each.counts)))
     ):
-        zeros, ones = (field.share(lambda text, n=n: code_key(text) == n) for n in "01")  # type: ignore[misc]
-        if zeros >= ones and not is_native(field, "rank"):
+        counts = {code_key(text): rows for text, rows in field.counts.items()}
+        if counts.get("0", 0) >= counts.get("1", 0) and not is_native(field, "rank"):
             draft.set("rank", Expression(sql=f"try_cast({identifier(field.name)} AS INTEGER) + 1"))
             draft.doubts.append(f'"{field.name}" counts from 0, which is taken for the principal diagnosis.')
     elif may_be_principal and (not draft.key or draft.sheet.is_key(draft.key)):
@@ -51,29 +52,30 @@ def _choose_rank_column(draft: Draft, may_be_principal: bool) -> None:
         draft.doubts.append("No column says which diagnosis is the principal one. Set columns.rank.")
 
 
+def _agreement(own: Draft, listed: Draft, code: str) -> float | None:
+    """How often a list's first diagnosis is the one in the encounter's row. None if that can't be told."""
+    fields = list(filter(None, map(listed.field, ("encounter_id", "code", "rank"))))
+    if len(fields) < 3 or not own.field("encounter_id") or listed.values.get("rank"):
+        return None
+    query = sql("proposing/same_principal", listed=listed.rows.sampled(fields), own=own, code=code)
+    share: float | None = own.rows.database.value(query)
+    return share
+
+
 def settle_principal(drafts: Sequence[Draft]) -> list[Draft]:
-    """A list of diagnoses beside a principal one in the encounter's row may hold only the others."""
-    for own in (each for each in drafts if each.key and isinstance(each.columns["code"], tuple)):
-        for other in (each for each in drafts if not each.key):
-            fields = [other.field(name) for name in ("encounter_id", "code", "rank")]
-            names, key = own.columns["code"], own.field("encounter_id")
-            if not (all(fields) and key and isinstance(names, tuple)) or other.values.get("rank"):
-                continue
-            listed = other.rows.sampled(list(filter(None, fields)))
-            query = sql(
-                "proposing/same_principal",
-                listed=listed,
-                fields=fields,
-                sheet=own.sheet,
-                key=key,
-                code=names[0],
+    """A list of diagnoses may repeat the one in the encounter's row, or hold only those after it."""
+    kept = list(drafts)
+    for own, listed in product(
+        [each for each in drafts if each.key], [each for each in drafts if not each.key]
+    ):
+        names = own.columns["code"]
+        if not isinstance(names, tuple) or (share := _agreement(own, listed, names[0])) is None:
+            continue
+        if share < 0.5 and place_of(own.rows.fields[names[0]]) is not None:
+            listed.set("rank", Constant(value=2))
+            listed.doubts.append(
+                f'These are taken for secondary diagnoses, since their first is not "{names[0]}".'
             )
-            share = own.rows.database.value(query)
-            if share is not None and share < 0.5:
-                other.set("rank", Constant(value=2))
-                other.doubts.append(
-                    f'These are taken for secondary diagnoses, since their first is not "{names[0]}".'
-                )
-            elif share is not None and len(names) == 1:
-                drafts = [each for each in drafts if each is not own]
-    return list(drafts)
+        elif len(names) == 1 and own in kept:
+            kept.remove(own)
+    return kept
