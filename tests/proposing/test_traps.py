@@ -91,6 +91,16 @@ def test_a_list_beside_a_principal_diagnosis_holds_the_others(tmp_path):
     assert source["diagnoses"]["also"][0]["columns"]["rank"] == {"value": 2}
 
 
+def test_a_pattern_has_every_part_of_a_table_and_tomorrows(tmp_path):
+    listed = table("csn,seq,icd10", "{n},1,E11.9")
+    parts = {"stays_Jan2024": stays(), "diagnoses/part-a1": listed, "diagnoses/part-f0c": listed}
+    source, _ = proposed(tmp_path, stays_Feb2024=stays(), **parts)
+    assert source["encounters"]["file"] == "stays*.csv"
+    assert "also" not in source["encounters"] | source["diagnoses"]
+    assert (tmp_path / "mapping/keys.toml").read_text() == '"stays" = "csn"\n'
+    assert account(stage(tmp_path, "diagnoses")) == (COUNT, COUNT, 0, 0)
+
+
 def test_a_copy_of_the_stays_is_not_read_twice(tmp_path):
     source, doubts = proposed(tmp_path, icu_stays=stays(), discharges=stays())
     assert "also" not in source["encounters"]

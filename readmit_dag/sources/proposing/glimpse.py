@@ -40,6 +40,8 @@ def _chosen(names: Sequence[str], patterns: Sequence[str]) -> list[str]:
 class Glimpse(Look):
     """`project` is the user's, and the copies go into the output of the `scratch` one."""
 
+    has_parts = False
+
     def __init__(self, project: Project, scratch: Project, patterns: Sequence[str]) -> None:
         super().__init__()
         self._project, self._folder = project, pulled_folder(scratch.output)

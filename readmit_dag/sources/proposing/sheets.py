@@ -12,13 +12,16 @@ from readmit_dag.errors import ReadmitError
 from readmit_dag.settings.project import Project
 from readmit_dag.sources.extract import Extract
 from readmit_dag.sources.listing import is_readable, stem
+from readmit_dag.sources.ordering import MONTH_NAME
 from readmit_dag.sources.proposing.measure_names import measure_named
 from readmit_dag.sources.proposing.names import is_id, pieces, table_named, words
 from readmit_dag.sources.queries import users_sql
-from readmit_dag.sources.reading import Reader, union
+from readmit_dag.sources.reading import Reader, plain_name, union
+from readmit_dag.tables import TABLES
 
 SAMPLE_ROWS = 200_000
-_NUMBERING = r"\d([\d_-]*\d)?"
+_PART = rf"(?<![a-z])(?:{MONTH_NAME})(?=[ _-]?\d)|\d+"
+_NUMBERING = re.compile(rf"(?i)(?:{_PART})(?:[_-]?(?:{_PART}))*")
 
 
 @cache
@@ -33,6 +36,9 @@ def _looks_like_a_header(text: str) -> bool:
 
 class Look:
     """How the source is looked at. A folder's files are there already."""
+
+    # Whether names that differ only in a number or a date are parts of one table.
+    has_parts = True
 
     def __init__(self) -> None:
         # By file, why it can't be read.
@@ -52,7 +58,7 @@ class Look:
 class Sheet:
     def __init__(self, database: Database, look: Look, extract: Extract, paths: list[Path]) -> None:
         self.database, self.extract, self.paths, self._look = database, extract, paths, look
-        self.pattern = look.title(_pattern(extract, paths) or paths[-1])
+        self.pattern = look.title((look.has_parts and _pattern(extract, paths)) or paths[-1])
         self._reader = Reader(database, [], renames=False, is_expected=_looks_like_a_header)
         self._view = f"sheet {paths[0]} to {paths[-1]}"
         self.headers = self._reader.show(self._view, [extract.root / paths[-1]])
@@ -126,7 +132,8 @@ class Sheet:
         """The names under which a SELECT reads just these files. There may be none."""
         stems = list(dict.fromkeys(map(stem, self.paths)))
         starts = [stems[0][: found.start()] for found in re.finditer(r"_|(?<=\D)\d", stems[0])]
-        for names in [*([start] for start in starts), stems]:
+        starts += [stems[0], *map(plain_name, self.paths[0].parent.parts)]
+        for names in [*([start] for start in starts if self._look.has_parts), stems]:
             with suppress(ReadmitError):
                 if sorted(path for name in names for path in self.extract.files_of(name)) == sorted(
                     self.paths
@@ -138,11 +145,13 @@ class Sheet:
 def _pattern(extract: Extract, paths: list[Path]) -> str | None:
     """One that matches these files and tomorrow's, and no others."""
     longest = str(max(paths, key=lambda path: len(str(path)))).replace("[", "[[]")
+    numbered = _NUMBERING.sub("*", longest)
     patterns = (
-        re.sub(_NUMBERING, "*", longest),
-        re.sub(_NUMBERING, "[0-9]*", longest),
-        re.sub(rf"[ _-]?{_NUMBERING}", "*", longest),
+        numbered,
+        _NUMBERING.sub("[0-9]*", longest),
+        re.sub(r"[ _-]\*", "*", numbered),
         longest,
+        f"{Path(numbered).parent}/*",
     )
     for pattern in patterns:
         with suppress(ReadmitError):
@@ -156,15 +165,21 @@ def _alike(first: Sheet, second: Sheet) -> bool:
     return len(names[0] & names[1]) > 0.6 * max(map(len, names))
 
 
+def _without_numbering(path: Path) -> tuple[str, ...]:
+    """In a folder named after a table, the files may have any names."""
+    name = path.parent if path.parent.name.lower() in TABLES else path
+    return tuple(pieces(_NUMBERING.sub("_", str(name))))
+
+
 def sheets_of(database: Database, look: Look, extract: Extract) -> Iterator[Sheet]:
     sheet = partial(Sheet, database, look, extract)
-    groups: dict[tuple[str, ...], list[Path]] = defaultdict(list)
+    groups: dict[object, list[Path]] = defaultdict(list)
     for path in filter(is_readable, extract.files):
-        groups[tuple(piece for piece in pieces(str(path)) if not piece.isdigit())].append(path)
+        groups[_without_numbering(path) if look.has_parts else path].append(path)
     for paths in groups.values():
         try:
             together = sheet(paths)
-            # A database's PATIENT and PATIENT_2 are different tables.
+            # PATIENT and PATIENT_2 may be different tables.
             if len(paths) == 1 or (_pattern(extract, paths) and _alike(together, sheet(paths[:1]))):
                 yield together
             else:
