@@ -98,7 +98,7 @@ def test_a_pattern_has_every_part_of_a_table_and_tomorrows(tmp_path):
     assert source["encounters"]["file"] == "stays*.csv"
     assert "also" not in source["encounters"] | source["diagnoses"]
     assert (tmp_path / "mapping/keys.toml").read_text() == '"stays" = "csn"\n'
-    assert account(stage(tmp_path, "diagnoses")) == (COUNT, COUNT, 0, 0)
+    assert account(stage(tmp_path, "diagnoses")) == (2 * COUNT, 0, 0, 0)
 
 
 def test_a_copy_of_the_stays_is_not_read_twice(tmp_path):

@@ -10,16 +10,14 @@ from readmit_dag.sources.proposing.measure_names import is_standard, likely_unit
 from readmit_dag.sources.proposing.names import is_id, pieces, words
 from readmit_dag.sources.proposing.rows import Field
 
-_NUMBER = re.compile(r"[-+]?[\d.,]+").fullmatch
+_NUMBER = re.compile(r"[-+]?[\d.,]+([Ee][-+]?\d+)?").fullmatch
 _PRESSURE = re.compile(r"\d{2,3} ?/").match
 _ON_ARRIVAL = {"triage", "initial", "first", "arrival", "admission", "admit", "adm"}
 
 
 def _settle_unit(draft: Draft, measure: str, name: str, median: float | None) -> bool:
     """Whether values without a unit can be the measure's. `name` is a header, or a known local name."""
-    if median is None:
-        return False
-    units = likely_units(measure, name, median)
+    units = [] if median is None else likely_units(measure, name, median)
     if not units or draft.settings.get("units", {}).get(measure, units[0]) != units[0]:
         draft.doubts.append(
             f'"{name}" is not read: its values are not those of {measure} in any one known unit.'
@@ -38,7 +36,7 @@ def _median(field: Field) -> float | None:
     numbers = sorted(
         (float(text.replace(",", ".")), rows)
         for text, rows in field.counts.items()
-        if re.fullmatch(r"\d+([.,]\d+)?", text)
+        if re.fullmatch(r"\+?\d*[.,]?\d+([Ee][-+]?\d\d?)?", text)
     )
     passed, total = 0, sum(rows for _, rows in numbers)
     return next((number for number, rows in numbers if 2 * (passed := passed + rows) >= total), None)
