@@ -9,16 +9,16 @@ _Z_LEVEL, _Z_POWER = NormalDist().inv_cdf(0.975), NormalDist().inv_cdf(0.8)
 
 
 def risk_ratio(events: np.ndarray, patients: np.ndarray) -> tuple[float, float, float] | None:
-    """The first arm's risk over the second's, with its 95% interval. There is none until both have an event.
+    """The first arm's risk over the second's, with its 95% interval. Too few patients give none.
 
     Each array has a line for each stratum, and a column for each arm. The estimate is Mantel and Haenszel's,
     and its variance Greenland and Robins's (1985).
     """
     totals = patients.sum(axis=1)
     first, second = (events * patients[:, ::-1] / totals[:, None]).sum(axis=0)
-    if not (first and second):
-        return None
     spread = (patients.prod(axis=1) * events.sum(axis=1) - events.prod(axis=1) * totals) / totals**2
+    if not (first and second and spread.sum()):
+        return None
     ratio, margin = float(first / second), _Z_LEVEL * sqrt(spread.sum() / (first * second))
     return ratio, ratio * exp(-margin), ratio * exp(margin)
 

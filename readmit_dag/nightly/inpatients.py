@@ -15,7 +15,7 @@ from readmit_dag.settings.companions import owner_of
 from readmit_dag.settings.study import Study
 from readmit_dag.sources.reading import plain_name
 from readmit_dag.staging.checked import CheckedExtract
-from readmit_dag.storage.releases import INPATIENTS_FILE
+from readmit_dag.storage.releases import INPATIENTS_FILE, LISTED_FEATURES_FILE, RISK_BY_DAY_FILE
 from readmit_dag.storage.summaries import Summary
 
 # Without `as_of`, an extract ends at its latest arrival. One this near midnight means that the day is whole.
@@ -42,10 +42,11 @@ def write_inpatients(episodes: Episodes, study: Study, scorer: Scorer, folder: P
         find_mornings(database, morning, admitted_by=now)
         database.set(scored_at=now)
         database.table("open_stays", sql("nightly/open_stays"))
-        database.table("asked", sql("nightly/present", is_now=True))
-        (folder / INPATIENTS_FILE).parent.mkdir()
-        written = database.write(_ranked(database, episodes, study, scorer), folder / INPATIENTS_FILE)
+        database.table("present", sql("nightly/present", is_now=True))
         left_out = database.rows(sql("nightly/unlisted_stays"))
+        rows = _with_earlier_mornings(database, episodes, study, scorer, folder)
+        (folder / INPATIENTS_FILE).parent.mkdir()
+        written = database.write(_ranked(database, episodes, study, scorer, rows), folder / INPATIENTS_FILE)
     return written | {
         "why_none": None,
         "morning": morning.isoformat(),
@@ -65,13 +66,35 @@ def inpatients_on_day(episodes: Episodes, study: Study, scorer: Scorer, day: dat
     with episodes.connect() as database:
         find_mornings(database, day)
         database.table("asked", sql("nightly/present", is_now=False))
-        return database.frame(_ranked(database, episodes, study, scorer)).drop("is_stale", "cautions")
+        find_points(database, study)
+        rows = features_at(database, episodes, study, "FROM points")
+        return database.frame(_ranked(database, episodes, study, scorer, rows)).drop("is_stale", "cautions")
 
 
-def _ranked(database: Database, episodes: Episodes, study: Study, scorer: Scorer) -> str:
-    """A query for the list of the mornings in `asked`."""
+def _with_earlier_mornings(
+    database: Database, episodes: Episodes, study: Study, scorer: Scorer, folder: Path
+) -> pl.DataFrame:
+    """The features of the mornings in `present`. The same pass gives each stay's risk on its earlier ones."""
+    database.table("stay_records", "FROM stay_records SEMI JOIN present USING (patient_id)")
+    database.set(day=None, admitted_by=None)
+    database.table("mornings", sql("mornings/mornings"))
+    database.table("asked", sql("nightly/stay_so_far"))
     find_points(database, study)
-    rows = features_at(database, episodes, study, "FROM points")
+    stays = database.frame("SELECT encounter_id, first_record_id AS _stay, _days, _is_today FROM asked")
+    rows = features_at(database, episodes, study, "FROM points").join(
+        stays, "encounter_id", maintain_order="left"
+    )
+    today, earlier = rows.filter("_is_today"), rows.filter(_is_today=False)
+    by_day = earlier.select(encounter_id="_stay", days="_days", risk=pl.Series(scorer.risks(earlier)))
+    by_day.write_parquet(folder / RISK_BY_DAY_FILE)
+    today.with_columns(encounter_id="_stay").drop(stays.columns[1:]).write_parquet(
+        folder / LISTED_FEATURES_FILE
+    )
+    return today
+
+
+def _ranked(database: Database, episodes: Episodes, study: Study, scorer: Scorer, rows: pl.DataFrame) -> str:
+    """A query for the list of the mornings in `asked`, whose features are `rows`."""
     database.connection.register("scored", scorer.score_features(rows).with_columns(rows["encounter_id"]))
     contact_columns = episodes.extract.project.settings.worklist.contact_columns
     database.set(study=owner_of(study.name), contact_columns=contact_columns)

@@ -40,7 +40,7 @@ def monitor(
     """`history` is a query for the study's scores. This also writes both tables under `results/`."""
     with features.cohort.connect() as database:
         find_called(database, features.cohort)
-        called = database.frame("SELECT encounter_id FROM called")["encounter_id"].implode()
+        called = database.frame("SELECT episode FROM called")["episode"].implode()
         matured = matured_scores(database, features.study, features.cohort.file, history)
         tables = {
             "performance": performance(matured.with_columns(is_called=pl.col("encounter_id").is_in(called))),
@@ -59,8 +59,7 @@ def monitor(
 
 def matured_scores(database: Database, study: Study, cohort: Path, history: str | None) -> pl.DataFrame:
     """`risk` is for ranking, as in training. `expected` leaves out the events that came before the score."""
-    # A row number is no identity from one file to the next.
-    if not history or (study.table and not study.table.id):
+    if not history or study.has_no_ids:
         return pl.DataFrame(schema={"day": pl.Date, "encounter_id": pl.String})
     sources = {"cohort": parquet(cohort), "history": history}
     rows = database.frame(sql("nightly/matured", **sources, window=study.headline_window))

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, datetime, time
+from zoneinfo import ZoneInfo
 
 from readmit_dag.outreach.roster import Person
 from readmit_dag.registry.calls import Entry, latest_calls
@@ -49,19 +50,23 @@ def _is_unreached(call: Entry | None) -> bool:
 def _last_calls(
     project: Project, people: Collection[Person], before: datetime | None = None
 ) -> dict[str, Entry]:
-    """A call before the discharge, or for an earlier episode, leaves a patient still to be called."""
     latest = latest_calls(project.output, [each for person in people for each in person.ids], before)
     found = {}
     for person in people:
         if calls := [latest[each] for each in person.ids if each in latest]:
-            call, left = max(calls, key=lambda call: call["called_at"]), person.row.get("discharged_at")
-            is_since = (
-                not left
-                or stamp(datetime.fromisoformat(left).replace(tzinfo=project.zone)) <= call["called_at"]
-            )
-            if is_since and call["encounter_id"] in (None, *person.episodes):
+            call = max(calls, key=lambda call: call["called_at"])
+            if _is_for_discharge(call, person, project.zone):
                 found[person.patient_id] = call
     return found
+
+
+def _is_for_discharge(call: Entry, person: Person, zone: ZoneInfo) -> bool:
+    """It came since, and was for that episode or from a later list. Late records change an episode's id."""
+    is_for_episode = call["encounter_id"] in person.episodes
+    if not person.row["discharged_at"]:
+        return is_for_episode or call["encounter_id"] is None
+    left = stamp(datetime.fromisoformat(person.row["discharged_at"]).replace(tzinfo=zone))
+    return left <= call["called_at"] and (is_for_episode or left <= call["listed_at"])
 
 
 def day_of(project: Project, people: Collection[Person], now: datetime) -> Day:

@@ -45,8 +45,11 @@ def publish_outreach(
     with extract.connect() if extract else connect(project) as database:
         _find_people(database, project, extract)
         if lists:
-            database.table("listed", f"FROM {parquet(*lists.values(), options=', union_by_name = true')}")
-            database.set(leading_order=studies)
+            database.set(
+                leading_order=studies, numbered=[name for name in lists if project.studies[name].has_no_ids]
+            )
+            every_list = parquet(*lists.values(), options=", union_by_name = true")
+            database.table("listed", sql("outreach/listed", lists=every_list))
             new_flags = database.rows(sql("outreach/new_flags"))
             record_flags(project.output, new_flags, project.settings.worklist.hold_back)
             show_in(database, project.output, "flags")
@@ -78,11 +81,12 @@ def _find_people(database: Database, project: Project, extract: CheckedExtract |
         database.view("staged_encounters", "SELECT patient_id, encounter_id FROM stored_calls LIMIT 0")
     merges = listed(extract.staged["patients"].folder / MERGES_FILE) if extract else None
     database.table("aliases", sql("outreach/aliases", merges=merges))
+    database.set(hold_back=project.settings.worklist.hold_back)
     database.view("flags", sql("outreach/first_arms"))
 
 
 def _write_new_today(database: Database, project: Project, studies: list[str], release: Path) -> None:
-    database.table("new_today", "SELECT study, encounter_id FROM listed LIMIT 0")
+    database.table("new_today", "SELECT study, patient_id FROM listed LIMIT 0")
     for study in studies:
         if history := score_history(Registry(project.output, study)):
             database.set(study=study)

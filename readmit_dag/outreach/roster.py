@@ -149,12 +149,12 @@ def roster_of(
         if record["patient_id"] in rows:
             timelines[record["patient_id"]].append(_in_words(record))
     former = former_ids(release)
-    new = {(each["study"], each["encounter_id"]) for each in rows_in(release / NEW_TODAY_FILE)}
+    new = {(each["study"], each["patient_id"]) for each in rows_in(release / NEW_TODAY_FILE)}
 
     def is_new(row: Row) -> bool:
         if kind == "inpatients":
             return row["stay_day"] <= 1 and not row["is_stale"]
-        return (row["study"], row["encounter_id"]) in new
+        return (row["study"], row["patient_id"]) in new
 
     people = [
         Person(own, timelines[patient_id], (patient_id, *former.get(patient_id, ())), is_new(own[0]))

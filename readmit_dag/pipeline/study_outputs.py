@@ -13,7 +13,7 @@ from readmit_dag.pipeline.step import Alerts, CachedStep, Step
 from readmit_dag.pipeline.training import CandidatesStep, InServiceStep, ModelStep, TrainingSetStep
 from readmit_dag.registry.records import SavedModel
 from readmit_dag.storage.manifests import MANIFEST_FILE
-from readmit_dag.storage.releases import COHORT_FILE, FEATURES_FILE, SCORER_FOLDER, scorer_folder
+from readmit_dag.storage.releases import COHORT_FILE, FEATURES_FILE, scorer_folder
 from readmit_dag.storage.summaries import RESULTS_FOLDER, Summary
 
 Stage = Literal["cohorts", "features", "reports"]
@@ -110,7 +110,12 @@ class StudySteps(StudyOutputs):
             for path in scorer.folder.iterdir()
             if path.name != MANIFEST_FILE
         }
-        listed = {f"{SCORER_FOLDER}/{path.name}": path for path in self.worklist.folder.glob("*.parquet")}
+        listed = {
+            f"{scorer_folder(step.study.role)}/{path.name}": path
+            for step in (self.worklist, self.inpatients)
+            if step
+            for path in step.folder.glob("*.parquet")
+        }
         return super().files(stage) | scoring | listed
 
     def facts(self) -> Summary:

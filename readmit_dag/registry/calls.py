@@ -13,7 +13,9 @@ Outcome = Literal["reached", "no_answer", "declined", "call_back", "withdrawn"]
 Entry = dict[str, Any]
 
 _LATEST = """
-    SELECT patient_id, encounter_id, outcome, call_back_on, called_at, recorded_by
+    SELECT
+        patient_id, encounter_id, outcome, call_back_on, called_at, recorded_by,
+        coalesce(listed_at, called_at) AS listed_at
     FROM json_each(:ids) AS asked
     JOIN calls ON call_id = (
         SELECT call_id FROM entries

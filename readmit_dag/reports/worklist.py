@@ -8,7 +8,7 @@ from typing import Any
 from readmit_dag.cohorts.mornings import LONGEST_STAY_DAYS
 from readmit_dag.nightly.published import PublishedList
 from readmit_dag.outreach.day import Day
-from readmit_dag.outreach.roster import Person, Roster
+from readmit_dag.outreach.roster import Person, Roster, Row
 from readmit_dag.reports.caller_words import CallerWords
 from readmit_dag.reports.pages import render
 from readmit_dag.settings.project import Project
@@ -62,9 +62,19 @@ def list_page(project: Project, roster: Roster) -> str:
 def whole_csv(project: Project, roster: Roster) -> bytes:
     """For programs: a row for each study and patient, as the warehouse has them."""
     others = _OTHERS if roster.kind == "worklist" else _OF_INPATIENTS
-    contacts = [name for name in project.settings.worklist.contact_columns if name not in (*_FIRST, *others)]
-    rows = (row["contact"] | row for each in roster.lists for row in each.marked_rows())
+    contacts = _contact_headings(project, [*_FIRST, *others])
+    rows = (row | _contact_cells(row, contacts) for each in roster.lists for row in each.marked_rows())
     return _csv([*_FIRST, *contacts, *others], rows)
+
+
+def _contact_headings(project: Project, taken: Sequence[str]) -> dict[str, str]:
+    """By heading, each contact column's name. One that another column has becomes `contact <name>`."""
+    names = project.settings.worklist.contact_columns
+    return {f"contact {name}" if name in taken else name: name for name in names if name != "patient_id"}
+
+
+def _contact_cells(row: Row, headings: dict[str, str]) -> Row:
+    return {heading: row["contact"].get(name) for heading, name in headings.items()}
 
 
 def shown_csv(
@@ -73,11 +83,9 @@ def shown_csv(
     """For people: what the page shows."""
     words, lists = CallerWords(project, roster, now), {each.study: each for each in roster.lists}
     columns = words.columns(day)
-    contacts = [
-        name for name in project.settings.worklist.contact_columns if name not in (*columns, "Patient")
-    ]
+    contacts = _contact_headings(project, ["Patient", *columns, "Cautions"])
     rows = (
-        person.row["contact"]
+        _contact_cells(person.row, contacts)
         | {name: cell(person) for name, cell in columns.items()}
         | {"Patient": person.patient_id, "Cautions": _cautions(lists[person.row["study"]])}
         for person in people

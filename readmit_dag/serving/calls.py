@@ -97,17 +97,21 @@ def record(published: Published, request: Request, call: Call, key: str | None) 
     today = now.astimezone(project.zone).date()
     if call.call_back_on and call.outcome != "call_back":
         raise InputError({"call_back_on": "only a call back has a date"})
-    if call.call_back_on and not today <= call.call_back_on <= today + timedelta(days=365):
+    # A correction may keep a date that has since passed.
+    earliest = date.min if call.corrects else today
+    if call.call_back_on and not earliest <= call.call_back_on <= today + timedelta(days=365):
         raise InputError({"call_back_on": "choose a day from today to a year ahead"})
     if call.outcome == "withdrawn" and not call.corrects:
         raise InputError({"corrects": "say which entry is withdrawn"})
+    row = patient.person.row if patient.person else None
+    study = project.studies.get(row["study"]) if row else None
     new = NewCall(
         patient.ids[0],
         call.outcome,
         user_of(project, request),
         call.note or "",
         (call.call_back_on or today + timedelta(days=1)) if call.outcome == "call_back" else None,
-        patient.person.row["encounter_id"] if patient.person else None,
+        row["encounter_id"] if row and not (study and study.has_no_ids) else None,
         patient.roster.listed_at,
         call.corrects,
         sha256(f"{key}:{call.model_dump_json()}".encode()).hexdigest() if key else None,

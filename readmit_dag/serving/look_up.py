@@ -13,6 +13,7 @@ from readmit_dag.serving.published import Published
 from readmit_dag.storage.releases import (
     COHORT_FILE,
     FEATURES_FILE,
+    INPATIENTS_FILE,
     LISTED_FEATURES_FILE,
     WORKLIST_FILE,
     require_whole,
@@ -57,13 +58,16 @@ def look_up(published: Published, study_name: str, encounter_id: str, patient_id
         return None
     scorer = published.scorer(study_name)
     study = scorer.folder.parent
-    files = (WORKLIST_FILE, COHORT_FILE, FEATURES_FILE)
+    files = (WORKLIST_FILE, INPATIENTS_FILE, COHORT_FILE, FEATURES_FILE)
     require_whole(study.parents[1], scorer.folder, *(study / name for name in files))
     if not (listed := rows_with(study / WORKLIST_FILE, **ids)).is_empty():
         found, predicted_at, file = listed.row(0, named=True), None, scorer.folder / LISTED_FEATURES_FILE
     elif not (episodes := rows_with(study / COHORT_FILE, **ids)).is_empty():
         found, file = _latest(episodes), study / FEATURES_FILE
         predicted_at = found["predicted_at"]
+    elif encounter_id and not (inpatient := rows_with(study / INPATIENTS_FILE, **ids)).is_empty():
+        scorer = published.scorer(study_name, "mornings")
+        found, predicted_at, file = inpatient.row(0, named=True), None, scorer.folder / LISTED_FEATURES_FILE
     else:
         problem = f"this study has no episode with {'that id' if len(ids) == 1 else 'both ids'}"
         raise InputError(dict.fromkeys(ids, problem))

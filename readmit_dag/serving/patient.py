@@ -10,20 +10,22 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import ValidationError
 
 from readmit_dag.errors import ReadmitError
+from readmit_dag.nightly.published import ListKind
 from readmit_dag.outreach.roster import Row
 from readmit_dag.registry.calls import calls_to
 from readmit_dag.reports.worklist import list_context
 from readmit_dag.scoring.inputs import InputError
 from readmit_dag.serving.access import log_access
-from readmit_dag.serving.calls import LONGEST_NOTE, Call, Patient, find_patient, record
+from readmit_dag.serving.calls import LONGEST_NOTE, Call, find_patient, record
+from readmit_dag.serving.errors import refusal
 from readmit_dag.serving.look_up import rows_with
 from readmit_dag.serving.pages import Fields, page
 from readmit_dag.serving.published import Published
 from readmit_dag.storage.releases import (
     FLAGS_FILE,
     RISK_BY_DAY_FILE,
-    SCORER_FOLDER,
     require_whole,
+    scorer_folder,
     study_folder,
 )
 
@@ -45,22 +47,15 @@ def _call_in(fields: dict[str, str], patient_id: str) -> Call:
         raise InputError({name: _PROBLEMS.get(name, "this can't be read") for name in names}) from None
 
 
-def _risk_by_day(published: Published, row: Row) -> list[tuple[str, float]]:
+def _risk_by_day(published: Published, row: Row, kind: ListKind) -> list[tuple[str, float]]:
     """It ends with the listed risk."""
     release = published.release
-    file = study_folder(release, row["study"]) / SCORER_FOLDER / RISK_BY_DAY_FILE
+    folder = scorer_folder("mornings" if kind == "inpatients" else None)
+    file = study_folder(release, row["study"]) / folder / RISK_BY_DAY_FILE
     require_whole(release, file)
     found = rows_with(file, encounter_id=row["encounter_id"])
     days = [] if found.is_empty() else found.select("days", "risk").sort("days").rows()
     return [*((f"Day {day}", risk) for day, risk in days), ("Now", row["risk"])]
-
-
-def _is_held_back(published: Published, patient: Patient) -> bool:
-    if not published.project.settings.worklist.hold_back:
-        return False
-    return not rows_with(
-        published.release / FLAGS_FILE, patient_id=patient.ids[0], arm="held_back"
-    ).is_empty()
 
 
 def patient_page(published: Published) -> APIRouter:
@@ -71,7 +66,7 @@ def patient_page(published: Published) -> APIRouter:
             raise HTTPException(404, "There is no patient with that id.")
         log_access(project, request, "view", patient.ids[:1])
         now, person = datetime.now(UTC), patient.person
-        is_to_call = person is not None and patient.roster.kind == "worklist"
+        flags = published.release / FLAGS_FILE
         back = request.query_params.get("list", "")
         return page(
             request,
@@ -80,8 +75,8 @@ def patient_page(published: Published) -> APIRouter:
             **list_context(project, patient.roster, now),
             patient=patient,
             person=person,
-            by_day=_risk_by_day(published, person.row) if person and is_to_call else [],
-            is_held_back=_is_held_back(published, patient),
+            by_day=_risk_by_day(published, person.row, patient.roster.kind) if person else [],
+            is_held_back=not rows_with(flags, patient_id=patient.ids[0], is_held_back=True).is_empty(),
             calls=calls_to(project.output, patient.ids)[::-1],
             back=back if re.match(r"(index|inpatients)\.html($|\?)", back) else "index.html",
             # Each showing of the form has its own, so a double click sends one twice.
@@ -104,8 +99,9 @@ def patient_page(published: Published) -> APIRouter:
         except InputError as error:
             return show(request, id, 422, typed=fields, problems=error.problems, correct=correct)
         except ReadmitError as error:
-            # The note is still in the form, to be sent again.
-            return show(request, id, 503, typed=fields, problems={"": str(error)}, correct=correct)
+            # The patient's page would most likely fail in the same way.
+            note = f" Your note was: {fields['note']}" if fields.get("note") else ""
+            return refusal(request, 503, f"The call is not recorded. {error} Reload to send it again.{note}")
         # Back and Reload then fetch a page, and send nothing again.
         query = {"id": id, "list": request.query_params.get("list", ""), "recorded": entry["call_id"]}
         return RedirectResponse(f"patient?{urlencode(query)}", 303)

@@ -234,6 +234,11 @@ class Study(Settings):
         return sorted({0, *(day for day in self.features.checkpoints if day < max(self.windows, default=0))})
 
     @property
+    def has_no_ids(self) -> bool:
+        """Its rows go by their number, which is no identity from one file to the next."""
+        return bool(self.table and not self.table.id)
+
+    @property
     def headline_window(self) -> int | None:
         """The window that summaries speak of, in a study that has several."""
         return self.outcome.headline_days if self.outcome and self.windows else None

@@ -24,7 +24,7 @@ def _connect(project: Project, staged: Mapping[str, StagedTable]) -> Iterator[Da
         if "facts" in staged:
             database.set(outside_scores=list(map(squashed, project.outside_scores)))
             database.view("facts", sql("checked/facts"))
-        database.view("patients", sql("checked/patients"))
+        database.view("patients", sql("checked/patients", private=staged["patients"].table.private))
         yield database
 
 

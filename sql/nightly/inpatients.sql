@@ -12,15 +12,15 @@ SELECT
     day AS morning,
     started_at AS admitted_at,
     record_id AS current_encounter_id,
-    map(
-        $contact_columns::VARCHAR[],
-        [{% for name in contact_columns %}patients.{{ name | identifier }}::VARCHAR, {% endfor %}]::VARCHAR[]
-    ) AS contact,
+    contact,
     model_id,
     -- A release fills these in.
     NULL::BOOLEAN AS is_stale,
     NULL::VARCHAR AS cautions
 FROM asked
 JOIN scored USING (encounter_id)
-JOIN patients ON patients.patient_id = asked.patient_id
+JOIN (
+    {% include "nightly/contact_details.sql" %}
+
+) AS details ON details.patient_id = asked.patient_id
 ORDER BY rank

@@ -29,13 +29,13 @@ SELECT
     round(hours_between($scored_at::TIMESTAMPTZ, closes_at) / 24, 1) AS days_left,
     last_record.site,
     latest.encounter_id IN (SELECT encounter_id FROM uncoded) AS is_provisional,
-    map(
-        $contact_columns::VARCHAR[],
-        [{% for name in contact_columns %}patients.{{ name | identifier }}::VARCHAR, {% endfor %}]::VARCHAR[]
-    ) AS contact
+    contact
 FROM latest
 JOIN last_records USING (encounter_id)
 JOIN encounters AS last_record ON last_record.encounter_id = discharge_encounter_id
-JOIN patients ON patients.patient_id = latest.patient_id
+JOIN (
+    {% include "nightly/contact_details.sql" %}
+
+) AS details ON details.patient_id = latest.patient_id
 -- A death that counts as the event still belongs among those left out.
 WHERE outcome_encounter_id IS NULL AND planned_return_id IS NULL

@@ -5,7 +5,7 @@ UNION ALL
 SELECT 'admitted today at an unknown hour', count(*)
 FROM open_stays
 JOIN stay_records USING (record_id, patient_id)
-ANTI JOIN asked USING (patient_id)
+ANTI JOIN present USING (patient_id)
 WHERE reason IS NULL AND known_from > $scored_at::TIMESTAMPTZ
 HAVING count(*) > 0
 UNION ALL

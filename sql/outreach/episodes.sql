@@ -1,5 +1,6 @@
 -- One row per episode of a cohort, with the time in which a call could prevent its outcome.
 SELECT
+    encounter_id AS episode,
     encounter_id,
     any_value(patient_id) AS patient_id,
     min(predicted_at) AS discharged_at,

@@ -29,7 +29,7 @@ FROM calls;
 -- One row per episode, when it is first flagged. Only the row that assigns a person has an `arm`.
 CREATE TABLE IF NOT EXISTS flags (
     study TEXT NOT NULL,
-    encounter_id TEXT NOT NULL,
+    encounter_id TEXT,
     patient_id TEXT NOT NULL,
     window_days INTEGER,
     discharged_at TEXT,

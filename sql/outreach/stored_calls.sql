@@ -9,7 +9,7 @@ SELECT
     recorded_by::VARCHAR AS recorded_by,
     called_at::TIMESTAMPTZ AS called_at,
     recorded_at::TIMESTAMPTZ AS recorded_at,
-    listed_at::TIMESTAMPTZ AS listed_at,
+    coalesce(listed_at::TIMESTAMPTZ, called_at::TIMESTAMPTZ) AS listed_at,
     corrects::BIGINT AS corrects,
     NOT is_corrected::BOOLEAN AND outcome::VARCHAR <> 'withdrawn' AS counts
 FROM _stored

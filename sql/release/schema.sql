@@ -79,7 +79,8 @@ CREATE TABLE results.calls (
 
 CREATE TABLE results.flags (
     study VARCHAR, encounter_id VARCHAR, patient_id VARCHAR, window_days INTEGER, discharged_at TIMESTAMPTZ,
-    closes_at TIMESTAMPTZ, flagged_at TIMESTAMPTZ, risk DOUBLE, arm VARCHAR, hold_back DOUBLE, had_event BOOLEAN
+    closes_at TIMESTAMPTZ, flagged_at TIMESTAMPTZ, risk DOUBLE, arm VARCHAR, hold_back DOUBLE, is_held_back BOOLEAN,
+    outcome_at TIMESTAMPTZ, had_event BOOLEAN
 );
 
 CREATE TABLE results.scores (

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import shutil
-from datetime import date
+from datetime import date, timedelta
 
 import polars as pl
 import pytest
@@ -185,6 +185,15 @@ def test_every_form_of_the_list_is_the_same(hospital):
     assert [
         row["patient_id"] for row in served(hospital, f"/api/studies/{NAME}/inpatients").json()
     ] == patients
+    longest = rows.sort("stay_day").row(-1, named=True)
+    page = served(hospital, f"/worklist/patient?id={longest['patient_id']}").text
+    day_before = readmit_dag.open_project(hospital).inpatients_on(
+        NAME, longest["morning"] - timedelta(days=1)
+    )
+    risk = day_before.filter(patient_id=longest["patient_id"])["risk"].item()
+    assert f"<b>{risk:.0%}</b> <span>Day {longest['stay_day'] - 1}</span>" in page
+    form = served(hospital, re.search(r'"\.\.(/form/[^"]+)"', page)[1]).text
+    assert f'id="risk">{longest["risk"]:.1%}<' in form
     assert served(hospital, "/api/studies/other/inpatients").status_code == 404
     report = (hospital / f"output/current/reports/{NAME}.html").read_text()
     assert all(words in report for words in ("By day of stay", "Day 3", "At discharge, without its codes"))

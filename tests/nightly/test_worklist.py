@@ -55,9 +55,11 @@ def project(finished_project, tmp_path_factory):
         birth_date=pl.lit("1940-01-01"), death_at=death
     )
     patients = pl.concat([pl.read_csv(extract / "patients.csv", infer_schema=False), added], how="diagonal")
-    patients.with_columns(pl.lit(FORMULA).alias("Home Phone")).write_csv(extract / "patients.csv")
+    patients.with_columns(
+        pl.lit(FORMULA).alias("Home Phone"), site=pl.lit("own"), contact=pl.lit("son")
+    ).write_csv(extract / "patients.csv")
     with (folder / "readmit.toml").open("a") as settings:
-        settings.write('[worklist]\ncontact_columns = ["Home Phone"]\n')
+        settings.write('[worklist]\ncontact_columns = ["Home Phone", "site", "contact"]\n')
     readmit("run", folder)
     return folder
 
@@ -155,7 +157,9 @@ def test_it_is_ranked_by_the_models_risk_with_reasons_that_quote_values(project)
 def test_contact_details_stay_text_and_go_to_the_worklist_alone(project):
     current = project / "output/current"
     with (current / "worklist/worklist.csv").open(encoding="utf-8-sig") as file:
-        assert {row["Home Phone"] for row in csv.DictReader(file)} == {f"'{FORMULA}"}
+        assert {(row["Home Phone"], row["contact site"], row["contact"]) for row in csv.DictReader(file)} == {
+            (f"'{FORMULA}", "own", "son")
+        }
     page = (current / "worklist/index.html").read_text()
     assert "HYPERLINK" in page
     assert "<b>" not in page

@@ -91,6 +91,9 @@ def test_a_bad_call_is_refused_with_its_reason_and_a_repeated_one_is_recorded_on
         client.post(address, data={"outcome": "declined", "key": "b"})
     client.post(address, data={"outcome": "no_answer", "key": "b"})
     assert [each["outcome"] for each in entries(client, patient)] == ["reached", "declined", "no_answer"]
+    passed = {"outcome": "call_back", "call_back_on": "2001-01-01", "corrects": 1}
+    assert client.post("/api/calls", json=call | passed).is_success
+    assert "held-out patients whom the model would have flagged" in client.get("/worklist/impact.html").text
 
 
 def test_a_browsers_post_from_another_site_is_refused_even_with_the_proxys_token(tiny):

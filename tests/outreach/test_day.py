@@ -107,12 +107,21 @@ def test_without_a_number_of_calls_the_day_has_those_who_are_flagged(hospital):
 
 @pytest.mark.parametrize(
     "earlier",
-    [{"at": datetime(2025, 1, 5, 14, 59, tzinfo=UTC)}, {"at": YESTERDAY, "encounter_id": "an earlier stay"}],
+    [
+        {"at": datetime(2025, 1, 5, 14, 59, tzinfo=UTC)},
+        {"at": YESTERDAY, "encounter_id": "an earlier stay", "listed_at": datetime(2025, 1, 2, tzinfo=UTC)},
+    ],
 )
 def test_a_call_in_hospital_or_for_an_earlier_stay_leaves_a_patient_to_be_called(hospital, earlier):
     listed = roster(hospital, row("a", 0.5, is_flagged=True))
     call(hospital, "a", "reached", **earlier)
     assert shown(hospital, listed) == shown(hospital, listed, status="not_called") == "a"
+
+
+def test_a_call_stands_when_a_late_record_gives_its_episode_another_id(hospital):
+    listed = roster(hospital, row("a", 0.5, is_flagged=True, encounter_id="the stay before a transfer"))
+    call(hospital, "a", "declined", YESTERDAY, listed_at=YESTERDAY)
+    assert (shown(hospital, listed), shown(hospital, listed, status="declined")) == ("", "a")
 
 
 def test_a_call_under_an_id_from_before_a_merge_counts(hospital):

@@ -5,8 +5,11 @@ import re
 import polars as pl
 import pytest
 
+from readmit_dag.outreach.impact import impact
+from readmit_dag.settings.project import load_project
 from tests.serving.servers import add_settings, client_of
 from tests.support import as_csv, readmit, warehouse, write_files
+from tests.training.tables import visits
 
 pytestmark = pytest.mark.slow
 NAMES = [f"n{number:02}" for number in range(40)]
@@ -79,6 +82,7 @@ def test_arms_are_kept_through_a_merge_and_compared_as_assigned(project):
         encounter_id  patient_id    kind       started_at        ended_at          disposition
         visit         {on_list[2]}  emergency  2024-12-31 20:00  2024-12-31 22:00  home
         before        {held[1]}     inpatient  2024-12-31 21:00  2024-12-31 23:00  home
+        late          {on_list[4]}  inpatient  2024-12-26 08:00  2024-12-27 07:00  transferred
     """
     write_files(project / "extract", {"patients_3.csv": as_csv(changes), "encounters_3.csv": as_csv(later)})
     readmit("run", project, "--accept")
@@ -94,6 +98,13 @@ def test_arms_are_kept_through_a_merge_and_compared_as_assigned(project):
     ]
     calls = [len(client.get(f"/api/calls?patient_id={name}").json()) for name in ("new_listed", *on_list[:2])]
     assert calls == [1, 1, 0]
+    # The late record gives its episode another id, and no second flag.
+    assert warehouse(
+        project, f"SELECT encounter_id FROM results.worklist WHERE patient_id = '{on_list[4]}'"
+    ) == [("late",)]
+    assert warehouse(project, f"SELECT count(*) FROM results.flags WHERE patient_id = '{on_list[4]}'") == [
+        (1,)
+    ]
 
     # The windows close. A return before the assignment is no outcome of it.
     returns = pl.DataFrame({"patient_id": [*held[2:5], on_list[3]]}).with_columns(
@@ -109,6 +120,31 @@ def test_arms_are_kept_through_a_merge_and_compared_as_assigned(project):
     outcomes = """SELECT arm, count(had_event), count_if(had_event) FROM results.flags
                   WHERE encounter_id LIKE 's\\_n%' ESCAPE '\\' GROUP BY arm ORDER BY arm"""
     assert warehouse(project, outcomes) == [("held_back", len(held) - 1, 3), ("listed", len(on_list) - 1, 1)]
+    # A call after the return is no call for the discharge before it.
+    client.post("/api/calls", json={"patient_id": on_list[3], "outcome": "reached"})
+    assert impact(load_project(project), project / "output/current")["stays"]["reach"][-1]["is_reached"] == 2
     page = client.get("/worklist/impact.html").text
     assert all(words in page for words in ("Not enough patients yet", "95% interval", "more are needed"))
     assert "Before and after" not in page
+
+
+def test_a_prepared_tables_row_numbers_are_not_taken_for_people(tmp_path):
+    rows = visits().drop("id").unique("patient", keep="first", maintain_order=True)
+    open_rows = rows.with_columns(returned=pl.when(pl.int_range(pl.len()) >= 40).then("returned"))
+    study = 'recipe = "yardsticks"\n[table]\npath = "visits.csv"\npatient = "patient"\nlabel = "returned"\n'
+    files = {"readmit.toml": 'effort = "quick"', "studies/own.toml": study + "[threshold]\nshare = 0.999"}
+    readmit("run", write_files(tmp_path, files | {"visits.csv": open_rows.write_csv()}))
+    client, first = client_of(tmp_path), set(warehouse(tmp_path, "SELECT patient_id FROM results.flags"))
+    (called,) = max(first)
+    client.post("/api/calls", json={"patient_id": called, "outcome": "reached"})
+
+    others = open_rows.head(10).with_columns(patient=pl.format("new {}", "patient"))
+    write_files(tmp_path, {"visits.csv": pl.concat([others, open_rows], how="vertical_relaxed").write_csv()})
+    readmit("run", tmp_path)
+    flagged = warehouse(tmp_path, "SELECT patient_id FROM results.worklist WHERE is_flagged")
+    flags = warehouse(tmp_path, "SELECT patient_id FROM results.flags WHERE had_event IS NULL")
+    assert sorted(flags) == sorted(first | set(flagged))
+    assert len(flags) > len(first)
+    assert f">{called}</a>" in client.get("/worklist/index.html?status=reached").text
+    found = impact(load_project(tmp_path), tmp_path / "output/current")["own"]
+    assert found["reach"][0]["is_reached"] == 1

@@ -25,6 +25,7 @@ def test_the_ratio_is_mantel_and_haenszels_and_in_one_stratum_has_the_textbook_i
     margin = 1.959964 * np.sqrt(1 / 30 - 1 / 200 + 1 / 12 - 1 / 50)
     assert risk_ratio(events[:1], patients[:1]) == pytest.approx(0.625 * np.exp([0, -margin, margin]))
     assert risk_ratio(np.array([[3, 0]]), np.array([[20, 5]])) is None
+    assert risk_ratio(np.array([[1, 1]]), np.array([[1, 1]])) is None
 
 
 def test_the_patients_needed_show_the_effect_four_times_in_five():
@@ -51,6 +52,8 @@ def test_the_interval_covers_the_truth_95_times_in_100(tmp_path, truth):
     ).with_columns(
         study=pl.int_range(count) // size,
         encounter_id=pl.int_range(count),
+        patient_id=pl.int_range(count),
+        discharged_at=0,
         window_days=30,
         is_tried=False,
         outcome_at=pl.when(pl.col("label") == 1).then(returned),
@@ -58,7 +61,7 @@ def test_the_interval_covers_the_truth_95_times_in_100(tmp_path, truth):
     with connect(load_project(write_project(tmp_path))) as database:
         database.connection.register("flags", people.drop("label", "outcome_at"))
         database.connection.register(
-            "labels", people.select("study", "encounter_id", "window_days", "label", "outcome_at")
+            "labels", people.rename({"discharged_at": "predicted_at"}).drop("arm", "flagged_at")
         )
         flags = database.frame(sql("outreach/outcomes"))
     ratios, lows, highs = np.array([compare_arms(trial)["ratio"] for trial in flags.partition_by("study")]).T
