@@ -60,7 +60,9 @@ def _held_out(database: Database, study: Study, release: Path) -> pl.DataFrame:
     predictions = folder / RESULTS_FOLDER / "predictions.parquet"
     if not predictions.exists():
         return pl.DataFrame(schema={"risk": pl.Float64})
-    database.set(window=study.headline_window, window_hours=study.cohort and outcome_of(study).window_hours)
+    database.set(
+        headline_window=study.headline_window, window_hours=study.cohort and outcome_of(study).window_hours
+    )
     files = {"predictions": parquet(predictions), "cohort": parquet(folder / COHORT_FILE)}
     return database.frame(sql("outreach/held_out_flags", **files))
 
