@@ -1,7 +1,7 @@
 """Rows that are not the file's own: several from one row, or one from several."""
 
 from readmit_dag.database import identifier, sql
-from readmit_dag.settings.columns import Age
+from readmit_dag.settings.columns import Age, Constant, Expression
 from readmit_dag.settings.source import MeasurementsMapping, TableMapping
 from readmit_dag.sources.cells import Cells, combines_rows, stated_columns
 from readmit_dag.sources.meanings import BLOOD_PRESSURE, UNKNOWN, code_key
@@ -27,9 +27,13 @@ def shaped(
     if combines_rows(mapping):
         order = cells.time(stated.get("updated_at", "updated_at")) if "updated_at" in columns else "NULL"
         selected.append(f"{order} AS _order")
-    query = f"SELECT {', '.join(selected)} FROM selected"
-    if mapping.where:
-        query = f"{query} WHERE (\n{mapping.where}\n)"
+    conditions = [f"(\n{mapping.where}\n)"] if mapping.where else []
+    # A constant must not make a row of an empty line.
+    if not isinstance(listed, tuple) and any(isinstance(each, Constant) for each in stated.values()):
+        given = [name for name in columns if isinstance(stated.get(name, name), str | Expression)]
+        filled = ", ".join(f"without_blanks({columns[name]})" for name in given)
+        conditions += [f"coalesce({filled}) IS NOT NULL"] if given else []
+    query = f"SELECT {', '.join(selected)} FROM selected WHERE {' AND '.join(conditions) or 'true'}"
     if isinstance(listed, tuple):
         empty = _keys(mapping, listed_column(table), UNKNOWN)
         query = sql("staging/shapes/filled", rows=query, column=listed_column(table), empty=empty)

@@ -35,7 +35,7 @@ def patient_sheet(sheets: Sequence[Sheet], encounters: Sequence[Sheet]) -> Sheet
 
 
 def _is_age(field: Field) -> bool:
-    return field.share(re.compile(r"[<>\[]? ?(\d\d?|1[01]\d)(\D|$)").match) >= 0.9
+    return field.share(re.compile(r"[<>\[]? ?(\d\d?|1[01]\d)(\D|$)").match) >= 0.7
 
 
 def _choose_birth(draft: Draft, visit: Field | None, visits: Sheet | None) -> None:
