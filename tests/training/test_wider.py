@@ -182,3 +182,15 @@ def test_an_extracts_wider_rows_are_those_of_a_study_of_every_stay(project, days
     assert_frame_equal(
         frozen(narrow).wider, frozen(every).frame.join(cohort, "encounter_id", "anti", maintain_order="left")
     )
+
+
+def test_a_deleted_patient_is_in_no_later_wider_rows(tiny):
+    def wider_patients():
+        steps = graph_of(tiny).studies["windows"]
+        build(steps.training)
+        return set(frozen(steps).wider["patient_id"])
+
+    write_files(tiny, {"studies/windows.toml": f'extends = "stays"\n{STUDY}'})
+    deleted, *others = sorted(wider_patients())
+    write_files(tiny, {"extract/patients_2.csv": f"patient_id,birth_date,deleted\n{deleted},,true\n"})
+    assert wider_patients() == set(others)
