@@ -42,7 +42,7 @@ EFFORTS: dict[EffortName, Effort] = {
         trials=5,
         resamples=200,
         max_training_rows=50_000,
-        max_wider_rows=10_000,
+        max_wider_rows=5_000,
         windows=(30, 90),
         grid_cells=12,
         swarm=SwarmBudget(restarts=1, iterations=20, folds=3),
