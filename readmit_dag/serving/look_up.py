@@ -34,10 +34,10 @@ class Episode:
     values: dict[str, Any]
 
 
-def rows_with(file: Path, **ids: str) -> pl.DataFrame:
+def rows_with(file: Path, **values: object) -> pl.DataFrame:
     if not file.exists():
         return pl.DataFrame()
-    return pl.scan_parquet(file, glob=False, hive_partitioning=False).filter(**ids).collect()
+    return pl.scan_parquet(file, glob=False, hive_partitioning=False).filter(**values).collect()
 
 
 def _latest(episodes: pl.DataFrame) -> dict[str, Any]:
