@@ -1,6 +1,7 @@
 """The candidates that a study's data allows, with the columns and steps of each."""
 
 from collections.abc import Collection, Iterable, Iterator
+from copy import copy
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import islice
@@ -156,6 +157,12 @@ class CandidateSet:
 
     def members(self, name: str) -> tuple[str, ...]:
         return self.by_name[name].vote or (name,)
+
+    def only(self, name: str) -> "CandidateSet":
+        """With just that candidate and its members."""
+        few = copy(self)
+        few.by_name = {each: self.by_name[each] for each in (*self.members(name), name)}
+        return few
 
     def title(self, name: str) -> str:
         candidate = self.by_name[name]

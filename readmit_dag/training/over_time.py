@@ -1,6 +1,5 @@
 """The check over time: the chosen candidate is fitted on the earlier rows, and tried on the latest."""
 
-from copy import copy
 from datetime import timedelta
 from typing import Any
 
@@ -61,8 +60,7 @@ def check_over_time(fitted: Fitted, chosen: str, rows: pl.DataFrame, zone: str) 
     if not (_has_enough(at_headline, LEAST_TO_TRAIN) and _has_enough(latest.frame, LEAST_HELD_OUT)):
         return pl.DataFrame(schema=_SCHEMA)
 
-    candidates = copy(fitted.candidates)
-    candidates.by_name = {name: candidates.by_name[name] for name in (*candidates.members(chosen), chosen)}
+    candidates = fitted.candidates.only(chosen)
     is_kept = training.frame.select(is_earlier).to_series().to_numpy()
     out_of_fold = {name: fitted.scores["cv"][name][is_kept] for name in candidates.by_name}
     scores = fit_all(candidates, earlier, latest, out_of_fold, fitted.parameters, lambda doing: None).scores[
