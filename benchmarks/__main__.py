@@ -15,7 +15,7 @@ from benchmarks.bench import Bench
 from benchmarks.measure import JobFailedError
 from benchmarks.table import HEADING
 
-GROUPS = ("peers", "formats", "databases", "commands", "calls", "studies", "scale", "methods")
+GROUPS = ("peers", "formats", "databases", "commands", "calls", "studies", "scale", "methods", "accuracy")
 
 
 def _parser() -> argparse.ArgumentParser:
