@@ -11,6 +11,7 @@ import polars as pl
 
 from benchmarks.accuracy.nested import outer_fold
 from benchmarks.accuracy.peer import FOLDS, HELD_OUT, KEYS, PeerFit, autogluon, cohort_rows
+from benchmarks.accuracy.scoring import scoring_costs
 from benchmarks.bench import Bench
 from benchmarks.measure import ROOT, Measured, call, readmit
 from benchmarks.projects import study_facts, warehouse
@@ -69,6 +70,7 @@ def _study(study: str, bench: Bench):
             "SELECT encounter_id, risk AS ours FROM results.predictions WHERE is_chosen AND split = 'test'"
         ).pl()
     yield Row("readmit run", whole_run, facts=study_facts(project, study))
+    yield f"      {call(scoring_costs, project, study).result}"
     folds = []
     for fold in range(FOLDS):
         ours, peer = call(outer_fold, project, study, fold), autogluon(bench, study, rows, fold)
