@@ -26,8 +26,8 @@ SEEDS = range(10)
 # To take minutes and not hours, there are none of the papers' candidates, fewer features and few wider rows.
 FAMILIES = ["demographics", "visit", "earlier_use", "diagnoses", "lace"]
 STUDIES = {
-    "heart_failure_windows": f'recipe = "stack"\nmax_folds = 5\nfeatures.families = {[*FAMILIES, "after_stay"]}',
-    "heart_failure_30d": f'recipe = "stack"\nfeatures.families = {FAMILIES}',
+    "heart_failure_windows": f"max_folds = 5\nfeatures.families = {[*FAMILIES, 'after_stay']}",
+    "heart_failure_30d": f"features.families = {FAMILIES}",
 }
 WIDER_ROWS = 5000
 
@@ -35,7 +35,11 @@ WIDER_ROWS = 5000
 def simulated(folder, seed, *options):
     readmit("simulate", folder, "--seed", seed, *options)
     return write_files(
-        folder, {f"studies/{name}.toml": f'extends = "{name}"\n{own}' for name, own in STUDIES.items()}
+        folder,
+        {
+            f"studies/{name}.toml": f'extends = "{name}"\nrecipe = "stack"\n{own}'
+            for name, own in STUDIES.items()
+        },
     )
 
 
@@ -108,7 +112,8 @@ def test_the_mean_slope_is_near_1_at_each_checkpoint(hospitals, monkeypatch, eff
 def test_on_noise_no_candidate_learns_from_the_wider_rows(tmp_path):
     """Out of fold too, where a validation patient's wider rows would show."""
     aurocs = defaultdict(list)
-    for seed in SEEDS:
+    # A hospital has few held-out events, so ten would leave a standard error of half the bound.
+    for seed in range(30):
         folder = simulated(tmp_path / str(seed), seed, "--patients", 8000, "--noise")
         steps = steps_of(folder, "heart_failure_30d", "quick")
         model = build(steps.model).output
