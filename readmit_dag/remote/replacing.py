@@ -10,9 +10,10 @@ import sqlalchemy as sa
 from readmit_dag.errors import ReadmitError
 from readmit_dag.remote.connecting import Link
 
-# Only a table with this column is ours. Unlike a comment, every database can hold it.
-MARK = "readmit_release"
-_NEW, _OLD = "_new", "_old"
+# Only a table with this column is ours, and it names the project. Unlike a comment, every database has it.
+MARK = "readmit_project"
+# A copy that someone keeps of our table has the mark too, and may well end in _old.
+_NEW, _OLD = "__swap_in", "__swap_out"
 # MariaDB keeps a flag as a small integer.
 _ALIKE: dict[type, type] = {bool: int, Decimal: float}
 
@@ -52,6 +53,15 @@ def _own_tables(link: Link, names: Sequence[str]) -> dict[str, dict[str, type]]:
             )
         found[name.lower()] = columns
     return found
+
+
+def _require_owner(link: Link, name: str, owner: str) -> None:
+    """An empty table has nothing to lose, so any project may take it."""
+    if set(link.run(f"SELECT {MARK} FROM {link.in_schema(name)}").scalars()) - {owner}:
+        raise ReadmitError(
+            f"{name} has the rows of another project, so nothing was exported. Set another schema under "
+            "[export]. If this project has moved or replaces that one, delete the rows of the three tables."
+        )
 
 
 def _wanted(contents: Contents) -> dict[str, type]:
@@ -95,9 +105,12 @@ def _swap_in(link: Link, tables: Sequence[Contents], found: dict[str, dict[str, 
         link.run(f"DROP TABLE {link.in_schema(name + _OLD)}")
 
 
-def replace_tables(link: Link, tables: Sequence[Contents]) -> None:
+def replace_tables(link: Link, tables: Sequence[Contents], owner: str) -> None:
+    """`owner` is what the rows have in `MARK`."""
     with link.worded("The export failed"):
         found = _own_tables(link, [each.name for each in tables])
+        for name in found:
+            _require_owner(link, name, owner)
         has_new_shape = any(found.get(each.name) != _wanted(each) for each in tables)
         if has_new_shape and link.is_mysql:
             _swap_in(link, tables, found)

@@ -19,6 +19,18 @@ from readmit_dag.settings.project import Project
 from readmit_dag.storage.hashing import digest
 
 _FIRST_ROWS = {"mssql": "SELECT TOP {rows} {rest}", "oracle": "SELECT {rest} FETCH FIRST {rows} ROWS ONLY"}
+# A URL's options that choose the database. Others may hold a password.
+_PLACE_OPTIONS = {
+    "host",
+    "port",
+    "unix_socket",
+    "dbname",
+    "database",
+    "catalog",
+    "schema",
+    "service_name",
+    "service",
+}
 # By the driver's code for a type: SQL for the times whose zone it would drop.
 _WITH_ZONE: dict[tuple[str, object], str] = {
     # 7 is TIMESTAMP.
@@ -58,9 +70,10 @@ class Snapshot:
 
     @property
     def identity(self) -> str:
-        """Tells one database from another. The password and the options, which may hold one, are left out."""
-        url = self._link.connection.engine.url
-        return digest(self._link.kind, url.host, url.port, url.database, self._link.address.schema_name)
+        """Tells one database from another. A user may have a schema of their own, or see other rows."""
+        url, schema = self._link.connection.engine.url, self._link.address.schema_name
+        options = sorted(each for each in url.query.items() if each[0].lower() in _PLACE_OPTIONS)
+        return digest(self._link.kind, url.username, url.host, url.port, url.database, options, schema)
 
     @cached_property
     def names(self) -> list[str]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from itertools import count
 from pathlib import Path
+from unittest.mock import ANY
 
 import duckdb
 import pytest
@@ -27,9 +28,10 @@ EXPORT = '\n[export]\nurl_env = "EHR_URL"\n'
 @pytest.fixture
 def export(tmp_path):
     """Exports a release in which each of the three tables has these rows."""
-    project, numbers = load_project(write_project(tmp_path, EXPORT)), count()
+    numbers = count()
 
-    def export(rows, columns="range AS rank"):
+    def export(rows, columns="range AS rank", folder="project"):
+        project = load_project(write_project(tmp_path / folder, EXPORT))
         release = tmp_path / f"release_{next(numbers)}"
         release.mkdir()
         with duckdb.connect(release / "warehouse.duckdb") as connection:
@@ -62,7 +64,7 @@ def test_each_type_arrives(empty, export):
         TIMESTAMPTZ '2024-07-01 16:00:00Z' AS moment, MAP {'name': 'Zoë'} AS contact""",
     )
     in_iso = "SET DateStyle = ISO;" * (empty.kind == "postgresql")
-    ((*plain, day, moment, contact, release),) = empty.run(f"{in_iso} SELECT * FROM readmit_worklist")
+    ((*plain, day, moment, contact, release, _),) = empty.run(f"{in_iso} SELECT * FROM readmit_worklist")
     assert plain == ["Zoë 🙂 %s '", 7, 0.1234567890123, None, True]
     assert (str(day), json.loads(contact), release) == ("2024-07-01", {"name": "Zoë"}, "release_0")
     assert empty.server or Path(empty.name).stat().st_mode & 0o077 == 0
@@ -79,7 +81,8 @@ def test_the_columns_follow_the_release_and_a_view_keeps_working(empty, export):
     export(1, "range AS rank, 'text' AS retyped, 'new' AS added")
     with empty.connect() as connection:
         (row,) = connection.exec_driver_sql("SELECT * FROM readmit_worklist").mappings()
-    assert row == {"rank": 0, "retyped": "text", "added": "new", "readmit_release": "release_1"}
+    expected = {"rank": 0, "retyped": "text", "added": "new", "readmit_release": "release_1"}
+    assert row == expected | {"readmit_project": ANY}
     assert empty.run("SELECT * FROM calls") == [(0,)]
     export(0, "range AS rank, 'text' AS retyped, 'new' AS added")
     assert (empty.run(COUNTS), empty.tables()) == ([(0, 0, 0)], OURS)
@@ -93,6 +96,27 @@ def test_a_table_of_the_hospitals_own_is_not_touched(empty, export, theirs):
         export(1)
     assert empty.run("SELECT * FROM readmit_rates") == [(5,)]
     assert set(empty.tables()) <= {"readmit_rates"}
+
+
+@pytest.mark.parametrize("kind", ["mariadb"])
+def test_a_copy_that_the_hospital_keeps_is_not_touched(empty, export):
+    export(2)
+    empty.run("CREATE TABLE readmit_worklist_old AS SELECT * FROM readmit_worklist")
+    export(1, "range AS rank, 1 AS added")
+    assert empty.run("SELECT count(*) FROM readmit_worklist_old") == [(2,)]
+
+
+@pytest.mark.parametrize("kind", ALL)
+def test_another_projects_rows_are_not_replaced(empty, export, tmp_path):
+    export(2)
+    (tmp_path / "project").rename(tmp_path / "moved")
+    for folder in ("moved", "project"):
+        with pytest.raises(ReadmitError, match="has the rows of another project"):
+            export(1, folder=folder)
+    assert empty.run(COUNTS) == [(2, 2, 2)]
+    empty.run(";".join(f"DELETE FROM {table}" for table in OURS))
+    export(1, folder="moved")
+    assert empty.run(COUNTS) == [(1, 1, 1)]
 
 
 CHANGES = pytest.mark.parametrize("columns", ["range AS rank", "range AS rank, 1 AS added"])

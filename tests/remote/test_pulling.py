@@ -5,7 +5,7 @@ import pytest
 from readmit_dag.errors import ReadmitError, SettingsError
 from readmit_dag.settings.project import load_project
 from readmit_dag.sources.pulled import pulled_folder
-from tests.remote.databases import ALL, copy_of, pull, pulled, write_project
+from tests.remote.databases import ALL, HOSPITAL, Ehr, copy_of, pull, pulled, write_project
 from tests.support import graph_of, readmit, warehouse, write_files
 
 PARTIAL = '[source.partial.diagnoses]\ndate_column = "Recorded At"\nmonths = 0\nfull_pull_after_days = 7\n'
@@ -120,6 +120,17 @@ def test_months_that_cannot_be_trusted_are_pulled_again(ehr, tmp_path, change):
 
 
 @slow
+@pytest.mark.parametrize("kind", ["postgresql"])
+def test_a_database_that_an_option_names_keeps_no_months_of_another(ehr, tmp_path, monkeypatch):
+    other = Ehr(ehr.kind, ehr.server.new_database(), ehr.server)
+    other.run(HOSPITAL.replace("I50.9", "other"))
+    for each in (ehr, other):
+        monkeypatch.setenv("EHR_URL", ehr.server.url(f"?dbname={each.name}"))
+        pull(write_project(tmp_path, PARTIAL))
+    assert ("other",) in pulled(tmp_path, "diagnoses", "code")
+
+
+@slow
 @on_sqlite
 @pytest.mark.parametrize(
     ("table", "column", "message"),
@@ -164,4 +175,5 @@ def test_the_command_reads_a_file_beside_the_settings_and_pulls_each_time(ehr, t
     assert (tmp_path / "output").stat().st_mode & 0o077 == 0
     assert "Nothing has changed" in readmit("check", tmp_path)
     ehr.run("DROP TABLE encounters")
-    assert "Nothing was published" in readmit("check", tmp_path, status=1)
+    assert "Nothing was published" in (said := readmit("check", tmp_path, status=1))
+    assert "= Staged" not in said
