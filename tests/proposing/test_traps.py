@@ -48,6 +48,8 @@ def test_of_two_ids_the_patients_key_is_the_one_that_the_encounters_use(tmp_path
     ("header", "row", "unread", "doubt"),
     [
         (",admit_type", ",1", "planned", "values.planned = { true = [3]"),
+        (",urgency", ",Y", "planned", '"urgency" is not read'),
+        (",family_dx", ",I50.9", "code", '"family_dx" is not read'),
         (",bill_status", ",Pending", "deleted", "not read: bill_status"),
         (",expected_discharge_disposition", ",Home", "disposition", "No column looks like disposition"),
         (",dx_1,dx_2", ",Heart failure,Cough", "code", "no ICD or SNOMED diagnoses: dx_1, dx_2"),
@@ -75,13 +77,72 @@ def test_rows_without_a_kind_are_stays_only_if_they_span_a_night(tmp_path, left,
 def test_urine_and_admitting_diagnoses_are_left_out(tmp_path):
     labs = table(
         "pat_id,test,specimen,result,drawn",
-        "p{n},Sodium,Blood,140,2024-03-02\np{n},Sodium,Urine,90,2024-03-02",
+        "p{n},Sodium,Blood,140,2024-03-02\np{n},Sodium,Urine (clean catch),90,2024-03-02",
     )
     proposed(
         tmp_path, labs=labs, dx=table("csn,dx_type,seq,code", "{n},Admitting,1,R07.9\n{n},Final,1,I50.9")
     )
     assert set(rows(stage(tmp_path, "measurements"), "value")) == {("140.0",)}
     assert set(rows(stage(tmp_path, "diagnoses"), "code, rank")) == {("I509", "1")}
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("living_status", "Y"),
+        ("vital_status", "1"),
+        ("insurance_expire_date", "2024-03-09"),
+        ("effective_date,expire_date", "2020-01-01,2024-03-09"),
+    ],
+)
+def test_the_living_are_not_taken_for_dead(tmp_path, header, row):
+    source, _ = proposed(tmp_path, patients=table(f"pat_id,dob,{header}", f"p{{n}},1950-01-01,{row}"))
+    assert not {"deceased", "death_at"} & set(source["patients"]["columns"])
+
+
+def test_rows_that_were_taken_back_are_left_out_and_a_scheduled_stay_is_not(tmp_path):
+    visits = table(
+        "csn,pat_id,admit_date,discharge_date,admit_status,active_ind",
+        "{n},p{n},2024-03-01,2024-03-04,Scheduled,1\n9{n}9,p{n},2024-03-09,2024-03-12,Urgent,0",
+    )
+    coded = table(
+        "diagnosis_id,csn,diag_priority,icd10,confirmation_status,is_deleted",
+        "{n},{n},1,I50.9,Confirmed,N\n9{n},{n},2,I21.4,Ruled out,N\n8{n},{n},3,J18.9,Confirmed,Y",
+    )
+    labs = table(
+        "pat_id,test,result,result_status,drawn",
+        "p{n},Sodium,140,Final,2024-03-02\np{n},Sodium,130,In Error,2024-03-03",
+    )
+    proposed(tmp_path, stays=visits, dx=coded, labs=labs)
+    assert rows(stage(tmp_path, "encounters"), "started_at::DATE") == [("2024-03-01",)] * COUNT
+    assert rows(stage(tmp_path, "diagnoses"), "code, rank") == [("I509", "1")] * COUNT
+    assert rows(stage(tmp_path, "measurements"), "value") == [("140.0",)] * COUNT
+
+
+@pytest.mark.parametrize(("born", "people"), [("1950-01-01", COUNT), ("1970-07-07", 2 * COUNT)])
+def test_the_versions_of_a_patients_row_are_one_patient(tmp_path, born, people):
+    versions = table("patient_key,mrn,dob", f"p{{n}},m{{n}},1950-01-01\nq{{n}},m{{n}},{born}")
+    visits = table(
+        "csn,patient_key,admit_date,discharge_date",
+        "a{n},p{n},2024-03-01,2024-03-04\nb{n},q{n},2024-03-09,2024-03-12",
+    )
+    _, doubts = proposed(tmp_path, patients=versions, stays=visits)
+    assert len(set(rows(stage(tmp_path, "encounters"), "patient_id"))) == people
+    assert '30 ids in "mrn" have several in "patient_key"' in doubts
+
+
+def test_a_problem_is_no_principal_diagnosis_and_a_relatives_is_none(tmp_path):
+    listed = table("pat_id,csn,priority,icd10", "p{n},{n},1,I50.9")
+    proposed(tmp_path, problem_list=listed, family_history_dx=listed.replace("I50.9", "C50.9"))
+    assert set(rows(stage(tmp_path, "diagnoses"), "code, rank")) == {("I509", "2")}
+
+
+def test_a_file_named_encounters_may_hold_diagnoses_too(tmp_path):
+    episodes = stays(",patient_status,dx1,dx2", ",01,I50.9,I10") + "0,p0,2024-03-01,2024-03-04,01,J18.9,I10\n"
+    source, doubts = proposed(tmp_path, stays="", encounters=episodes)
+    assert source["encounters"]["file"] == source["diagnoses"]["file"] == "encounters.csv"
+    assert source["encounters"]["columns"]["disposition"] == "patient_status"
+    assert '1 encounters have rows that differ in "dx1"' in doubts
 
 
 def test_a_list_beside_a_principal_diagnosis_holds_the_others(tmp_path):

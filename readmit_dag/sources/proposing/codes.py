@@ -21,7 +21,7 @@ from readmit_dag.sources.text_files import squashed
 _ABOUT_A_CODE = words("poa type version date flag count id rank line system status priority")
 _NOT_FINAL = {"admitting", "admission", "reason", "working", "referral"}
 # The diagnosis of the next stay would tell a model that there was one.
-_OF_ANOTHER_TIME = {"readmission", "next", "previous", "death"}
+_NOT_ITS_OWN = {"readmission", "next", "previous", "death", "family", "mother"}
 
 
 def _named(draft: Draft, is_their_sheet: bool) -> list[Field]:
@@ -74,7 +74,7 @@ def _checked(draft: Draft, named: Sequence[Field]) -> list[Field]:
 
 def choose_codes(draft: Draft, is_their_sheet: bool) -> list[Field]:
     named = _named(draft, is_their_sheet)
-    others = _OF_ANOTHER_TIME | (_NOT_FINAL if len(named) > 1 or not is_their_sheet else set())
+    others = _NOT_ITS_OWN | (_NOT_FINAL if len(named) > 1 or not is_their_sheet else set())
     if aside := [each for each in named if words(each.name) & others]:
         draft.doubts.append(f'"{aside[0].name}" is not read, since it is no final code of this encounter.')
     fields = _checked(draft, [field for field in named if field not in aside])

@@ -1,7 +1,5 @@
 """Proposes whether an encounter was planned, whether it took place, and how it ended."""
 
-import re
-
 from readmit_dag.settings.columns import Expression
 from readmit_dag.sources.meanings import code_key
 from readmit_dag.sources.proposing.draft import (
@@ -9,12 +7,13 @@ from readmit_dag.sources.proposing.draft import (
     is_among,
     is_flag,
     is_native,
+    is_yes,
     meaning,
+    withdrawn,
 )
 from readmit_dag.sources.proposing.names import fits, pieces, words
 from readmit_dag.sources.proposing.rows import Field
 
-_YES = re.compile("(?i)[ty1]")
 # A bill or a claim may be pending or void for a visit that did take place.
 _STATES = ({"status"}, {"cancelled"}, {"cancelled", "flag"})
 _OF_THE_VISIT = {
@@ -64,10 +63,17 @@ def choose_disposition(draft: Draft) -> None:
 
     if draft.choose("disposition") or draft.choose("disposition", has_few_values, loosely=True):
         return
+    # UB-04 calls it the patient's status, and gives it two digits.
+    for field in (each for each in draft.free if each.is_own and each.is_numeric):
+        if words(field.name) - {"code"} == {"patient", "status"} and all(
+            len(each) == 2 for each in field.counts
+        ):
+            draft.take("disposition", field)
+            return
     for field in [each for each in draft.candidates("died") if each.share(is_flag) == 1][:1]:
         draft.take("disposition", field)
         for text in field.counts:
-            draft.add_value("disposition", "died" if _YES.match(text) else "unknown", text)
+            draft.add_value("disposition", "died" if is_yes(text) else "unknown", text)
         return
     draft.doubts.append(
         "No column looks like disposition. Transfers then count as returns, unless the stays touch."
@@ -78,10 +84,13 @@ def choose_cancelled(draft: Draft) -> None:
     """A visit that never took place must not count as a return."""
     named = [each for each in draft.free if each.is_own and words(each.name) - _OF_THE_VISIT in _STATES]
     named = [each for each in named if not {"claim", "clm"} & set(pieces(each.name))]
-    tests = []
+    tests = [] if "deleted" in draft.columns else list(filter(None, map(withdrawn, draft.free)))
     for field in named:
         if "cancelled" in words(field.name) and field.share(is_flag) == 1:
-            gone = [text for text in field.counts if _YES.match(text)]
+            gone = [text for text in field.counts if is_yes(text)]
+        elif any(meaning("planned", text) == "false" for text in field.counts):
+            # Beside Urgent, a Scheduled visit is one that was planned.
+            gone = [text for text in field.counts if meaning("void", text)]
         else:
             gone = [text for text in field.counts if meaning("cancelled", text)]
         if gone and "deleted" not in draft.columns:

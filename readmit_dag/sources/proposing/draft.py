@@ -10,7 +10,7 @@ from readmit_dag.settings.columns import Expression, Stated
 from readmit_dag.settings.source import SECTIONS, TableMapping
 from readmit_dag.sources.cells import headers_for
 from readmit_dag.sources.meanings import allowed_values, code_key, meanings_of
-from readmit_dag.sources.proposing.names import common_names, fit, fits, is_id
+from readmit_dag.sources.proposing.names import common_names, fit, fits, is_id, words
 from readmit_dag.sources.proposing.rows import Field, Rows
 from readmit_dag.sources.reading import plain_name
 from readmit_dag.sources.text_files import squashed
@@ -21,7 +21,9 @@ _TIME = re.compile(
     r"(?i)(\w+,? )?(\d{1,4}[-/. ]\w{1,9}[-/. ]\d{2,4}|\d\d?[a-z]{3}\d\d|\d\d?\w*,? \d{4}|\d\d?:\d\d)"
     r"|(19|20)\d{6}|\d{4,5}([.,]\d+)?$"
 )
-_FLAGS = {"true", "t", "yes", "y", "1", "false", "f", "no", "n", "0"}
+# By column, the words of which a name must have one if its yes is to be the column's.
+_AFFIRMING = {"deceased": {"death", "dead"}, "planned": {"planned", "elective"}}
+_YES, _NO = {"true", "t", "yes", "y", "1"}, {"false", "f", "no", "n", "0"}
 
 
 def meaning(column: str, text: str) -> str | None:
@@ -31,7 +33,11 @@ def meaning(column: str, text: str) -> str | None:
 
 
 def is_flag(text: str) -> bool:
-    return code_key(text) in _FLAGS
+    return code_key(text) in _YES | _NO
+
+
+def is_yes(text: str) -> bool:
+    return code_key(text) in _YES
 
 
 def is_time(field: Field) -> bool:
@@ -45,6 +51,11 @@ def first_filled(fields: Iterable[Field]) -> Expression:
 def is_among(field: Field, texts: Iterable[str]) -> str:
     listed = ", ".join(dict.fromkeys(literal(text.lower()) for text in texts))
     return f"lower(trim({identifier(field.name)})) IN ({listed})"
+
+
+def withdrawn(field: Field) -> str | None:
+    """The test for a row that Oracle Health has deleted. Under other names, inactive may mean over."""
+    return is_among(field, ["0"]) if squashed(field.name) == "activeind" and not field.join else None
 
 
 def is_filled(name: str) -> str:
@@ -67,8 +78,8 @@ class Draft:
         self.prefix = ""
         # Whether its rows have neither an encounter nor a time.
         self.is_unplaced = False
-        # The field that `where` reads, which stays free for a column.
-        self.kept_by: Field | None = None
+        # The fields that `where` reads, which stay free for a column.
+        self.kept_by: list[Field] = []
 
     def column(self, name: str) -> Column:
         return next((each for each in self.table.read_columns if each.name == name), Column(name))
@@ -124,12 +135,18 @@ class Draft:
                 if (found := meaning(column, text)) in allowed:
                     self.add_value(column, found, text)
 
-    def leave_out(self, field: Field, kind: str) -> None:
+    def keep(self, condition: str) -> None:
+        self.settings["where"] = " AND ".join(filter(None, [self.settings.get("where"), condition]))
+
+    def leave_out(self, field: Field, condition: str) -> None:
+        self.keep(f"({condition}) IS NOT true")
+        self.kept_by.append(field)
+
+    def leave_out_kind(self, field: Field, kind: str) -> None:
         """The rows whose value in the field is one of the usual words for that kind of row."""
         texts = [text for text in field.counts if meaning(kind, text)]
-        if 0 < len(texts) < len(field.counts) and "where" not in self.settings:
-            self.settings["where"] = f"({is_among(field, texts)}) IS NOT true"
-            self.kept_by = field
+        if 0 < len(texts) < len(field.counts):
+            self.leave_out(field, is_among(field, texts))
 
     def add_value(self, column: str, meant: str, text: str) -> None:
         texts = self.values.setdefault(column, {}).setdefault(meant, [])
@@ -177,6 +194,9 @@ class Draft:
                 self.choose(column.name)
 
     def is_readable(self, column: str, field: Field) -> bool:
+        # A yes under living_status or urgency says the opposite, and a status of 1 may mean anything.
+        if column in _AFFIRMING and not words(field.name) & _AFFIRMING[column] and field.share(is_flag):
+            return False
         return self.understood(column, field) >= 0.5
 
     def understood(self, column: str, field: Field) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from readmit_dag.settings.columns import Constant, Length
 from readmit_dag.sources.cells import headers_for
 from readmit_dag.sources.proposing import codes, keys, measures, ranks
-from readmit_dag.sources.proposing.draft import Draft, is_filled, is_time
+from readmit_dag.sources.proposing.draft import Draft, is_among, is_filled, is_time, is_yes, withdrawn
 from readmit_dag.sources.proposing.measure_names import measure_named
 from readmit_dag.sources.proposing.names import words
 from readmit_dag.sources.proposing.rows import Rows
@@ -19,7 +19,7 @@ def _choose_codes(draft: Draft, is_their_sheet: bool) -> bool:
     if draft.table.name == "diagnoses":
         codes.choose_system(draft, fields)
         for field in draft.candidates("principal") if is_their_sheet else []:
-            draft.leave_out(field, "provisional")
+            draft.leave_out_kind(field, "provisional")
         ranks.choose_rank(draft, fields, is_their_sheet)
     else:
         codes.choose_dates(draft, fields)
@@ -54,7 +54,7 @@ def in_the_row(encounters: Draft, unread: list[str]) -> Iterator[Draft]:
         if not is_early:
             draft.doubts.append(f"{_AT_THE_END} If they are from triage, set measured_at to the start.")
             day = time.days if isinstance(time, Length) else headers_for(time, "ended_at")[0]
-            draft.settings["where"] = is_filled(day)
+            draft.keep(is_filled(day))
         # The encounter's unit is a ward.
         if any(words(header) == {"unit"} for header in draft.sheet.headers):
             draft.set("unit", Constant(value=""))
@@ -72,7 +72,19 @@ def _borrow_time(draft: Draft, links: Sequence[tuple[keys.Link, Draft]]) -> None
         draft.doubts.append(
             "They have no time of their own, so they take the encounter's start." if is_early else _AT_THE_END
         )
-        draft.settings["where"] = is_filled(field.name)
+        draft.keep(is_filled(field.name))
+
+
+def _leave_out_void(draft: Draft) -> None:
+    """The results in error, the diagnoses that were ruled out and the procedures that were called off."""
+    for field in (each for each in draft.free if each.is_own):
+        said = words(field.name)
+        if test := withdrawn(field):
+            draft.leave_out(field, test)
+        elif said - {"flag"} in ({"deleted"}, {"cancelled"}) and (gone := list(filter(is_yes, field.counts))):
+            draft.leave_out(field, is_among(field, gone))
+        elif said & {"status", "certainty"} and not said & {"bill", "billing", "charge", "payment"}:
+            draft.leave_out_kind(field, "void")
 
 
 def from_sheet(table: str, rows: Rows, patients: Draft | None, encounters: Sequence[Draft]) -> Draft:
@@ -93,6 +105,8 @@ def from_sheet(table: str, rows: Rows, patients: Draft | None, encounters: Seque
         has_content = True
     if not has_content:
         return draft
+    if table in ("diagnoses", "procedures", "measurements"):
+        _leave_out_void(draft)
     links: list[tuple[keys.Link, Draft]] = []
     if "patient_id" in draft.table.names:
         keys.link_patient(draft, patients)

@@ -91,7 +91,11 @@ def patient_ids(sheet: Sheet) -> list[str]:
     """The columns of a sheet of patients that could identify one, the likeliest first."""
     ids = [header for header in sheet.ids if sheet.distinct(header) and not fits(header, "", "encounter_id")]
     most = max(map(sheet.distinct, ids), default=0)
-    found = [header for header in ids if sheet.distinct(header) >= 0.5 * most]
+    found = [
+        header
+        for header in ids
+        if sheet.distinct(header) >= (0.1 if fits(header, "", "patient_id") else 0.5) * most
+    ]
     return sorted(found, key=lambda header: fit(header, "", "patient_id") or (True, 999))
 
 

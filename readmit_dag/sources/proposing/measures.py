@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from readmit_dag.database import code_table, sql
+from readmit_dag.database import code_table, identifier, literal, sql
 from readmit_dag.sources.meanings import BLOOD_PRESSURE
 from readmit_dag.sources.proposing.draft import Draft
 from readmit_dag.sources.proposing.measure_names import is_standard, likely_units, measure_named
@@ -12,6 +12,7 @@ from readmit_dag.sources.proposing.rows import Field
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+([Ee][-+]?\d+)?").fullmatch
 _PRESSURE = re.compile(r"\d{2,3} ?/").match
+_OTHER_FLUID = "(?i)urin|csf|spinal|stool|ascit|sputum|marrow|fluid|pleural|peritoneal|joint|synovial"
 _ON_ARRIVAL = {"triage", "initial", "first", "arrival", "admission", "admit", "adm"}
 
 
@@ -96,8 +97,9 @@ def choose_long(draft: Draft) -> bool:
     draft.take("value", value)
     unit = draft.choose("unit")
     # Urine has sodium and creatinine too.
-    for field in (each for each in draft.free if "specimen" in words(each.name)):
-        draft.leave_out(field, "other_fluid")
+    for field in (each for each in draft.free if "specimen" in words(each.name) and not is_id(each.name)):
+        if field.share(re.compile(_OTHER_FLUID).search):
+            draft.leave_out(field, f"regexp_matches({identifier(field.name)}, {literal(_OTHER_FLUID)})")
     if value.share(lambda text: _NUMBER(text) or _PRESSURE(text)) < 1:
         draft.settings["numbers_only"] = True
     rows = draft.rows.sampled([name, value, *filter(None, [unit])])

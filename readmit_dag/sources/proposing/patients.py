@@ -9,10 +9,12 @@ from readmit_dag.settings.columns import Age, Expression
 from readmit_dag.sources.cells import headers_for
 from readmit_dag.sources.proposing.draft import Draft
 from readmit_dag.sources.proposing.encounters import day_field, days_of
+from readmit_dag.sources.proposing.names import fits, words
 from readmit_dag.sources.proposing.rows import Field, Rows
 from readmit_dag.sources.proposing.sheets import Sheet
 from readmit_dag.sources.proposing.starters import stacked
 from readmit_dag.sources.proposing.visits import has_column
+from readmit_dag.sources.text_files import squashed
 
 _BIRTH = ("birth_date", "birth_year", "age")
 
@@ -32,6 +34,31 @@ def patient_sheet(sheets: Sequence[Sheet], encounters: Sequence[Sheet]) -> Sheet
     return min(
         born or aged or named, key=lambda sheet: (not sheet.table, -sheet.size, len(sheet.name)), default=None
     )
+
+
+def _has_versions(sheet: Sheet) -> bool:
+    return any(words(header) & {"effective", "eff", "valid"} for header in sheet.headers)
+
+
+def choose_lasting_id(draft: Draft, ids: Sequence[str]) -> None:
+    """A warehouse gives each version of a patient's row a new key, under which a return would be missed."""
+    sheet, key = draft.sheet, draft.field("patient_id")
+    if key is None:
+        return
+    born = [header for header in sheet.headers if fits(header, "patients", "birth_date")]
+    for header in (each for each in ids if fits(each, "", "patient_id")):
+        count = sheet.ids_with_several(header, [key.header])
+        if not count or sheet.ids_with_several(key.header, [header]):
+            continue
+        # Two hospitals may give one number to two people.
+        is_one_person = _has_versions(sheet) or (born and not sheet.ids_with_several(header, born))
+        several = f'{count:,} ids in "{header}" have several in "{key.name}"'
+        if is_one_person and draft.rows.fields[header].filled == 1 and sheet.views:
+            draft.set("patient_id", header)
+            draft.doubts.append(f"{several}, which are taken for one patient's.")
+        else:
+            draft.doubts.append(f"{several}, which count as different patients.")
+        return
 
 
 def _is_age(field: Field) -> bool:
@@ -71,6 +98,11 @@ def propose_patients(draft: Draft, visits: Sheet | None, encounters: Draft | Non
     start = encounters.columns.get("started_at") if encounters else None
     visit = day_field(draft.rows, start) if start else None
     _choose_birth(draft, visit, visits)
+    # Insurance expires too, and so does a row in a table that keeps versions.
+    for field in draft.candidates("death_at", loosely=True):
+        is_of_the_patient = fits(field.name, "patients", "death_at") and not _has_versions(draft.sheet)
+        if "expire" in squashed(field.name) and not is_of_the_patient:
+            draft.use(field.name)
     if not draft.choose_time("death_at"):
         draft.choose_time("death_at", loosely=True)
     # In a visit's row, these are the visit's.

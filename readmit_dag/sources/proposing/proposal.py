@@ -132,13 +132,16 @@ def _surveyed(project: Project, look: Look) -> Proposal:
 def _section(draft: Draft, drafts: list[Draft], extract: Extract, starters: dict[str, str]) -> Section:
     name, sheet, mapping = draft.table.name, draft.sheet, draft.mapping
     siblings = [each for each in drafts if each.table.name == name]
+    sharing = [each for each in drafts if each.sheet is sheet]
+    # A file that another section names is no longer found by its own name.
+    is_shared = len(siblings) > 1 or len(sharing) > 1
     if select := select_of(draft):
         file = f"{name}.sql" if len(siblings) == 1 else f"{name}.{draft.rows.alias}.sql"
         while file in starters:
             file = file.replace(".sql", ".also.sql")
         starters[file] = select + "\n"
         mapping = mapping.model_copy(update={"select": file})
-    elif len(siblings) > 1 or not (
+    elif is_shared or not (
         all(has_name(path, name) and len(path.parts) == 1 for path in sheet.paths)
         and set(resembling(extract.files, name)) <= set(sheet.paths)
     ):
@@ -146,7 +149,6 @@ def _section(draft: Draft, drafts: list[Draft], extract: Extract, starters: dict
     doubts = draft.doubts + [
         f"No column of {sheet.name} looks like {column}. Set columns.{column}." for column in draft.missing
     ]
-    sharing = [each for each in drafts if each.sheet is sheet]
     read = {
         each.name
         for other in sharing

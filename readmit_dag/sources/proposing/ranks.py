@@ -8,19 +8,36 @@ from readmit_dag.settings.columns import Constant, Expression
 from readmit_dag.sources.meanings import code_key
 from readmit_dag.sources.proposing.codes import place_of
 from readmit_dag.sources.proposing.draft import Draft, is_flag, is_native, meaning
-from readmit_dag.sources.proposing.names import words
+from readmit_dag.sources.proposing.names import pieces, words
 from readmit_dag.sources.proposing.rows import Field
 
 
 def choose_rank(draft: Draft, fields: Sequence[Field], is_their_sheet: bool) -> None:
     places = [place_of(field) for field in fields]
     is_secondary = "secondary" in words(fields[0].name) | words(draft.sheet.name) or (places[0] or 0) > 2
+    # A problem's priority does not make it the reason for a stay.
+    is_secondary |= (
+        bool({"problem", "problems", "history", "hx"} & set(pieces(draft.sheet.name))) and not draft.key
+    )
     if is_secondary and places[0] != 0:
         draft.set("rank", Constant(value=2))
     elif len(fields) == 1 or not isinstance(draft.columns["code"], tuple):
         _choose_rank_column(draft, places[0] is not None or not is_their_sheet)
     elif places[0] != 0:
         draft.doubts.append(f'"{fields[0].name}" is taken for the principal diagnosis.')
+    is_by_place = "rank" not in draft.columns and isinstance(draft.columns["code"], tuple)
+    key = draft.key if is_by_place and not fields[0].join else None
+    if key and (count := draft.sheet.ids_with_several(key, [fields[0].header])):
+        draft.doubts.append(
+            f'{count:,} encounters have rows that differ in "{fields[0].name}", and so several principal '
+            "diagnoses. Choose one row of each with where, such as a spell's first episode."
+        )
+
+
+def _has_places(field: Field) -> bool:
+    """A diagnosis' id may begin at 1 too, but each encounter has a first place."""
+    first = field.share(lambda text: code_key(text) in ("0", "1"))
+    return field.is_numeric and first >= 0.02 and not {"id", "key"} & set(pieces(field.name))
 
 
 def _choose_rank_column(draft: Draft, may_be_principal: bool) -> None:
@@ -36,9 +53,7 @@ def _choose_rank_column(draft: Draft, may_be_principal: bool) -> None:
         for text in worded[0].counts:
             if found := meaning("rank", text):
                 draft.add_value("rank", found, text)
-    elif field := draft.choose(
-        "rank", lambda each: each.is_numeric and bool({"0", "1"} & set(map(code_key, each.counts)))
-    ):
+    elif field := draft.choose("rank", _has_places):
         counts = {code_key(text): rows for text, rows in field.counts.items()}
         if counts.get("0", 0) >= counts.get("1", 0) and not is_native(field, "rank"):
             draft.set("rank", Expression(sql=f"try_cast({identifier(field.name)} AS INTEGER) + 1"))

@@ -24,7 +24,7 @@ def fields_read(draft: Draft) -> list[Field]:
     return [
         each
         for each in fields
-        if each is draft.kept_by or squashed(each.name) in (named if each.join else read)
+        if each in draft.kept_by or squashed(each.name) in (named if each.join else read)
     ]
 
 

@@ -6,7 +6,12 @@ from readmit_dag.sources.proposing import events, keys, ranks
 from readmit_dag.sources.proposing.draft import Draft
 from readmit_dag.sources.proposing.encounters import propose_encounters
 from readmit_dag.sources.proposing.names import fits, is_generic
-from readmit_dag.sources.proposing.patients import from_all, patient_sheet, propose_patients
+from readmit_dag.sources.proposing.patients import (
+    choose_lasting_id,
+    from_all,
+    patient_sheet,
+    propose_patients,
+)
 from readmit_dag.sources.proposing.rows import Field, Rows, is_entity
 from readmit_dag.sources.proposing.sheets import Sheet
 from readmit_dag.sources.proposing.visits import belongs_with, emergency_part, encounter_sheets, is_aside
@@ -63,6 +68,7 @@ class Survey:
             draft.set("patient_id", link.header)
         elif not draft.choose("patient_id") and (bare := list(filter(is_generic, ids))):
             draft.set("patient_id", bare[0])
+        choose_lasting_id(draft, ids)
         propose_patients(draft, next(iter(visits), None))
         self.drafts["patients"].append(draft)
 

@@ -18,8 +18,8 @@ from readmit_dag.sources.proposing.encounters import kinds_in
 from readmit_dag.sources.proposing.names import fit, kind_named, pieces, words
 from readmit_dag.sources.proposing.sheets import Sheet
 
-# A file with one of these in its name has parts of stays, or a copy of them.
-_ASIDE = {"icu", "transfer", "transfers", "moves", "old", "backup", "bak", "copy", "tmp"}
+# A file with one of these in its name has parts of stays, a copy of them, or what relatives had.
+_ASIDE = {"icu", "transfer", "transfers", "moves", "old", "backup", "bak", "copy", "tmp", "family"}
 
 
 def has_column(sheet: Sheet, table: str, *columns: str) -> bool:
