@@ -64,10 +64,12 @@ def _execute(
         is_intake_sound = not graph.problems or graph.has_only_study_problems
         if until and is_intake_sound:
             list(graph.materialize([release]))
-    summaries.show_extract(graph, with_findings=until is not None)
     is_published = release.is_out
-    if until and graph.checked:
-        show_readiness(graph.checked, is_published)
+    # After a failed pull, the tables are still those of the last copy.
+    if graph.checked and not any(pull.name in graph.problems for pull in graph.checked.pulls):
+        summaries.show_extract(graph, with_findings=until is not None)
+        if until:
+            show_readiness(graph.checked, is_published)
     if is_published:
         summaries.show_studies(graph, release, studies)
         if not (graph.built or graph.problems):

@@ -16,9 +16,6 @@ _WARNINGS_SHOWN = 3
 
 def show_extract(graph: Graph, with_findings: bool) -> None:
     """The account of every row read, for the tables that got as far as being staged."""
-    # After a failed pull, the tables are still those of the last copy.
-    if graph.checked and any(pull.name in graph.problems for pull in graph.checked.pulls):
-        return
     counts, findings = [], []
     for name, table in graph.checked.staged.items() if graph.checked else []:
         try:

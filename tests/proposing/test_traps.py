@@ -119,6 +119,12 @@ def test_rows_that_were_taken_back_are_left_out_and_a_scheduled_stay_is_not(tmp_
     assert rows(stage(tmp_path, "measurements"), "value") == [("140.0",)] * COUNT
 
 
+def test_a_flag_that_no_row_has_yet_still_counts(tmp_path):
+    proposed(tmp_path, stays=stays(",cancelled_yn", ",N"))
+    write_files(tmp_path, {"exports/stays.csv": stays(",cancelled_yn", ",N").replace(",N", ",Y", 1)})
+    assert len(rows(stage(tmp_path, "encounters"))) == COUNT - 1
+
+
 @pytest.mark.parametrize(("born", "people"), [("1950-01-01", COUNT), ("1970-07-07", 2 * COUNT)])
 def test_the_versions_of_a_patients_row_are_one_patient(tmp_path, born, people):
     versions = table("patient_key,mrn,dob", f"p{{n}},m{{n}},1950-01-01\nq{{n}},m{{n}},{born}")

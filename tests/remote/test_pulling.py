@@ -177,3 +177,4 @@ def test_the_command_reads_a_file_beside_the_settings_and_pulls_each_time(ehr, t
     ehr.run("DROP TABLE encounters")
     assert "Nothing was published" in (said := readmit("check", tmp_path, status=1))
     assert "= Staged" not in said
+    assert "Recognised" not in said

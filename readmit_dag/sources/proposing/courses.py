@@ -3,11 +3,11 @@
 from readmit_dag.settings.columns import Expression
 from readmit_dag.sources.meanings import code_key
 from readmit_dag.sources.proposing.draft import (
+    YES,
     Draft,
     is_among,
     is_flag,
     is_native,
-    is_yes,
     meaning,
     withdrawn,
 )
@@ -73,7 +73,7 @@ def choose_disposition(draft: Draft) -> None:
     for field in [each for each in draft.candidates("died") if each.share(is_flag) == 1][:1]:
         draft.take("disposition", field)
         for text in field.counts:
-            draft.add_value("disposition", "died" if is_yes(text) else "unknown", text)
+            draft.add_value("disposition", "died" if code_key(text) in YES else "unknown", text)
         return
     draft.doubts.append(
         "No column looks like disposition. Transfers then count as returns, unless the stays touch."
@@ -87,7 +87,7 @@ def choose_cancelled(draft: Draft) -> None:
     tests = [] if "deleted" in draft.columns else list(filter(None, map(withdrawn, draft.free)))
     for field in named:
         if "cancelled" in words(field.name) and field.share(is_flag) == 1:
-            gone = [text for text in field.counts if is_yes(text)]
+            gone = [*(text for text in field.counts if code_key(text) in YES), *YES]
         elif any(meaning("planned", text) == "false" for text in field.counts):
             # Beside Urgent, a Scheduled visit is one that was planned.
             gone = [text for text in field.counts if meaning("void", text)]

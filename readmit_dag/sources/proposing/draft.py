@@ -23,7 +23,7 @@ _TIME = re.compile(
 )
 # By column, the words of which a name must have one if its yes is to be the column's.
 _AFFIRMING = {"deceased": {"death", "dead"}, "planned": {"planned", "elective"}}
-_YES, _NO = {"true", "t", "yes", "y", "1"}, {"false", "f", "no", "n", "0"}
+YES, _NO = ("true", "t", "yes", "y", "1"), ("false", "f", "no", "n", "0")
 
 
 def meaning(column: str, text: str) -> str | None:
@@ -33,11 +33,7 @@ def meaning(column: str, text: str) -> str | None:
 
 
 def is_flag(text: str) -> bool:
-    return code_key(text) in _YES | _NO
-
-
-def is_yes(text: str) -> bool:
-    return code_key(text) in _YES
+    return code_key(text) in YES + _NO
 
 
 def is_time(field: Field) -> bool:

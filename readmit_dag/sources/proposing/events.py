@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from readmit_dag.settings.columns import Constant, Length
 from readmit_dag.sources.cells import headers_for
 from readmit_dag.sources.proposing import codes, keys, measures, ranks
-from readmit_dag.sources.proposing.draft import Draft, is_among, is_filled, is_time, is_yes, withdrawn
+from readmit_dag.sources.proposing.draft import YES, Draft, is_among, is_filled, is_time, withdrawn
 from readmit_dag.sources.proposing.measure_names import measure_named
 from readmit_dag.sources.proposing.names import words
 from readmit_dag.sources.proposing.rows import Rows
@@ -81,8 +81,8 @@ def _leave_out_void(draft: Draft) -> None:
         said = words(field.name)
         if test := withdrawn(field):
             draft.leave_out(field, test)
-        elif said - {"flag"} in ({"deleted"}, {"cancelled"}) and (gone := list(filter(is_yes, field.counts))):
-            draft.leave_out(field, is_among(field, gone))
+        elif said - {"flag"} in ({"deleted"}, {"cancelled"}):
+            draft.leave_out(field, is_among(field, YES))
         elif said & {"status", "certainty"} and not said & {"bill", "billing", "charge", "payment"}:
             draft.leave_out_kind(field, "void")
 

@@ -15,10 +15,9 @@ from readmit_dag.sources.proposing.rows import Field
 def choose_rank(draft: Draft, fields: Sequence[Field], is_their_sheet: bool) -> None:
     places = [place_of(field) for field in fields]
     is_secondary = "secondary" in words(fields[0].name) | words(draft.sheet.name) or (places[0] or 0) > 2
-    # A problem's priority does not make it the reason for a stay.
-    is_secondary |= (
-        bool({"problem", "problems", "history", "hx"} & set(pieces(draft.sheet.name))) and not draft.key
-    )
+    if {"problem", "problems"} & set(pieces(draft.sheet.name)):
+        is_secondary = True
+        draft.doubts.append("This is taken for a problem list, whose first is no principal diagnosis.")
     if is_secondary and places[0] != 0:
         draft.set("rank", Constant(value=2))
     elif len(fields) == 1 or not isinstance(draft.columns["code"], tuple):
