@@ -80,7 +80,7 @@ class Reasons:
         variants = rows[positions].with_columns(_topic=pl.Series(topics)).with_columns(self._without_topic)
         shares = (1 - risks_of(variants.drop("_topic")) / risks[positions]).round(5)
         said = list(quotes.values())
-        order = np.lexsort((-shares, [each[0][0].rule.is_score for each in said]))
+        order = np.lexsort((-shares, [each[0][0].rule.is_last_resort for each in said]))
         for index in order[shares[order] >= _LEAST_SHARE].tolist():
             if len(found := reasons[positions[index]]) < _REASONS:
                 found.append(_in_words(said[index]))

@@ -25,8 +25,8 @@ class Reason(Settings):
     is_code: bool = False
     # The diagnosis categories that belong to its topic, as patterns.
     codes: tuple[str, ...] = ()
-    # A score only sums up other facts, so it comes after them.
-    is_score: bool = False
+    # It comes after all other reasons, as does a score, which only sums them up.
+    is_last_resort: bool = False
     # The measure whose result it is. Only `<measure>` in a column's name sets it.
     measure: str | None = None
 

@@ -70,6 +70,9 @@ def test_a_morning_by_keyboard_then_on_a_phone_behind_nginx(page, server, tmp_pa
     press_enter(page)
     expect(page.locator("#summary")).to_contain_text("4 of 5 still to make")
     expect(page.locator(".who").last).to_have_text(first)
+    page.emulate_media(media="print")
+    expect(page.locator("form:visible, nav:visible")).to_have_count(0)
+    page.emulate_media(media="screen")
 
     page.set_viewport_size({"width": 390, "height": 800})
     page.set_extra_http_headers({"X-Readmit-User": "forged"})
