@@ -199,6 +199,11 @@ CREATE TEMP MACRO hours_after(moment, hours) AS make_timestamptz(epoch_us(moment
 
 CREATE TEMP MACRO end_of_day(day) AS make_timestamptz(epoch_us((day + 1)::TIMESTAMPTZ) - 1);
 
+-- A number for each day in UTC, by which a join meets only the rows that are near in time.
+CREATE TEMP MACRO day_key(moment) AS epoch_us(moment) // 86_400_000_000;
+
+CREATE TEMP MACRO day_keys(one, other) AS generate_series(day_key(least(one, other)), day_key(greatest(one, other)));
+
 -- Every zone's offset is a multiple of 15 minutes, which spares most rows the conversion.
 CREATE TEMP MACRO is_midnight(moment) AS
     CASE WHEN epoch_us(moment) % 900000000 = 0 THEN wall_clock(moment)::TIME = TIME '00:00' ELSE false END;

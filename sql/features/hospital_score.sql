@@ -8,9 +8,11 @@ WITH tests AS NOT MATERIALIZED (
 results AS (
     SELECT
         result.*,
+        if(measured_at < own_started_at, -1, day_key(measured_at)) AS day_key,
         greatest(measured_at, known_at(coalesce(resulted_at, measured_at), closed_at)) AS known
     FROM tests AS result
     SEMI JOIN index_episodes USING (patient_id)
+    LEFT JOIN own_starts ON first_record_id = result.encounter_id
     LEFT JOIN closings
         ON closings.encounter_id = if_untimed(coalesce(resulted_at, measured_at), result.encounter_id)
         AND closings.patient_id = result.patient_id
@@ -23,7 +25,8 @@ last_results AS (
         arg_max(value, in_order(measured_at, value)) FILTER (measure = '{{ measure }}') AS {{ measure }},
         {% endfor %}
     FROM results
-    JOIN index_episodes AS episode ON results.patient_id = episode.patient_id AND known <= predicted_at
+    JOIN episode_days AS episode
+        ON results.patient_id = episode.patient_id AND results.day_key = episode.day_key AND known <= predicted_at
     WHERE measured_at >= episode.started_at OR results.encounter_id = episode.encounter_id
     GROUP BY episode.encounter_id
 ),
@@ -68,13 +71,6 @@ performed AS (
 -- An ECG is rarely coded as a procedure, and nearly everyone has one.
 treated AS (
     SELECT DISTINCT encounter_id FROM performed WHERE is_current AND lower(category) IS DISTINCT FROM 'ecg'
-),
-
-admissions AS (
-    SELECT encounter_id, count(*) AS stays
-    FROM earlier_visits
-    WHERE kind = 'inpatient' AND days_before <= 365
-    GROUP BY encounter_id
 )
 
 SELECT
@@ -90,7 +86,7 @@ SELECT
         + has_low_sodium::INTEGER
         + CASE WHEN treated.encounter_id IS NOT NULL THEN 1 WHEN EXISTS (FROM procedures) THEN 0 END
         + if(planned, 0, 1)
-        + CASE WHEN stays > 5 THEN 5 WHEN stays >= 2 THEN 2 ELSE 0 END
+        + CASE WHEN inpatient_stays_365d > 5 THEN 5 WHEN inpatient_stays_365d >= 2 THEN 2 ELSE 0 END
         + if(episode.ended_at::DATE - episode.started_at::DATE >= 5, 2, 0)
     )::INTEGER AS hospital_score
 FROM (SELECT encounter_id, planned FROM encounters)
@@ -100,4 +96,4 @@ LEFT JOIN services USING (encounter_id)
 LEFT JOIN cancers USING (encounter_id)
 LEFT JOIN without_charlson USING (encounter_id)
 LEFT JOIN treated USING (encounter_id)
-LEFT JOIN admissions USING (encounter_id)
+JOIN earlier_visits USING (encounter_id)

@@ -5,25 +5,18 @@ WITH comorbidity AS (
     SELECT encounter_id, sum(lace_points) AS points FROM charlson GROUP BY encounter_id
 ),
 
-emergencies AS (
-    SELECT encounter_id, count(*) AS visits
-    FROM earlier_visits
-    WHERE kind = 'emergency' AND days_before <= 180
-    GROUP BY encounter_id
-),
-
 parts AS (
     SELECT
         encounter_id,
         episode.ended_at::DATE - episode.started_at::DATE AS days,
         encounters.planned,
         if(without_charlson.encounter_id IS NULL, coalesce(points, 0), NULL) AS points,
-        coalesce(visits, 0) AS visits
+        emergency_visits_180d AS visits
     FROM encounters
     JOIN index_episodes AS episode USING (encounter_id)
     LEFT JOIN comorbidity USING (encounter_id)
     LEFT JOIN without_charlson USING (encounter_id)
-    LEFT JOIN emergencies USING (encounter_id)
+    JOIN earlier_visits USING (encounter_id)
 )
 
 SELECT

@@ -15,10 +15,12 @@ timed AS (
         value,
         measured_at,
         is_standing,
+        if(is_standing OR measured_at < own_started_at, -1, day_key(measured_at)) AS day_key,
         greatest(measured_at, known_at(coalesce(resulted_at, measured_at), closed_at)) AS known
     FROM measurements AS result
     SEMI JOIN index_episodes USING (patient_id)
     JOIN measures USING (measure)
+    LEFT JOIN own_starts ON first_record_id = result.encounter_id
     LEFT JOIN closings
         ON closings.encounter_id = if_untimed(coalesce(resulted_at, measured_at), result.encounter_id)
         AND closings.patient_id = result.patient_id
@@ -33,7 +35,8 @@ per_measure AS (
         arg_min(value, in_order(measured_at, value)) AS first,
         arg_max(value, in_order(measured_at, value)) AS last
     FROM timed
-    JOIN index_episodes AS episode ON timed.patient_id = episode.patient_id AND timed.known <= episode.predicted_at
+    JOIN episode_days AS episode
+        ON timed.patient_id = episode.patient_id AND timed.day_key = episode.day_key AND timed.known <= episode.predicted_at
     WHERE measured_at >= episode.started_at
         OR measured_in = episode.first_record_id
         OR (is_standing AND hours_between(measured_at, predicted_at) <= 365 * 24)

@@ -1,44 +1,66 @@
--- One row per index episode and visit or stay that had ended before it began.
+-- One row per index episode: its patient's visits and stays that had ended before it began, counted.
 -- A visit in several records counts by its last, as far as that was known at the time of prediction.
-{% from "checked/times.sql" import is_admission_of %}
-{% from "cohorts/common/continues.sql" import is_new_stay %}
-WITH continued AS (
-    SELECT record.encounter_id, min(later.closed_at) AS continued_at
-    FROM closings AS record
-    JOIN closings AS later USING (patient_id, kind)
-    WHERE (later.reaches > record.reaches OR (later.reaches = record.reaches AND later.position > record.position))
-        AND later.started_at <= record.continued_until
-        AND NOT {{ is_new_stay("record", "later") }}
-    GROUP BY record.encounter_id
+-- Only the last few days' visits are judged one by one. Older ones come from running totals, so that a patient's
+-- history is read once, however many episodes they have.
+{% set kinds = ("emergency", "inpatient", "observation", "outpatient") %}
+{% from "features/common/judged_visits.sql" import judged_days with context %}
+WITH totals AS (
+    SELECT
+        patient_id,
+        end_day,
+        {% for kind in kinds %}
+        sum(count(*) FILTER (kind = '{{ kind }}')) OVER so_far::BIGINT AS {{ kind }},
+        {% endfor %}
+        {% for kind in kinds[:2] %}
+        max(max(end_day) FILTER (kind = '{{ kind }}')) OVER so_far AS last_{{ kind }},
+        {% endfor %}
+        sum(sum(length_hours) FILTER (kind = 'inpatient')) OVER so_far AS stay_hours
+    FROM visits
+    WHERE continued_at IS NULL
+    GROUP BY patient_id, end_day
+    WINDOW so_far AS (PARTITION BY patient_id ORDER BY end_day)
 ),
 
-visits AS (
-    SELECT *, ended_at::DATE AS end_day FROM closings LEFT JOIN continued USING (encounter_id)
+-- The totals up to the days that are judged, less those from before each period.
+older AS (
+    SELECT encounter_id, start_day, days, if(days = {{ judged_days }}, 1, -1) AS sign, totals.*
+    FROM (SELECT *, started_at::DATE AS start_day FROM index_episodes, unnest([{{ judged_days }}, 30, 180, 365]) AS periods (days)) AS asked
+    ASOF JOIN totals ON totals.patient_id = asked.patient_id AND end_day < start_day - days
 )
 
+{% macro within(days) %}days_before <= {{ days }} OR days IN ({{ judged_days }}, {{ days }}){% endmacro %}
+{% macro count(kind, days) %}coalesce(sum({{ kind }} * sign) FILTER ({{ within(days) }}), 0)::BIGINT{% endmacro %}
 SELECT
-    episode.encounter_id,
-    visit.kind,
-    episode.start_day - visit.end_day AS days_before,
-    greatest(hours_between(visit.ended_at, episode.started_at), 0) AS hours_before,
-    hours_between(visit.started_at, visit.ended_at) AS length_hours
-FROM visits AS visit
-JOIN (SELECT *, started_at::DATE AS start_day FROM index_episodes) AS episode USING (patient_id)
-WHERE days_before <= 730
-    AND visit.closed_at <= episode.predicted_at
-    {% if at_triage %}
-    AND visit.ended_at < episode.started_at
-    {% elif role == "mornings" %}
-    -- Which records the stay will have in the end is not known yet.
-    AND if(visit.kind = episode.kind, visit.started_at, visit.ended_at) < episode.started_at
-    {% else %}
-    -- The date of a same-day return reads as no later than the discharge before it.
-    AND if(visit.kind = episode.kind, visit.episode_id <> episode.encounter_id, visit.ended_at < episode.started_at)
-    {% endif %}
-    AND coalesce(visit.continued_at > episode.predicted_at, true)
-    -- The emergency visit that led to this stay is no earlier use.
-    AND CASE
-        WHEN episode.kind = 'emergency' OR visit.kind <> 'emergency' THEN true
-        WHEN visit.recorded_disposition IS NULL THEN NOT ({{ is_admission_of("visit", "episode") }})
-        ELSE visit.recorded_disposition <> 'admitted' OR hours_before > 24
-    END
+    encounter_id,
+    count(*) FILTER (emergency = 1 AND hours_before <= 72) AS emergency_visits_72h,
+    {% for days in (30, 180, 365) %}
+    {{ count("emergency", days) }} AS emergency_visits_{{ days }}d,
+    {% endfor %}
+    {{ count("inpatient", 30) }} AS inpatient_stays_30d,
+    {{ count("inpatient", 365) }} AS inpatient_stays_365d,
+    {{ count("observation", 365) }} AS observation_stays_365d,
+    {{ count("outpatient", 365) }} AS outpatient_visits_365d,
+    min(days_since_emergency) FILTER (days_since_emergency <= 730) AS days_since_emergency_visit,
+    min(days_since_inpatient) FILTER (days_since_inpatient <= 730) AS days_since_inpatient_stay,
+    (sum(stay_hours * sign) FILTER ({{ within(365) }}) * 10000)::BIGINT / nullif(inpatient_stays_365d * 10000, 0)
+        AS mean_earlier_stay_hours
+FROM (
+    SELECT *, start_day - last_emergency AS days_since_emergency, start_day - last_inpatient AS days_since_inpatient
+    FROM older
+    UNION ALL BY NAME
+    SELECT
+        encounter_id,
+        days_before,
+        hours_before,
+        1 AS sign,
+        {% for kind in kinds %}
+        (kind = '{{ kind }}')::INTEGER AS {{ kind }},
+        {% endfor %}
+        {% for kind in kinds[:2] %}
+        if(kind = '{{ kind }}', days_before, NULL) AS days_since_{{ kind }},
+        {% endfor %}
+        if(kind = 'inpatient', length_hours, NULL) AS stay_hours
+    FROM judged_visits
+)
+RIGHT JOIN index_episodes USING (encounter_id)
+GROUP BY encounter_id

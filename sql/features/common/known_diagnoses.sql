@@ -11,16 +11,30 @@ WITH timed AS (
     SEMI JOIN index_episodes USING (patient_id)
     LEFT JOIN closings USING (encounter_id, patient_id)
     WHERE system IN ('icd9', 'icd10', 'snomed')
+),
+
+-- The first and last time of a code in each two years tell whether it was known, and recent, at any moment.
+spells AS (
+    SELECT patient_id, code, min(known) AS first_known, max(known) AS last_known
+    FROM timed
+    GROUP BY patient_id, code, floor(day_key(known) / 730)
+),
+
+known_by_then AS (
+    SELECT encounter_id, code, bool_or(hours_between(last_known, predicted_at) <= 730 * 24) AS is_recent
+    FROM spells
+    JOIN index_episodes AS episode ON spells.patient_id = episode.patient_id AND first_known <= predicted_at
+    GROUP BY encounter_id, code
+),
+
+-- Only the episode's own records, not a clinic visit during it or a stay booked for later.
+principal AS (
+    SELECT encounter_id, code, max(known) AS principal_at
+    FROM timed
+    JOIN episode_days AS episode
+        ON timed.patient_id = episode.patient_id AND timed.kind = episode.kind AND day_key(timed.started_at) = day_key
+    WHERE rank = 1 AND known <= predicted_at AND timed.started_at BETWEEN episode.started_at AND predicted_at
+    GROUP BY encounter_id, code
 )
 
-SELECT
-    episode.encounter_id,
-    code,
-    hours_between(max(known), any_value(predicted_at)) <= 730 * 24 AS is_recent,
-    -- Only the episode's own records, not a clinic visit during it or a stay booked for later.
-    max(known) FILTER (
-        rank = 1 AND timed.kind = episode.kind AND timed.started_at BETWEEN episode.started_at AND episode.predicted_at
-    ) AS principal_at
-FROM timed
-JOIN index_episodes AS episode ON timed.patient_id = episode.patient_id AND timed.known <= episode.predicted_at
-GROUP BY episode.encounter_id, code
+FROM known_by_then LEFT JOIN principal USING (encounter_id, code)
