@@ -13,7 +13,7 @@ from readmit_dag.training.fitting import TrainingJob
 from readmit_dag.training.parallel import fitting_on
 from readmit_dag.training.rows import Rows, read_frame
 
-_LISTED, _REPEATS = 1000, 3
+_LISTED, _REPEATS = 1000, 7
 _TIMED = ("logistic", "xgboost", "stack")
 
 

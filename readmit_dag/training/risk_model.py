@@ -100,8 +100,15 @@ class RiskModel:
 
     def _scores(self, frame: pl.DataFrame) -> np.ndarray:
         inputs = model_inputs(frame)
+        prepared, scores = {}, []
         with _predicting:
-            scores = [scores_of(each, selected(inputs, each.feature_names_in_)) for each in self.pipelines]
+            for pipeline in self.pipelines:
+                # Members that were fitted on one preparation hold the very same steps, also once loaded.
+                if (last_step := id(pipeline[-2])) not in prepared:
+                    prepared[last_step] = pipeline[:-1].transform(
+                        selected(inputs, pipeline.feature_names_in_)
+                    )
+                scores.append(scores_of(pipeline[-1], prepared[last_step]))
         return np.average(scores, axis=0, weights=self.weights)
 
     def risks(self, frame: pl.DataFrame) -> np.ndarray:
