@@ -144,6 +144,15 @@ def run(
 
 
 @app.command()
+def night(folder: ProjectFolder = Path()) -> None:
+    """Take in what is new, and publish the lists and monitoring. It does a whole run when one is due."""
+    from readmit_dag.cli.running import run_project
+
+    with _plain_errors():
+        run_project(folder, is_night=True)
+
+
+@app.command()
 def validate(
     models: Annotated[Path, typer.Argument(metavar="MODELS", help="The project whose models are judged.")],
     folder: ProjectFolder = Path(),

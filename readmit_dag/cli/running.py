@@ -1,4 +1,4 @@
-"""`check`, `run` and `ui`."""
+"""`check`, `run`, `night` and `ui`."""
 
 import os
 import signal
@@ -10,8 +10,6 @@ from pathlib import Path
 from readmit_dag.cli import summaries
 from readmit_dag.cli.checking import show_readiness
 from readmit_dag.cli.console import log, progress, say
-from readmit_dag.dag.home import plain_path, prepare_home
-from readmit_dag.dag.launch import launch
 from readmit_dag.errors import ReadmitError, safe_message
 from readmit_dag.pipeline.graph import Graph
 from readmit_dag.pipeline.notify import notify
@@ -19,7 +17,7 @@ from readmit_dag.pipeline.release import ReleaseStep
 from readmit_dag.pipeline.step import Run, Step
 from readmit_dag.pipeline.study_outputs import Stage
 from readmit_dag.settings.project import load_project
-from readmit_dag.storage.last_run import load_for_a_night, note_run
+from readmit_dag.storage.last_run import last_run, load_for_a_night, note_run
 from readmit_dag.storage.lock import project_lock
 from readmit_dag.storage.releases import (
     INPATIENTS_PAGE,
@@ -54,12 +52,19 @@ def _execute(
     """Adds the steps' notices to `notices`, also when it fails."""
     run.project.limit_polars()
     with project_lock(run.project), progress() as show:
+        before = last_run(run.project.output)
         if not until:  # A night can fail before its first step.
             note_run(run.project.output, "started")
         graph = Graph(replace(run, on_progress=show), _log_long_step, reads_all)
         graph.notices = notices
         steps = graph.needed_for(studies, until or "reports")
-        launch(graph, steps if until else [*steps, graph.release])
+        # Only Dagster's history tells of a run that was killed.
+        if run.is_night and before and before.status == "published" and graph.is_up_to_date():
+            list(graph.materialize(graph.steps))
+        else:
+            from readmit_dag.dag.launch import launch
+
+            launch(graph, steps if until else [*steps, graph.release])
         release = graph.preview(studies, until) if until else graph.release
         is_intake_sound = not graph.problems or graph.has_only_study_problems
         if until and is_intake_sound:
@@ -74,6 +79,7 @@ def _execute(
         summaries.show_studies(graph, release, studies)
         if not (graph.built or graph.problems):
             say("Nothing has changed, so nothing was recomputed.")
+        summaries.show_night(graph)
         summaries.show_warnings(graph)
         say(f"Warehouse: {release.link / WAREHOUSE_FILE}")
         if not until:
@@ -103,6 +109,7 @@ def run_project(
     effort: str | None = None,
     retrain: bool = False,
     accept: bool = False,
+    is_night: bool = False,
 ) -> None:
     failure = ""
     notices: list[str] = []
@@ -116,7 +123,8 @@ def run_project(
         chosen = project.chosen_studies(studies)
         if until:  # A release keeps the other studies, and so their tables. A preview doesn't.
             project = replace(project, studies={name: project.studies[name] for name in chosen})
-        _execute(Run(project, set(chosen if retrain else ()), accept=accept), chosen, until, notices)
+        run = Run(project, set(chosen if retrain else ()), accept=accept, is_night=is_night)
+        _execute(run, chosen, until, notices)
         for name in (name for name in chosen if name not in usual and not until):
             say(f"{name} is published until the next run without --study. To keep it, add it to studies.")
     except Exception as error:
@@ -127,6 +135,8 @@ def run_project(
 
 
 def start_ui(folder: Path, port: int) -> None:
+    from readmit_dag.dag.home import plain_path, prepare_home
+
     project = load_project(folder)
     home = plain_path(prepare_home(project))
     os.environ.update(READMIT_PROJECT=str(project.folder), DAGSTER_HOME=str(home))

@@ -7,6 +7,7 @@ from readmit_dag.cli.console import say, show_table
 from readmit_dag.errors import ReadmitError
 from readmit_dag.pipeline.companions import CompanionSteps
 from readmit_dag.pipeline.graph import Graph
+from readmit_dag.pipeline.night import NightSteps
 from readmit_dag.pipeline.release import ReleaseStep
 from readmit_dag.pipeline.study_outputs import StudyOutputs, StudySteps
 from readmit_dag.storage.summaries import Summary
@@ -53,10 +54,12 @@ def _cautioned(study: str, cautions: list[str]) -> str:
 
 
 def _on_model(name: str, steps: StudySteps, built: Sequence[str]) -> Iterator[str]:
-    if leaks := steps.evaluation.summary["likely_leaks"]:
+    if leaks := steps.headline["likely_leaks"]:
         yield f"{name} has a likely leak. Alone, this nearly tells the outcome: {leaks}."
-    if steps.in_service.output and (cautions := steps.report.summary["cautions"]):
+    if steps.in_service.output and (cautions := steps.headline["cautions"]):
         yield _cautioned(name, cautions)
+    if isinstance(steps, NightSteps):
+        return
     yield from _on_service(steps, built)
     for companion in steps.companions:
         yield from _on_service(companion, built)
@@ -92,7 +95,7 @@ def show_studies(graph: Graph, release: ReleaseStep, studies: Sequence[str]) -> 
             rows.append([name, "failed", *[""] * (len(headers) - 2)])
             continue
         cohort = steps.cohort.summary
-        model = [] if release.is_preview else _model_cells(steps.evaluation.summary)
+        model = [] if release.is_preview else _model_cells(steps.headline)
         rows.append([name, cohort["episodes"], cohort["events"], *model])
         if steps.cohort.origin.is_simulated:
             remarks.insert(0, "These figures are from simulated data.")
@@ -106,6 +109,15 @@ def show_studies(graph: Graph, release: ReleaseStep, studies: Sequence[str]) -> 
         remarks.append(f"{mended[0]} was damaged or missing. It was made again, with any other that was.")
     for remark in dict.fromkeys([*remarks, *release.remarks]):
         say(remark)
+
+
+def show_night(graph: Graph) -> None:
+    plan = graph.night_plan
+    if plan and plan.spared:
+        since = min(graph.studies[name].headline["built_at"] for name in plan.spared)[:10]
+        say(f"The lists and monitoring are up to date. Reports are as of the whole run of {since}.")
+    elif plan and plan.why_whole:
+        say(f"This was a whole run, because {plan.why_whole}.")
 
 
 def show_warnings(graph: Graph) -> None:

@@ -10,7 +10,7 @@ from readmit_dag.settings.project import Project
 from readmit_dag.settings.study import Study
 from readmit_dag.storage.summaries import RESULTS_FOLDER, Summary
 
-ROWS_FILE = "cohort.parquet"
+ROWS_FILE, ATTRITION_FILE = "cohort.parquet", f"{RESULTS_FOLDER}/attrition.parquet"
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def write_split(database: Database, study: Study, folder: Path) -> Summary:
 
 def write_cohort(database: Database, study: Study, folder: Path) -> Summary:
     """Write the cohort from the view `labelled`, and its attrition from `eligibility` and `$criteria`."""
-    attrition = folder / RESULTS_FOLDER / "attrition.parquet"
+    attrition = folder / ATTRITION_FILE
     attrition.parent.mkdir()
     database.set(study=study.name)
     database.write(sql("cohorts/attrition"), attrition)

@@ -61,6 +61,8 @@ class ProjectAssets:
                 _raise_problems(graph, graph.steps)
             if not self._is_release_selected(context):
                 run.notify()
+            elif graph.run.is_night:
+                graph.plan_night()
 
         steps = [*graph.intake, *graph.episodes]
         layers = [step.name.partition("/")[0] if "/" in step.name else "checked" for step in steps]
@@ -154,7 +156,7 @@ class ProjectAssets:
     def _selected(self, context: dg.AssetExecutionContext, graph: Graph) -> list[Step]:
         """The steps of this op that the run asks for, or whose checks it asks for."""
         keys = context.selected_asset_keys | {check.asset_key for check in context.selected_asset_check_keys}
-        return [step for step in graph.steps if self.names.key(step.name) in keys]
+        return [step for step in graph.steps if self.names.key(step.asset_name) in keys]
 
     def _is_release_selected(self, context: dg.AssetExecutionContext) -> bool:
         ops = context.run.step_keys_to_execute or [node.name for node in context.job_def.nodes]

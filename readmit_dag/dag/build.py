@@ -51,6 +51,7 @@ def project_defs(
     nightly = dg.ScheduleDefinition(
         name=names.name("nightly"),
         job=job,
+        run_config={"resources": {names.resource: {"config": {"night": True}}}},
         cron_schedule=f"{settings.nightly_at.minute} {settings.nightly_at.hour} * * *",
         execution_timezone=settings.timezone,
         default_status=dg.DefaultScheduleStatus(status),

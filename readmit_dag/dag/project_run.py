@@ -20,10 +20,16 @@ class ProjectRun:
     """One process's part in a Dagster run. It locks the project at its first op, and until it is closed."""
 
     def __init__(
-        self, folder: Path, retrain: Sequence[str] = (), accept: bool = False, graph: Graph | None = None
+        self,
+        folder: Path,
+        retrain: Sequence[str] = (),
+        accept: bool = False,
+        night: bool = False,
+        graph: Graph | None = None,
     ) -> None:
         """The command line brings its own `graph`. It also notifies by itself, when all its work is done."""
         self.folder, self.retrain, self._accept = folder, retrain, accept
+        self._is_night = night and not retrain
         self._graph, self._notifies = graph, graph is None
         self._output = folder / "output"
         self._record: RunRecord | None = None
@@ -50,11 +56,15 @@ class ProjectRun:
         if self._graph is None:
             project.limit_polars()
             project.chosen_studies(self.retrain)
-            self._graph = Graph(Run(project, accept=self._accept, now=self._record.now))
+            self._graph = Graph(
+                Run(project, accept=self._accept, is_night=self._is_night, now=self._record.now)
+            )
             self._graph.run.keys.update(self._record.keys)
             self._graph.notices = self._record.notices
             for step_name, problem in self._record.problems.items():
                 self._graph.add_problem(step_name, problem)
+            if self._record.night_plan:
+                self._graph.follow(self._record.night_plan)
         return self._graph
 
     @contextmanager
@@ -86,6 +96,7 @@ class ProjectRun:
             return
         if self._graph:
             self._record.keys, self._record.problems = dict(self._graph.run.keys), self._graph.problems
+            self._record.night_plan = self._graph.night_plan
         write_record(self._output, run_id, self._record)
 
 
@@ -98,8 +109,11 @@ class ProjectResource(dg.ConfigurableResource):
         default=[], description="The studies that get a new model even if none is due."
     )
     accept: bool = Field(default=False, description="Take a change in the feeds as intended.")
+    night: bool = Field(
+        default=False, description="Make the lists and monitoring, and a whole run only if one is due."
+    )
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[ProjectRun]:
-        with closing(ProjectRun(self.folder, self.retrain, self.accept)) as project_run:
+        with closing(ProjectRun(self.folder, self.retrain, self.accept, self.night)) as project_run:
             yield project_run

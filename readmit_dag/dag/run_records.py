@@ -6,6 +6,7 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel, Field
 
+from readmit_dag.pipeline.night_plan import NightPlan
 from readmit_dag.storage.files import write_text_atomically
 
 # Long enough for someone to re-execute a failed run.
@@ -18,6 +19,7 @@ class RunRecord(BaseModel):
     keys: dict[str, set[str]] = {}
     problems: dict[str, str] = {}
     notices: list[str] = []
+    night_plan: NightPlan | None = None
     has_failed: bool = False
 
 

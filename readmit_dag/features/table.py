@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from readmit_dag.cohorts.episodes import Episodes
+from readmit_dag.cohorts.points import POINTS_FILE
 from readmit_dag.cohorts.table import CohortTable
 from readmit_dag.database import Database, connect, parquet, sql
 from readmit_dag.features.families import KEY_COLUMNS, build_features, family_of_each_column
@@ -73,6 +74,17 @@ def write_features(episodes: Episodes, study: Study, points: Path, target: Path)
             "_families": family_of_each_column(database, study),
             "_notes": notes_on_features(database, study),
         }
+
+
+def write_recent_features(cohort: CohortTable, days: int, target: Path) -> Summary:
+    """Those of the episodes in the extract's last `days`, at their time of prediction."""
+    assert cohort.episodes is not None
+    with connect(
+        cohort.project, {"days": days, "extract_ends_at": cohort.origin.extract_ends_at}
+    ) as database:
+        points = database.scratch / POINTS_FILE
+        asked = database.write(sql("points/recent", points=parquet(cohort.folder / POINTS_FILE)), points)
+        return write_features(cohort.episodes, cohort.study, points, target) | {"_episodes": asked["rows"]}
 
 
 def link_prepared_features(cohort: CohortTable, target: Path) -> Summary:

@@ -4,6 +4,9 @@ from datetime import datetime
 
 from readmit_dag.settings.project import Project
 
+# Drift is judged on these last days, so they are those whose features a night makes.
+RECENT_DAYS = 30
+
 
 def staleness(project: Project, latest_at: str | None, now: datetime) -> list[str]:
     """A warning, if the extract's latest encounter is too long before `as_of` or, without that, `now`."""

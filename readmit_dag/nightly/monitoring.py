@@ -10,6 +10,7 @@ from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.database import Database, parquet, sql
 from readmit_dag.features.table import FeatureTable
 from readmit_dag.nightly.drift import drift
+from readmit_dag.nightly.freshness import RECENT_DAYS
 from readmit_dag.nightly.performance import performance
 from readmit_dag.nightly.remaining import event_hours, remaining_risks
 from readmit_dag.registry.called import find_called
@@ -77,6 +78,7 @@ def _drift(database: Database, features: FeatureTable, model: SavedModel, scorer
     study = features.study
     database.view("model_rows", features.model_rows())
     database.set(headline_window=study.headline_window, scored_at=features.cohort.origin.extract_ends_at)
+    database.set(recent_days=RECENT_DAYS)
     if study.cohort:
         find_uncoded(database, study, _DAYS_TO_CODE * 24)
     snapshot = parquet(model.training_set.file)

@@ -92,8 +92,10 @@ class PreparedCohortStep(CohortStep):
 
 
 class FeaturesStep(ProfiledStep):
+    layer = "features"
+
     def __init__(self, cohort: CohortStep) -> None:
-        super().__init__(cohort.run, f"features/{cohort.study.name}", [cohort])
+        super().__init__(cohort.run, f"{self.layer}/{cohort.study.name}", [cohort])
         self.cohort, self.study = cohort, cohort.study
         self.description = f"{self.study.title}: what was known about each row at the time of prediction."
         self.check = ExpectationCheck(self, "features")

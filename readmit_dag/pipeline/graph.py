@@ -9,6 +9,8 @@ from readmit_dag.pipeline.cohorts import EpisodesStep, ExtractCohortStep, Featur
 from readmit_dag.pipeline.companions import CompanionSteps
 from readmit_dag.pipeline.feeds import FeedsStep
 from readmit_dag.pipeline.intake import CheckedExtractStep, FreshnessStep
+from readmit_dag.pipeline.night import NightSteps
+from readmit_dag.pipeline.night_plan import NightPlan, plan_night
 from readmit_dag.pipeline.pulling import PullStep
 from readmit_dag.pipeline.release import ReleaseStep
 from readmit_dag.pipeline.step import CachedStep, Run, Step
@@ -36,6 +38,8 @@ class Graph:
         # What someone must be told, though nothing failed.
         self.notices: list[str] = []
         self.built: list[str] = []
+        # A night has one, once its extract has passed the checks.
+        self.night_plan: NightPlan | None = None
         self._has_state = run.accept
         self._failed_studies: set[str] = set()
         self.release = ReleaseStep(run, self.checked, self.studies, self._failed_studies, alerts=self._alerts)
@@ -55,6 +59,27 @@ class Graph:
 
     def _alerts(self) -> list[str]:
         return self.feeds.alerts() if self.feeds else []
+
+    def plan_night(self) -> None:
+        """After the intake. Nothing changes in a run that is no night."""
+        if self.run.is_night and self.checked and self.night_plan is None:
+            self.follow(plan_night(self.checked, self.studies, self._alerts()))
+
+    def follow(self, plan: NightPlan) -> None:
+        self.night_plan = plan
+        self.studies.update({name: NightSteps.instead_of(self.studies[name]) for name in plan.spared})
+
+    def is_up_to_date(self) -> bool:
+        """Whether every step is built and has passed its check. It plans the night on the way."""
+        try:
+            for step in self.intake:
+                step.require()
+            self.plan_night()
+            for step in self.steps:
+                step.require()
+        except Exception:  # the step meets it again when it is built, and reports it then
+            return False
+        return True
 
     @property
     def intake(self) -> list[Step]:

@@ -154,6 +154,7 @@ class MonitoringStep(CachedStep):
             "model_id": model.id,
             "auroc": model.record["out_of_fold_auroc"],
             "is_simulated": features.cohort.origin.is_simulated,
+            "ends_at": features.cohort.origin.extract_ends_at,
             "why_no_worklist": self.worklist.summary["why_none"],
         }
         page = monitoring_page(about, found.warnings, found.performance, found.drift)

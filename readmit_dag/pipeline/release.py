@@ -1,6 +1,7 @@
 """The one step that publishes: it builds a whole release, then swaps a link to it."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 
@@ -86,7 +87,7 @@ class ReleaseContents(CachedStep):
         """A study that failed or was not run keeps its last entry, and its last files if they are whole."""
         if name not in self.failed and steps.is_ready(self.stage):
             key = digest([step.key for step in steps.until(self.stage)])
-            return {"key": key} | (
+            return {"key": key, "origin": asdict(steps.cohort.origin)} | (
                 {"headline": None, "status": "preview"} if self.is_preview else steps.facts()
             )
         last = {} if self.is_preview else release_summary(self.last).get("_units", {}).get(name, {})
@@ -189,7 +190,8 @@ class ReleaseContents(CachedStep):
 
         (folder / "reports").mkdir(exist_ok=True)
         aggregates = read_aggregates(self.project, folder)
-        write_overview(folder / "reports", summary["_units"], self._unused_tables, **aggregates)
+        ends_at = self.checked.output.ends_at if self.checked else None
+        write_overview(folder / "reports", summary["_units"], self._unused_tables, ends_at, **aggregates)
         for kind, (page, spreadsheet) in _LIST_FILES.items():
             roster = roster_of(self.project, folder, read_lists(self.project, folder, summary, kind), kind)
             (folder / page).write_text(list_page(self.project, roster), encoding="utf-8")

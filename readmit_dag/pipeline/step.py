@@ -30,6 +30,8 @@ class Run:
     on_progress: Callable[[str], None] = lambda doing: None
     # Whether a change in the feeds, which would stop or warn, is taken as intended.
     accept: bool = False
+    # Whether it keeps the models and reports of the last whole run, unless another is due.
+    is_night: bool = False
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     # By step name, the keys that this run has worked out. Clean-up spares them.
     keys: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -56,6 +58,11 @@ class Step(ABC):
 
     def __init__(self, run: Run, name: str, parents: Sequence["Step"] = ()) -> None:
         self.run, self.project, self.name, self.parents = run, run.project, name, parents
+
+    @property
+    def asset_name(self) -> str:
+        """Of the asset whose selection runs it."""
+        return self.name
 
     @property
     @abstractmethod

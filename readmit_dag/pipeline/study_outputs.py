@@ -1,10 +1,13 @@
 """A study's steps, and the files that it publishes together."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
+from readmit_dag.cohorts.table import ATTRITION_FILE
 from readmit_dag.errors import ReadmitError
+from readmit_dag.pipeline.basis import basis_of
 from readmit_dag.pipeline.cohorts import CohortStep, FeaturesStep
 from readmit_dag.pipeline.companions import CompanionSteps, InpatientsStep
 from readmit_dag.pipeline.nightly import MonitoringStep, ScorerStep, ScoresStep, WorklistStep
@@ -43,17 +46,25 @@ class StudyOutputs:
 
     def files(self, stage: Stage) -> dict[str, Path]:
         """By path in the study's folder of a release. Each Parquet file goes into the warehouse."""
-        files = {COHORT_FILE: self.cohort.output.file}
-        own = (step for step in self.until(stage) if step in vars(self).values())
-        for step in (step for step in own if isinstance(step, CachedStep)):
-            tables = step.folder.glob(f"{RESULTS_FOLDER}/*")
-            files |= {f"{RESULTS_FOLDER}/{path.name}": path for path in tables}
-            files |= {path.name: path for path in step.folder.glob("*.html")}
+        files = {COHORT_FILE: self.cohort.output.file} | self._tables_and_pages(self.until(stage))
         return files if stage == "cohorts" else files | {FEATURES_FILE: self.features.output.file}
+
+    def _tables_and_pages(self, steps: Iterable[Step]) -> dict[str, Path]:
+        own = (step for step in steps if isinstance(step, CachedStep) and step in vars(self).values())
+        return {
+            str(path.relative_to(step.folder)): path
+            for step in own
+            for pattern in (f"{RESULTS_FOLDER}/*", "*.html")
+            for path in step.folder.glob(pattern)
+        }
+
+    @property
+    def headline(self) -> Summary:
+        return self.report.summary
 
     def facts(self) -> Summary:
         """What a release's own pages say of the study."""
-        return {"headline": self.report.summary, "status": self.report.summary["status"]}
+        return {"headline": self.headline, "status": self.headline["status"]}
 
 
 @dataclass(frozen=True)
@@ -101,6 +112,28 @@ class StudySteps(StudyOutputs):
     def companions(self) -> list[CompanionSteps]:
         return [each for each in (self.mornings, self.uncoded) if each]
 
+    @property
+    def serving(self) -> list[InServiceStep]:
+        return [self.in_service, *(each.in_service for each in self.companions)]
+
+    def of_each_night(self) -> list[Step]:
+        """The steps that a night between whole runs takes too."""
+        companions = [
+            step for each in self.companions for step in (each.in_service, each.accuracy, each.scorer)
+        ]
+        lists = [self.worklist, self.scores, self.monitoring, *filter(None, [self.inpatients])]
+        return [self.cohort, self.features, self.in_service, *companions, self.scorer, *lists]
+
+    def whole_run(self) -> Summary:
+        """What later nights need to know of this run, and the `files` of it that they keep."""
+        if self.cohort.episodes is None:
+            return {}
+        others = set(self.until("reports")).difference(self.of_each_night())
+        # The attrition stays, since the workbook shows it beside the report's counts.
+        files = sorted([FEATURES_FILE, ATTRITION_FILE, *self._tables_and_pages(others)])
+        basis = basis_of(self.cohort.episodes.checked, self.serving)
+        return asdict(self.cohort.origin) | {"basis": basis, "files": files}
+
     def files(self, stage: Stage) -> dict[str, Path]:
         if stage != "reports":
             return super().files(stage)
@@ -121,9 +154,8 @@ class StudySteps(StudyOutputs):
     def facts(self) -> Summary:
         has_warnings = any(self.monitoring.warnings().values())
         inpatients = {"inpatients": self.inpatients.summary} if self.inpatients else {}
-        return (
-            super().facts() | {"worklist": self.worklist.summary, "has_warnings": has_warnings} | inpatients
-        )
+        own = {"worklist": self.worklist.summary, "has_warnings": has_warnings, "whole_run": self.whole_run()}
+        return super().facts() | own | inpatients
 
 
 @dataclass(frozen=True)

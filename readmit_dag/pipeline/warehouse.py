@@ -15,7 +15,7 @@ from readmit_dag.staging.findings import causes_first
 from readmit_dag.staging.staged import StagedTable
 from readmit_dag.storage.files import hard_link
 from readmit_dag.storage.manifests import damaged_output, folder_with_manifest
-from readmit_dag.storage.releases import CALLS_FILE, FLAGS_FILE, WAREHOUSE_FILE
+from readmit_dag.storage.releases import CALLS_FILE, FLAGS_FILE, WAREHOUSE_FILE, study_folder
 from readmit_dag.storage.summaries import Summary
 
 if TYPE_CHECKING:
@@ -58,6 +58,7 @@ def write_warehouse(
         ]
         database.set(provenance=json.dumps(provenance))
         database.execute(sql("release/provenance"))
+        _add_freshness(database, checked, studies, folder)
         database.execute("USE memory; DETACH warehouse")
     # A client that opened it for writing would change what others read, and could leave it unopenable.
     path.chmod(0o444)
@@ -136,10 +137,34 @@ def _add_findings(database: Database, checked: CheckedExtractStep) -> None:
         database.connection.execute("INSERT INTO quality.findings VALUES (?, ?, ?, ?, ?, ?, ?)", values)
 
 
+def _tables_of(study: str, folder: Path) -> dict[Path, tuple[str, str]]:
+    """By file in the study's folder, the schema and the table that it goes into."""
+    own = {path: (path.stem, study) for path in sorted(folder.glob("*.parquet"))}
+    results = sorted(folder.glob("results/*.parquet"))
+    return own | {path: ("quality" if path.stem == "findings" else "results", path.stem) for path in results}
+
+
 def _add_study(database: Database, study: str, folder: Path) -> None:
-    for path in sorted(folder.glob("*.parquet")):
-        database.execute(f"CREATE TABLE {path.stem}.{identifier(study)} AS FROM {parquet(path)}")
-    for path in sorted(folder.glob("results/*.parquet")):
-        table = "quality.findings" if path.stem == "findings" else f"results.{identifier(path.stem)}"
+    for path, (schema, name) in _tables_of(study, folder).items():
+        table = f"{schema}.{identifier(name)}"
         database.execute(f"CREATE TABLE IF NOT EXISTS {table} AS FROM {parquet(path)} LIMIT 0")
         database.execute(f"INSERT INTO {table} BY NAME FROM {parquet(path)}")
+
+
+def _add_freshness(
+    database: Database, checked: CheckedExtractStep | None, studies: dict[str, Summary], release: Path
+) -> None:
+    origins = []
+    for study, entry in studies.items():
+        folder, whole = study_folder(release, study), entry.get("whole_run", {})
+        # The first release's entries have only the report's extract.
+        latest = entry.get("origin") or entry["headline"]
+        for path, (schema, name) in _tables_of(study, folder).items():
+            origin = whole if str(path.relative_to(folder)) in whole.get("files", ()) else latest
+            # Findings are the extract's too, and keep that row.
+            if schema != "quality":
+                origins.append(origin | {"table_name": f"{schema}.{name}", "study": study})
+    extract = checked.output if checked else None
+    database.set(origins=json.dumps(origins), extract=extract and extract.id)
+    database.set(extract_ends_at=extract and extract.ends_at)
+    database.execute(sql("release/freshness"))

@@ -8,6 +8,7 @@ from readmit_dag.features.table import FeatureTable
 from readmit_dag.registry.definition import Definition
 from readmit_dag.registry.records import TrainingSet
 from readmit_dag.registry.training_sets import Changes
+from readmit_dag.settings.project import Project
 
 # Late and corrected rows change a few values in any extract.
 MAX_CHANGED_SHARE = 0.05
@@ -16,6 +17,11 @@ _NAMES_SHOWN = 3
 
 def _first(reasons: Mapping[str, object]) -> str | None:
     return next((reason for reason, applies in reasons.items() if applies), None)
+
+
+def is_too_old(training_set: TrainingSet, project: Project, now: datetime) -> bool:
+    age = now - datetime.fromisoformat(training_set.record["frozen_at"])
+    return age > timedelta(days=project.settings.retrain_after_days)
 
 
 @dataclass(frozen=True)
@@ -54,11 +60,10 @@ class Review:
 
     def why_outdated(self, now: datetime) -> str | None:
         """What time or the data have changed, so that a model of these rows should be trained again."""
-        changes, record = self.changes, self.training_set.record
-        days = self.features.cohort.project.settings.retrain_after_days
+        changes, project = self.changes, self.features.cohort.project
+        days = project.settings.retrain_after_days
         reasons = {
-            f"the model was over {days} days old": now - datetime.fromisoformat(record["frozen_at"])
-            > timedelta(days=days),
+            f"the model was over {days} days old": is_too_old(self.training_set, project, now),
             f"over {MAX_CHANGED_SHARE:.0%} of its training rows had changed or gone": changes.changed
             > MAX_CHANGED_SHARE * changes.rows,
             f"over {MAX_CHANGED_SHARE:.0%} of its events had changed": changes.relabelled

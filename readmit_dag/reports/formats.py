@@ -34,6 +34,10 @@ def day(moment: str) -> str:
     return f"{datetime.fromisoformat(moment):%-d %B %Y}"
 
 
+def moment(at: str) -> str:
+    return f"{day(at)} at {datetime.fromisoformat(at):%H:%M}"
+
+
 def month(first_day: date) -> str:
     return f"{first_day:%B %Y}"
 

@@ -88,6 +88,7 @@ def write_overview(
     folder: Path,
     units: dict[str, Row],
     unused: list[str],
+    ends_at: str | None,
     results: dict[str, pl.DataFrame],
     quality: dict[str, pl.DataFrame],
 ) -> None:
@@ -100,7 +101,16 @@ def write_overview(
     of_quality = _quality(quality)
     causes = root_causes(hiding.findings(quality["findings"]), of_quality["row_counts"])
     for page in ("index.html", "data-quality.html"):
-        text = render(page, units=units, studies=studies, unused=unused, causes=causes, **marks, **of_quality)
+        text = render(
+            page,
+            units=units,
+            studies=studies,
+            unused=unused,
+            ends_at=ends_at,
+            causes=causes,
+            **marks,
+            **of_quality,
+        )
         (folder / page).write_text(for_phones(text), encoding="utf-8")
     sheets = _sheets(results, _flows(results, folder)) | {
         f"quality_{name}": rows for name, rows in of_quality.items()

@@ -21,7 +21,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for name in ("number", "percent", "count", "day", "month", "measured", "p_value", "capital"):
+    for name in ("number", "percent", "count", "day", "moment", "month", "measured", "p_value", "capital"):
         environment.filters[name] = getattr(formats, name)
     environment.globals.update(can_show_part=can_show_part, is_small=is_small)
     # The pages' policy lets this one script run, by its hash.

@@ -18,7 +18,12 @@ from readmit_dag.settings.toml_files import suggest
 from readmit_dag.sources.queries import users_sql
 from readmit_dag.sources.reading import Reader
 from readmit_dag.sources.spellings import Respeller
-from readmit_dag.storage.releases import DEPARTMENTS_FILE, FEATURES_FILE, LISTED_FEATURES_FILE
+from readmit_dag.storage.releases import (
+    DEPARTMENTS_FILE,
+    FEATURES_FILE,
+    LISTED_FEATURES_FILE,
+    RECENT_FEATURES_FILE,
+)
 from readmit_dag.training.rows import read_frame
 
 _FACTORS_ASKED = 9
@@ -93,7 +98,9 @@ class Inputs:
         if len(self._departments) > 1 and "site" not in [factor.name for factor in self.features]:
             self.looked_up = set()  # nothing says whose state it would be
         files = [folder.parent / FEATURES_FILE, folder / LISTED_FEATURES_FILE, folder / DEPARTMENTS_FILE]
-        self._values = ValueReader(project, about["is_prepared"], files)
+        self._values = ValueReader(
+            project, about["is_prepared"], [*files, folder.parent / RECENT_FEATURES_FILE]
+        )
 
     def asked(self, of_small_rule: Sequence[str]) -> list[Factor]:
         own = [factor for factor in self.factors if factor.name not in self.looked_up]

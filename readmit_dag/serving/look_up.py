@@ -15,6 +15,7 @@ from readmit_dag.storage.releases import (
     FEATURES_FILE,
     INPATIENTS_FILE,
     LISTED_FEATURES_FILE,
+    RECENT_FEATURES_FILE,
     WORKLIST_FILE,
     require_whole,
 )
@@ -47,6 +48,14 @@ def _latest(episodes: pl.DataFrame) -> dict[str, Any]:
     return latest.row(0, named=True)
 
 
+def _features_file(study: Path, encounter_id: str) -> Path:
+    """A night's features are newer than those of the last whole run."""
+    for file in (study / RECENT_FEATURES_FILE, study / FEATURES_FILE):
+        if not rows_with(file, encounter_id=encounter_id).is_empty():
+            return file
+    raise InputError({"encounter_id": "this episode came late, and has no features until the next whole run"})
+
+
 def look_up(published: Published, study_name: str, encounter_id: str, patient_id: str = "") -> Episode | None:
     """The episode as the worklist scored it, or else the latest as it was at its prediction.
 
@@ -63,8 +72,8 @@ def look_up(published: Published, study_name: str, encounter_id: str, patient_id
     if not (listed := rows_with(study / WORKLIST_FILE, **ids)).is_empty():
         found, predicted_at, file = listed.row(0, named=True), None, scorer.folder / LISTED_FEATURES_FILE
     elif not (episodes := rows_with(study / COHORT_FILE, **ids)).is_empty():
-        found, file = _latest(episodes), study / FEATURES_FILE
-        predicted_at = found["predicted_at"]
+        found = _latest(episodes)
+        predicted_at, file = found["predicted_at"], _features_file(study, found["encounter_id"])
     elif encounter_id and not (inpatient := rows_with(study / INPATIENTS_FILE, **ids)).is_empty():
         scorer = published.scorer(study_name, "mornings")
         found, predicted_at, file = inpatient.row(0, named=True), None, scorer.folder / LISTED_FEATURES_FILE

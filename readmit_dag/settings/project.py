@@ -86,6 +86,7 @@ class ProjectSettings(_Notifying):
     effort: EffortName = "standard"
     studies: tuple[str, ...] | None = None
     retrain_after_days: PositiveInt = 30
+    refresh_after_days: PositiveInt = 7
     nightly_at: time = time(2, 0)
     stale_after_hours: PositiveInt = 48
     keep_releases: PositiveInt = 7

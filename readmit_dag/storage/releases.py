@@ -19,6 +19,8 @@ NEW_TODAY_FILE = "worklist/new_today.parquet"
 COHORT_FILE, FEATURES_FILE = "cohorts.parquet", "features.parquet"
 WORKLIST_FILE, INPATIENTS_FILE = f"{RESULTS_FOLDER}/worklist.parquet", f"{RESULTS_FOLDER}/inpatients.parquet"
 SCORER_FOLDER = "scorer"
+# After a night, the features of the latest episodes. The others' are those of the last whole run.
+RECENT_FEATURES_FILE = f"{SCORER_FOLDER}/recent_features.parquet"
 # In the scorer's folder: its description; each site's state as the extract ends; and the listed patients'
 # features as they were scored, which the form can start from.
 DESCRIPTION_FILE, DEPARTMENTS_FILE = "scorer.json", "departments.parquet"

@@ -8,7 +8,7 @@ WITH recent AS (
     ANTI JOIN uncoded USING (encounter_id)
     {% endif %}
     WHERE {{ at_discharge }}
-        AND hours_between(predicted_at, {{ "$scored_at::TIMESTAMPTZ" if is_extract else "(SELECT max(predicted_at) FROM model_rows)" }}) < 30 * 24
+        AND hours_between(predicted_at, {{ "$scored_at::TIMESTAMPTZ" if is_extract else "(SELECT max(predicted_at) FROM model_rows)" }}) < $recent_days * 24
 ),
 
 baseline AS (

@@ -25,6 +25,8 @@ CREATE TABLE results.provenance (
     status VARCHAR, is_simulated BOOLEAN
 );
 
+CREATE TABLE results.freshness (table_name VARCHAR, study VARCHAR, "extract" VARCHAR, extract_ends_at TIMESTAMPTZ);
+
 CREATE TABLE results.studies (
     study VARCHAR, title VARCHAR, status VARCHAR, outcome VARCHAR, window_days INTEGER,
     episodes BIGINT, patients BIGINT, labelled BIGINT, events BIGINT, train_events BIGINT, test_events BIGINT,

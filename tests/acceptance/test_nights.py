@@ -15,6 +15,7 @@ import pytest
 
 from benchmarks.inputs.nights import Nights
 from tests.dag.host import small_project
+from tests.nightly.twins import Twins, warnings_in
 from tests.support import build, free_port, graph_of, readmit, running, warehouse, write_files
 
 pytestmark = pytest.mark.acceptance
@@ -96,6 +97,33 @@ def test_45_nights_give_what_one_run_gives_and_no_score_saw_anything_early(tmp_p
     assert "Sodium" in printed
 
 
+def test_45_nights_give_the_lists_scores_and_monitoring_of_45_runs(tmp_path):
+    studies = {name: STUDIES[name] for name in ("windows", "visits")}
+    studies["stays"] = 'extends = "readmission_30d"\nrecipe = "yardsticks"'
+    first = date(2024, 11, 15)
+    nights = Nights(tmp_path, 8000, f"studies = {list(studies)}", studies)
+    nights.deliver(first)
+    twins, extract = Twins(nights.folder), nights.folder / "extract"
+    for night in range(1, 46):
+        nights.deliver(day := first + timedelta(night))
+        twins.merge_and_delete(day)
+        if night % 15 == 0:  # a file is missing, and is then found
+            missing = (extract / f"encounters_{first}.csv").rename(tmp_path / "aside")
+            by_night, by_run = twins.run_both(status=1)
+            assert by_night.splitlines()[-2:] == by_run.splitlines()[-2:]
+            missing.rename(extract / f"encounters_{first}.csv")
+        if night > 40:  # a feed falls quiet
+            (extract / f"measurements_{day}.csv").unlink()
+        by_night, by_run = twins.run_both()
+        assert "Reports are as of the whole run" in by_night
+        assert warnings_in(by_night) == warnings_in(by_run)
+        twins.assert_same(studies)
+    assert "Warning from feeds" in by_night
+    judged = "SELECT study, events, auroc, observed_to_expected FROM results.performance WHERE is_latest"
+    print(found := warehouse(twins.by_night, judged))
+    assert {study for study, *_ in found} >= {"stays", "visits"}
+
+
 def contents(project):
     release = (project / "output/current").resolve()
     assert warehouse(project, "SELECT count(*) > 0 FROM results.worklist") == [(True,)]
@@ -106,8 +134,9 @@ def change_extract(project, number):
     write_files(project, {"extract/patients_2.csv": f"patient_id,birth_date\nnew{number},1950-01-01\n"})
 
 
-def test_a_run_killed_at_any_moment_leaves_a_whole_release_and_the_next_one_finishes(project):
-    command, moments = [*READMIT, "run", project, "--retrain"], random.Random(0)
+@pytest.mark.parametrize("words", [["run", "--retrain"], ["night"]])
+def test_a_run_killed_at_any_moment_leaves_a_whole_release_and_the_next_one_finishes(project, words):
+    command, moments = [*READMIT, *words, project], random.Random(0)
     change_extract(project, "first")
     started = time.monotonic()
     subprocess.run(command, check=True, capture_output=True)
@@ -123,7 +152,7 @@ def test_a_run_killed_at_any_moment_leaves_a_whole_release_and_the_next_one_fini
                 killed += 1
         is_new = warehouse(project, f"FROM staged.patients WHERE patient_id = 'new{number}'")
         assert contents(project).keys() == before.keys() if is_new else contents(project) == before
-        readmit("run", project)
+        readmit(words[0], project)
         assert warehouse(project, f"FROM staged.patients WHERE patient_id = 'new{number}'")
         if killed == 20:
             break

@@ -34,6 +34,8 @@ def test_the_definitions_hold_the_lineage_blocking_checks_and_the_schedule(finis
     }
     nightly = definitions.resolve_schedule_def("nightly")
     assert (nightly.cron_schedule, nightly.execution_timezone) == ("0 2 * * *", "America/New_York")
+    (request,) = nightly.evaluate_tick(dg.build_schedule_context()).run_requests
+    assert request.run_config == {"resources": {"readmit": {"config": {"night": True}}}}
 
 
 def test_all_assets_or_a_single_report_can_be_materialized(project):
