@@ -16,6 +16,14 @@ from tests.nightly.twins import Twins, warnings_in
 from tests.support import build, graph_of, readmit, warehouse, write_files
 
 pytestmark = pytest.mark.slow
+WITH_COMPANIONS = """
+extends = "readmission_30d"
+recipe = "yardsticks"
+candidates.xgboost = { model = "logistic", competes = false }
+feature_sets.rule = ["sex"]
+outcome.days = [30]
+features = { families = ["demographics", "earlier_use"], checkpoints = [7] }
+"""
 # A stay that comes late, and is then corrected.
 LATE = """\
 encounter_id,patient_id,kind,started_at,ended_at,disposition,planned,updated_at
@@ -30,7 +38,7 @@ def edit(project, name, old, new):
 
 
 def test_nights_give_what_runs_give_and_say_what_they_kept(tiny):
-    edit(tiny, "studies/windows.toml", "outcome.days", "mornings = true\noutcome.days")
+    write_files(tiny, {"studies/windows.toml": WITH_COMPANIONS})
     twins, studies = Twins(tiny), ["stays", "windows"]
     report = (tiny / "output/current/reports/stays.html").read_bytes()
 
@@ -120,4 +128,4 @@ def test_a_night_is_whole_when_a_run_is_due(tiny):
     assert planned(tiny) == "the settings have changed"
     edit(tiny, "studies/stays.toml", '"diagnoses"', '"diagnoses", "lace"')
     readmit("models", tiny, "--study", "stays", "--pin", 2)
-    assert planned(tiny) == "another model is in service"
+    assert planned(tiny) == []
