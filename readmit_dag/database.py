@@ -149,9 +149,14 @@ def _default_memory_limit() -> int:
     return min(_USUAL_MEMORY, own_limit // 2)
 
 
-def duckdb_config(settings: ProjectSettings) -> dict[str, Any]:
+def memory_and_workers(settings: ProjectSettings) -> tuple[int, int]:
+    """The two settings, or else what this machine gives."""
     memory = settings.memory_limit or _default_memory_limit()
-    workers = settings.workers or ask_duckdb("SELECT current_setting('threads')")
+    return memory, settings.workers or ask_duckdb("SELECT current_setting('threads')")
+
+
+def duckdb_config(settings: ProjectSettings) -> dict[str, Any]:
+    memory, workers = memory_and_workers(settings)
     # Each thread needs memory that it cannot spill, so many cores must not fail a query that few can run.
     threads = min(workers, memory // _MEMORY_PER_THREAD)
     # The system caches files already, in memory that it can take back.

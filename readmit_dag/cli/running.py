@@ -14,7 +14,7 @@ from readmit_dag.errors import ReadmitError, safe_message
 from readmit_dag.pipeline.graph import Graph
 from readmit_dag.pipeline.notify import notify
 from readmit_dag.pipeline.release import ReleaseStep
-from readmit_dag.pipeline.step import Run, Step
+from readmit_dag.pipeline.step import Run
 from readmit_dag.pipeline.study_outputs import Stage
 from readmit_dag.settings.project import load_project
 from readmit_dag.storage.last_run import last_run, load_for_a_night, note_run
@@ -31,9 +31,9 @@ from readmit_dag.storage.releases import (
 _SECONDS_WORTH_A_LINE = 1.0
 
 
-def _log_long_step(step: Step, seconds: float) -> None:
+def _log_long_step(name: str, seconds: float) -> None:
     if seconds >= _SECONDS_WORTH_A_LINE:
-        log(f"{step.name} ({seconds:.0f} s)")
+        log(f"{name} ({seconds:.0f} s)")
 
 
 def _what_went_out(graph: Graph, release: ReleaseStep) -> str:

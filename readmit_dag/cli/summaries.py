@@ -71,7 +71,7 @@ def _on_service(steps: StudySteps | CompanionSteps, built: Sequence[str]) -> Ite
     if service is None or service.is_withdrawn:
         return
     if steps.model.name in built and not is_first:
-        yield f"{name} has a new model, {steps.model.key}, because {plan.because}."
+        yield f"{name} has a new model, {steps.model.key}, because {steps.model.summary['because']}."
     if service.model != service.considered:
         yield f"{name} keeps the model {service.model} in service, because {service.why}."
     elif steps.in_service.name in built and not is_first:

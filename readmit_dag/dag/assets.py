@@ -61,8 +61,14 @@ class ProjectAssets:
                 _raise_problems(graph, graph.steps)
             if not self._is_release_selected(context):
                 run.notify()
-            elif graph.run.is_night:
-                graph.plan_night()
+                return
+            if not all(self.names.key(step.name) in context.selected_asset_keys for step in graph.intake):
+                return
+            graph.plan_night()
+            told = len(graph.notices)
+            run.build_ahead(graph, self._whole_studies(context, graph))
+            for notice in graph.notices[told:]:
+                context.log.info(notice)
 
         steps = [*graph.intake, *graph.episodes]
         layers = [step.name.partition("/")[0] if "/" in step.name else "checked" for step in steps]
@@ -73,7 +79,7 @@ class ProjectAssets:
 
         def work(context: dg.AssetExecutionContext, run: ProjectRun, graph: Graph) -> Iterator[Any]:
             steps = self._selected(context, graph)
-            if study in run.retrain:
+            if run.is_to_retrain(study):
                 graph.run.retrain.add(study)
             yield from self._materialize(context, run, graph)
             is_handed_over = outputs_key in context.selected_asset_keys
@@ -158,9 +164,26 @@ class ProjectAssets:
         keys = context.selected_asset_keys | {check.asset_key for check in context.selected_asset_check_keys}
         return [step for step in graph.steps if self.names.key(step.asset_name) in keys]
 
-    def _is_release_selected(self, context: dg.AssetExecutionContext) -> bool:
+    def _is_in_run(self, context: dg.AssetExecutionContext, op: str) -> bool:
         ops = context.run.step_keys_to_execute or [node.name for node in context.job_def.nodes]
-        return self.names.name("publish") in ops
+        return self.names.name(op) in ops
+
+    def _is_release_selected(self, context: dg.AssetExecutionContext) -> bool:
+        return self._is_in_run(context, "publish")
+
+    def _whole_studies(self, context: dg.AssetExecutionContext, graph: Graph) -> list[str]:
+        """Those of the extract whose every step the run asks for."""
+        keys = context.job_def.asset_layer.selected_asset_keys
+        return [
+            name
+            for name, study in graph.studies.items()
+            if study.cohort.episodes
+            and self._is_in_run(context, f"study_{name}")
+            and all(
+                self.names.key(step.asset_name) in keys
+                for step in (study.cohort.episodes, *study.until("reports"))
+            )
+        ]
 
     def _materialize(self, context: dg.AssetExecutionContext, run: ProjectRun, graph: Graph) -> Iterator[Any]:
         """It tries all that it can, and leaves what went wrong in `graph.problems`."""

@@ -11,6 +11,7 @@ from readmit_dag.dag.run_records import RunRecord, read_record, record_lock, rem
 from readmit_dag.errors import safe_message
 from readmit_dag.pipeline.graph import Graph
 from readmit_dag.pipeline.notify import notify
+from readmit_dag.pipeline.side_by_side import build_side_by_side
 from readmit_dag.pipeline.step import Run
 from readmit_dag.storage.last_run import load_for_a_night
 from readmit_dag.storage.lock import group_readable, make_private, project_lock, run_lock
@@ -43,6 +44,16 @@ class ProjectRun:
         """Whether an op before this one has failed."""
         return bool(self._record and self._record.has_failed)
 
+    def build_ahead(self, graph: Graph, studies: Sequence[str]) -> None:
+        """Several studies at once, in place of their own ops, which then only tell of them."""
+        assert self._record is not None
+        graph.run.retrain.update(self.retrain)
+        build_side_by_side(graph, studies)
+        self._record.retrained = set(self.retrain) - graph.run.retrain
+
+    def is_to_retrain(self, study: str) -> bool:
+        return study in self.retrain and not (self._record and study in self._record.retrained)
+
     def _open(self, run_id: str) -> Graph:
         """Hashes are worked out afresh in each run, from the project as it is then."""
         project = self._graph.run.project if self._graph else load_for_a_night(self.folder)
@@ -60,7 +71,7 @@ class ProjectRun:
                 Run(project, accept=self._accept, is_night=self._is_night, now=self._record.now)
             )
             self._graph.run.keys.update(self._record.keys)
-            self._graph.notices = self._record.notices
+            self._graph.notices, self._graph.built_ahead = self._record.notices, self._record.built_ahead
             for step_name, problem in self._record.problems.items():
                 self._graph.add_problem(step_name, problem)
             if self._record.night_plan:

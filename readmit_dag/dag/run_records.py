@@ -19,6 +19,9 @@ class RunRecord(BaseModel):
     keys: dict[str, set[str]] = {}
     problems: dict[str, str] = {}
     notices: list[str] = []
+    built_ahead: set[str] = set()
+    # Of the studies that the run's config names under `retrain`, those that were built ahead.
+    retrained: set[str] = set()
     night_plan: NightPlan | None = None
     has_failed: bool = False
 

@@ -23,10 +23,10 @@ class Graph:
     def __init__(
         self,
         run: Run,
-        on_built: Callable[[Step, float], None] = lambda step, seconds: None,
+        on_built: Callable[[str, float], None] = lambda name, seconds: None,
         reads_all: bool = False,
     ) -> None:
-        self.run, self._on_built = run, on_built
+        self.run, self.on_built = run, on_built
         self.checked = CheckedExtractStep(run, reads_all) if run.project.settings.source else None
         self.freshness = [FreshnessStep(self.checked)] if self.checked else []
         self.feeds = FeedsStep(self.checked) if self.checked else None
@@ -38,6 +38,8 @@ class Graph:
         # What someone must be told, though nothing failed.
         self.notices: list[str] = []
         self.built: list[str] = []
+        # Those of them that were built side by side, before their turn.
+        self.built_ahead: set[str] = set()
         # A night has one, once its extract has passed the checks.
         self.night_plan: NightPlan | None = None
         self._has_state = run.accept
@@ -145,8 +147,8 @@ class Graph:
             if step not in unbuilt:
                 if is_new:
                     self.built.append(step.name)
-                    self._on_built(step, time.monotonic() - started)
-                yield step, is_new
+                    self.on_built(step.name, time.monotonic() - started)
+                yield step, is_new or step.name in self.built_ahead
 
     def _require_state(self, step: Step) -> None:
         """Before the first step that could begin a new state folder, or publish without the old one."""
