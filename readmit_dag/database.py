@@ -127,7 +127,9 @@ class Database:
 
     def write(self, query: str, path: Path) -> Summary:
         """Write a query's rows as Parquet, and tell their number and columns."""
-        rows = self.value(f"COPY (\n{query}\n) TO {literal(path)} (FORMAT parquet)")
+        # Bloom filters cost a tenth of the writing, and serve only look-ups of one value.
+        options = "FORMAT parquet, WRITE_BLOOM_FILTER false"
+        rows = self.value(f"COPY (\n{query}\n) TO {literal(path)} ({options})")
         return {"rows": rows, "columns": self.columns(f"FROM {parquet(path)}")}
 
 

@@ -12,15 +12,9 @@ from readmit_dag.settings.study import Study
 from readmit_dag.storage.summaries import Summary
 
 
-def find_final_codes(database: Database) -> None:
-    """Set `$has_final_codes`."""
-    database.set(has_final_codes=database.value(sql("coding/has_final_codes")))
-
-
 def find_uncoded(database: Database, study: Study, hours: int | None = None) -> None:
     """Create `uncoded`, of the episodes that ended in the extract's last `hours`, or else its last window."""
     outcome = outcome_of(study)
-    find_final_codes(database)
     database.set(kind=outcome.cohort.kind, coded_within_hours=hours or outcome.window_hours)
     database.table("uncoded", sql("coding/uncoded"))
 
@@ -40,7 +34,6 @@ def write_uncoded_cohort(episodes: Episodes, study: Study, folder: Path) -> Summ
     outcome = outcome_of(study)
     with episodes.connect() as database:
         find_conditions(database, outcome.cohort)
-        find_final_codes(database)
         place_before_coding(database, "episodes WHERE kind = 'inpatient' AND ended_at IS NOT NULL")
         if outcome.cohort.first_only:
             database.execute(sql("coding/without_repeats"))

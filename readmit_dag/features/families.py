@@ -1,6 +1,5 @@
 """Runs a study's families. Each sees only what was known at the rows of `prediction_points`."""
 
-from readmit_dag.cohorts.coding import find_final_codes
 from readmit_dag.database import Database, sql
 from readmit_dag.errors import ReadmitError
 from readmit_dag.features.facts import fact_names
@@ -40,7 +39,6 @@ def build_family(database: Database, study: Study, family: str, built: set[str])
 
 def _withhold_codes(database: Database, study: Study) -> None:
     """Give the codes that a companion must not see a later time, so that no family needs to know of them."""
-    find_final_codes(database)
     files = {"diagnoses": "backdated_diagnoses" if study.role == "mornings" else "withheld_diagnoses"}
     if "procedures" in study.features.tables:
         database.table("billed_codes", sql("coding/billed_codes"))

@@ -152,7 +152,7 @@ class ReleaseContents(CachedStep):
             "_units": entries,
             "_recorded": {} if self.is_preview else counts(self.project.output),
         }
-        write_warehouse(self.project, self.checked, entries, deleted, folder)
+        write_warehouse(self.run, self.checked, entries, deleted, folder)
         if not self.is_preview:
             self._write_pages(summary, folder)
             write_inventory(self.project.output, with_companions(self.project), folder)

@@ -1,12 +1,15 @@
 """Writes a release's warehouse, which any DuckDB from 1.1 on can open."""
 
 import json
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from readmit_dag.database import Database, connect, identifier, literal, parquet, sql
 from readmit_dag.pipeline.intake import CheckedExtractStep, FeasibilityStep
 from readmit_dag.pipeline.staging import StagedStep
+from readmit_dag.pipeline.step import Run
+from readmit_dag.pipeline.study_tables import KeptTablesStep, add_freshness, study_tables, writing_warehouse
 from readmit_dag.registry.deletions import without_deleted
 from readmit_dag.registry.scores import score_history
 from readmit_dag.registry.state import Registry
@@ -15,7 +18,7 @@ from readmit_dag.staging.findings import causes_first
 from readmit_dag.staging.staged import StagedTable
 from readmit_dag.storage.files import hard_link
 from readmit_dag.storage.manifests import damaged_output, folder_with_manifest
-from readmit_dag.storage.releases import CALLS_FILE, FLAGS_FILE, WAREHOUSE_FILE, study_folder
+from readmit_dag.storage.releases import CALLS_FILE, FLAGS_FILE, WAREHOUSE_FILE
 from readmit_dag.storage.summaries import Summary
 
 if TYPE_CHECKING:
@@ -26,24 +29,24 @@ _MOST_ROWS_COPIED = 500_000
 
 
 def write_warehouse(
-    project: Project,
+    run: Run,
     checked: CheckedExtractStep | None,
     studies: dict[str, Summary],
     deleted: Path | None,
     folder: Path,
 ) -> None:
     """`deleted` lists the ids of deleted patients, if there are any."""
-    path = folder / WAREHOUSE_FILE
-    with connect(project) as database:
-        database.execute(f"ATTACH {literal(path)} AS warehouse (STORAGE_VERSION 'v1.0.0')")
-        database.execute("USE warehouse; SET preserve_insertion_order = false")
-        database.execute(sql("release/schema"))
+    project, path, tables = run.project, folder / WAREHOUSE_FILE, list(study_tables(folder, studies))
+    if kept := [table for table in tables if table.is_kept]:
+        step = KeptTablesStep(run, kept)
+        step.materialize()
+        shutil.copyfile(step.folder / WAREHOUSE_FILE, path)
+    with writing_warehouse(project, path, [table for table in tables if not table.is_kept]) as database:
         if deleted:
             database.view("deleted", f"FROM {parquet(deleted)}")
         if checked:
             _add_extract(database, checked, has_deleted=bool(deleted))
         for name in studies:
-            _add_study(database, name, folder / "studies" / name)
             if scores := score_history(Registry(project.output, name)):
                 if deleted and project.studies[name].cohort:
                     scores = without_deleted(database, scores)
@@ -58,8 +61,7 @@ def write_warehouse(
         ]
         database.set(provenance=json.dumps(provenance))
         database.execute(sql("release/provenance"))
-        _add_freshness(database, checked, studies, folder)
-        database.execute("USE memory; DETACH warehouse")
+        add_freshness(database, tables, checked.output if checked else None)
     # A client that opened it for writing would change what others read, and could leave it unopenable.
     path.chmod(0o444)
 
@@ -135,36 +137,3 @@ def _add_findings(database: Database, checked: CheckedExtractStep) -> None:
     ):
         values = [found[column] for column in columns]
         database.connection.execute("INSERT INTO quality.findings VALUES (?, ?, ?, ?, ?, ?, ?)", values)
-
-
-def _tables_of(study: str, folder: Path) -> dict[Path, tuple[str, str]]:
-    """By file in the study's folder, the schema and the table that it goes into."""
-    own = {path: (path.stem, study) for path in sorted(folder.glob("*.parquet"))}
-    results = sorted(folder.glob("results/*.parquet"))
-    return own | {path: ("quality" if path.stem == "findings" else "results", path.stem) for path in results}
-
-
-def _add_study(database: Database, study: str, folder: Path) -> None:
-    for path, (schema, name) in _tables_of(study, folder).items():
-        table = f"{schema}.{identifier(name)}"
-        database.execute(f"CREATE TABLE IF NOT EXISTS {table} AS FROM {parquet(path)} LIMIT 0")
-        database.execute(f"INSERT INTO {table} BY NAME FROM {parquet(path)}")
-
-
-def _add_freshness(
-    database: Database, checked: CheckedExtractStep | None, studies: dict[str, Summary], release: Path
-) -> None:
-    origins = []
-    for study, entry in studies.items():
-        folder, whole = study_folder(release, study), entry.get("whole_run", {})
-        # The first release's entries have only the report's extract.
-        latest = entry.get("origin") or entry["headline"]
-        for path, (schema, name) in _tables_of(study, folder).items():
-            origin = whole if str(path.relative_to(folder)) in whole.get("files", ()) else latest
-            # Findings are the extract's too, and keep that row.
-            if schema != "quality":
-                origins.append(origin | {"table_name": f"{schema}.{name}", "study": study})
-    extract = checked.output if checked else None
-    database.set(origins=json.dumps(origins), extract=extract and extract.id)
-    database.set(extract_ends_at=extract and extract.ends_at)
-    database.execute(sql("release/freshness"))

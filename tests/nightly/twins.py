@@ -15,6 +15,7 @@ SAME = {
     "performance": "*",
     "drift": "*",
     "decisions": "*",
+    "flags": "*",
 }
 
 
