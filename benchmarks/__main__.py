@@ -15,7 +15,18 @@ from benchmarks.bench import Bench
 from benchmarks.measure import JobFailedError
 from benchmarks.table import HEADING
 
-GROUPS = ("peers", "formats", "databases", "commands", "calls", "studies", "scale", "methods", "accuracy")
+GROUPS = (
+    "peers",
+    "formats",
+    "databases",
+    "commands",
+    "nights",
+    "calls",
+    "studies",
+    "scale",
+    "methods",
+    "accuracy",
+)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -2,13 +2,18 @@
 
 import shutil
 import sys
+from datetime import date
+from functools import partial
 from pathlib import Path
 
 import duckdb
 
 from benchmarks.bench import Bench
+from benchmarks.inputs.nights import Nights
 from benchmarks.measure import BASELINES, readmit, run
 from benchmarks.table import Row
+
+DAYS = [date(2024, 12, 28), date(2024, 12, 29), date(2024, 12, 30)]
 
 
 def hospital(bench: Bench, patients: int, seed: int = 0) -> Path:
@@ -17,6 +22,21 @@ def hospital(bench: Bench, patients: int, seed: int = 0) -> Path:
     return bench.kept(
         f"hospital-{patients}-seed-{seed}", lambda folder: readmit("simulate", folder, *options)
     )
+
+
+def _write_days(patients: int, since: date | None, folder: Path) -> None:
+    nights = Nights(folder, patients, since=since)
+    shutil.rmtree(folder / "whole")
+    for day in DAYS:
+        (nights.folder / "extract").mkdir(parents=True, exist_ok=True)
+        nights.deliver(day)
+        nights.folder.rename(folder / str(day))
+
+
+def deliveries(bench: Bench, patients: int, since: date | None = None) -> list[Path]:
+    """For each of `DAYS`, a project with that day's files. The first has the history `since` then."""
+    folder = bench.kept(f"days-{patients}-since-{since}", partial(_write_days, patients, since))
+    return [folder / str(day) for day in DAYS]
 
 
 def link_files(source: Path, project: Path) -> None:

@@ -1,9 +1,7 @@
 """Each command as a whole process, on a simulated hospital with every built-in study at quick effort."""
 
-import shutil
 import sys
-from datetime import date
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -11,33 +9,26 @@ import polars as pl
 import polars.selectors as cs
 
 from benchmarks.bench import Bench
-from benchmarks.inputs.nights import Nights
 from benchmarks.measure import JobFailedError, readmit, run
-from benchmarks.projects import bare_read, hospital, link_files, linked_project, study_facts, warehouse
+from benchmarks.projects import (
+    bare_read,
+    deliveries,
+    hospital,
+    link_files,
+    linked_project,
+    study_facts,
+    warehouse,
+)
 from benchmarks.serving import request
 from benchmarks.table import Row
 from readmit_dag.resources import resource
 from readmit_dag.settings.study_files import built_in_studies
 
 STUDY = "heart_failure_30d"
-NIGHTS = {"first": date(2024, 12, 29), "next": date(2024, 12, 30)}
 
 
 def _patients(bench: Bench) -> int:
     return bench.patient_count(5000, 100_000)
-
-
-def _write_nights(patients: int, folder: Path) -> None:
-    nights = Nights(folder, patients)
-    shutil.rmtree(folder / "whole")
-    for name, day in NIGHTS.items():
-        (nights.folder / "extract").mkdir(parents=True, exist_ok=True)
-        nights.deliver(day)
-        nights.folder.rename(folder / name)
-
-
-def _delivery(bench: Bench, night: str) -> Path:
-    return bench.kept(f"nights-{_patients(bench)}", partial(_write_nights, _patients(bench))) / night
 
 
 def _facts(project: Path) -> str:
@@ -47,7 +38,7 @@ def _facts(project: Path) -> str:
 @cache
 def _first_run(bench: Bench) -> tuple[Path, Row]:
     """It is dear, so every job that needs models shares it."""
-    project = linked_project(bench, _delivery(bench, "first"))
+    project = linked_project(bench, deliveries(bench, _patients(bench))[0])
     bare = bare_read(project / "extract")
     return project, Row("first run", readmit("run", project), bare, _facts(project))
 
@@ -95,13 +86,13 @@ def _run(bench: Bench):
     yield first.against
     yield first
     yield Row("nothing new", readmit("run", project), first)
-    link_files(_delivery(bench, "next"), project)
+    link_files(deliveries(bench, _patients(bench))[1], project)
     yield Row("a day's files", readmit("run", project), first)
 
 
 def _dagster(bench: Bench):
     yield (first := _first_run(bench)[1])
-    project, home = linked_project(bench, _delivery(bench, "first")), bench.new_folder()
+    project, home = linked_project(bench, deliveries(bench, _patients(bench))[0]), bench.new_folder()
     (home / "dagster.yaml").write_text(resource("dag/dagster.yaml").read_text())
     command = (
         sys.executable,

@@ -1,4 +1,4 @@
-"""How the cost of a whole process grows with the number of patients, and with one patient's history."""
+"""How the cost of a whole process grows with the number of patients, one patient's history, and workers."""
 
 from benchmarks.bench import Bench
 from benchmarks.inputs import frequent_patient
@@ -6,6 +6,7 @@ from benchmarks.measure import readmit
 from benchmarks.projects import hospital, linked_project, study_facts, warehouse
 from benchmarks.table import Row
 from readmit_dag.settings.study_files import built_in_studies
+from readmit_dag.simulation import DEMO_PATIENTS
 
 
 def _all_studies(bench: Bench, patients: int, against: Row | None = None) -> Row:
@@ -35,4 +36,17 @@ def _frequent_patient(bench: Bench):
     yield Row("with one frequent patient", measured, without, "\n".join(facts))
 
 
-JOBS = {"tenfold": _tenfold, "frequent_patient": _frequent_patient}
+def _workers(bench: Bench):
+    """The demo's hospital. Only wall time can show the gain, so this needs the machine to itself."""
+    rows = []
+    for workers in (2, 1):
+        project = linked_project(bench, hospital(bench, bench.patient_count(DEMO_PATIENTS, 100_000)))
+        settings = project / "readmit.toml"
+        settings.write_text(f"workers = {workers}\n{settings.read_text()}")
+        rows.append(Row(f"workers = {workers}", readmit("run", project)))
+    two, one = rows
+    yield two
+    yield Row(one.name, one.measured, two, f"{one.measured.wall / two.measured.wall:.2f} times the wall time")
+
+
+JOBS = {"tenfold": _tenfold, "workers": _workers, "frequent_patient": _frequent_patient}

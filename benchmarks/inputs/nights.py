@@ -29,9 +29,9 @@ def _delay(column, one_in, days):
 
 
 class Nights:
-    """`arrives` is the day after which a row is in the extract."""
+    """`arrives` is the day after which a row is in the extract. With `since`, older rows never come."""
 
-    def __init__(self, folder, patients, settings="", studies=None):
+    def __init__(self, folder, patients, settings="", studies=None, since=None):
         simulate_project(folder / "whole", patients)
         self.folder, self._settings = folder / "project", settings
         for name, text in (studies or {}).items():
@@ -63,7 +63,7 @@ class Nights:
                 # A stay's codes are late already, by their own time.
                 arrives = pl.coalesce(known, arrives + _delay("encounter_id", 1, 7))
             self.tables[name] = rows.with_columns(arrives=arrives).drop("closed", strict=False)
-        self._delivered = None
+        self._delivered = since
 
     @staticmethod
     def _versions(rows):

@@ -9,6 +9,8 @@ from readmit_dag.storage.releases import release_summary
 
 # Someone may still be reading a release, or about to undo a change of settings.
 _RECENT = timedelta(days=1)
+# No whole run has these steps, so their outputs would stay for good if the nights stopped.
+_OF_NIGHTS = ("kept_tables/[!.]*/", "recent_features/*/[!.]*/")
 
 
 def _is_old(run: Run, folder: Path) -> bool:
@@ -43,7 +45,14 @@ def _clean_releases(run: Run) -> None:
 def clean_up(run: Run) -> None:
     """Of the steps whose keys this run worked out, only outputs under other keys go."""
     _clean_releases(run)
-    for name, keys in run.keys.items():
-        for folder in (run.store / name).glob("[!.]*/"):
-            if folder.name not in keys and _is_old(run, folder):
-                _remove(folder)
+    outdated = [
+        folder
+        for name, keys in run.keys.items()
+        for folder in (run.store / name).glob("[!.]*/")
+        if folder.name not in keys
+    ]
+    if not run.is_night:
+        outdated += [folder for pattern in _OF_NIGHTS for folder in run.store.glob(pattern)]
+    for folder in dict.fromkeys(outdated):
+        if _is_old(run, folder):
+            _remove(folder)

@@ -1,6 +1,7 @@
 """The studies' tables in a warehouse, and which extract each is from."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -41,20 +42,27 @@ def study_tables(release: Path, studies: dict[str, Summary]) -> Iterator[StudyTa
 
 
 @contextmanager
-def writing_warehouse(project: Project, path: Path, tables: Sequence[StudyTable]) -> Iterator[Database]:
-    """Add these tables to a warehouse, which is begun if it is not there, and keep it open for more."""
+def writing_warehouse(project: Project, path: Path) -> Iterator[Database]:
+    """It is begun if it is not there."""
     is_new = not path.exists()
     with connect(project) as database:
         database.execute(f"ATTACH {literal(path)} AS warehouse (STORAGE_VERSION 'v1.0.0')")
         database.execute("USE warehouse; SET preserve_insertion_order = false")
         if is_new:
             database.execute(sql("release/schema"))
-        for table in tables:
-            name, rows = f"{table.schema}.{identifier(table.name)}", parquet(table.file)
-            database.execute(f"CREATE TABLE IF NOT EXISTS {name} AS FROM {rows} LIMIT 0")
-            database.execute(f"INSERT INTO {name} BY NAME FROM {rows}")
         yield database
         database.execute("USE memory; DETACH warehouse")
+
+
+def add_tables(database: Database, tables: Sequence[StudyTable]) -> None:
+    files = defaultdict(list)
+    for table in tables:
+        files[f"{table.schema}.{identifier(table.name)}"].append(table.file)
+    for name, paths in files.items():
+        # A study that failed may have kept an earlier version's file, with fewer columns.
+        rows = parquet(*paths, options=", union_by_name = true")
+        database.execute(f"CREATE TABLE IF NOT EXISTS {name} AS FROM {rows} LIMIT 0")
+        database.execute(f"INSERT INTO {name} BY NAME FROM {rows}")
 
 
 class KeptTablesStep(CachedStep):
@@ -68,8 +76,9 @@ class KeptTablesStep(CachedStep):
         return [(table.schema, table.name, content_digest(table.file)) for table in self.tables]
 
     def build(self, folder: Path) -> Summary:
-        with writing_warehouse(self.project, folder / WAREHOUSE_FILE, self.tables):
-            return {}
+        with writing_warehouse(self.project, folder / WAREHOUSE_FILE) as database:
+            add_tables(database, self.tables)
+        return {}
 
 
 def add_freshness(database: Database, tables: Sequence[StudyTable], extract: CheckedExtract | None) -> None:

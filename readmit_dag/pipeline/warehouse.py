@@ -9,7 +9,13 @@ from readmit_dag.database import Database, connect, identifier, literal, parquet
 from readmit_dag.pipeline.intake import CheckedExtractStep, FeasibilityStep
 from readmit_dag.pipeline.staging import StagedStep
 from readmit_dag.pipeline.step import Run
-from readmit_dag.pipeline.study_tables import KeptTablesStep, add_freshness, study_tables, writing_warehouse
+from readmit_dag.pipeline.study_tables import (
+    KeptTablesStep,
+    add_freshness,
+    add_tables,
+    study_tables,
+    writing_warehouse,
+)
 from readmit_dag.registry.deletions import without_deleted
 from readmit_dag.registry.scores import score_history
 from readmit_dag.registry.state import Registry
@@ -41,11 +47,12 @@ def write_warehouse(
         step = KeptTablesStep(run, kept)
         step.materialize()
         shutil.copyfile(step.folder / WAREHOUSE_FILE, path)
-    with writing_warehouse(project, path, [table for table in tables if not table.is_kept]) as database:
+    with writing_warehouse(project, path) as database:
         if deleted:
             database.view("deleted", f"FROM {parquet(deleted)}")
         if checked:
             _add_extract(database, checked, has_deleted=bool(deleted))
+        add_tables(database, [table for table in tables if not table.is_kept])
         for name in studies:
             if scores := score_history(Registry(project.output, name)):
                 if deleted and project.studies[name].cohort:

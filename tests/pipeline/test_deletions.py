@@ -46,9 +46,9 @@ def mentions(folder, patients):
     }
     texts |= {
         path: str(pl.read_parquet(path, glob=False).select(pl.col(pl.String)).rows())
-        for path in release.glob("studies/**/*.parquet")
+        for path in release.rglob("*.parquet")
     }
-    texts |= {path: path.read_text() for path in release.glob("worklist/*")}
+    texts |= {path: path.read_text() for path in release.glob("worklist/*") if path.suffix != ".parquet"}
     return {str(name) for name, text in texts.items() if re.search(pattern, text)}
 
 
