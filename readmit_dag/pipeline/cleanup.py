@@ -25,8 +25,8 @@ def _remove(folder: Path) -> None:
 def _clean_releases(run: Run) -> None:
     output = run.project.output
     folders = (folder for folder in output.glob("releases/[!.]*/") if folder.name != "staged")
-    releases = sorted(folders, key=lambda folder: -folder.stat().st_mtime)
     linked = {link.resolve() for link in output.iterdir() if link.is_symlink()}
+    releases = sorted(folders, key=lambda folder: (-folder.stat().st_mtime, folder.resolve() not in linked))
     needed: set[str] = set()
     for position, folder in enumerate(releases):
         if (
