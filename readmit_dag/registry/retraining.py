@@ -48,7 +48,7 @@ class Review:
         reasons = {
             "the study changed": "method" in differences
             or self._why_labels_differ()
-            or ("population" in differences and has_other_rows),
+            or ("population" in differences and (has_other_rows or record.get("wider_rows"))),
             "the table's file changed": is_other_file
             and (changes.changed or changes.joined or self._has_grown),
             "the table's wider rows changed": record.get("_wider_digest")

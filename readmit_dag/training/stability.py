@@ -5,13 +5,24 @@ import polars as pl
 
 from readmit_dag.training.fitted import Fitted
 from readmit_dag.training.folds import Fold
-from readmit_dag.training.rows import at_discharge
+from readmit_dag.training.rows import Rows, at_discharge
 
 
-def _risks(fitted: Fitted, chosen: str, is_training: np.ndarray) -> np.ndarray:
+def with_half_of_wider(rows: Rows, half: int) -> Rows:
+    """Every other patient of those who have only wider rows. The rest go where their cohort's rows do."""
+    if rows.wider is None:
+        return rows
+    patient = pl.col("patient_id")
+    is_kept = patient.is_in(rows.frame["patient_id"].implode()) | (patient.rank("dense") % 2 == half)
+    return Rows(rows.frame, rows.wider.filter(is_kept))
+
+
+def _risks(fitted: Fitted, chosen: str, halves: np.ndarray, half: int) -> np.ndarray:
     candidates, held_out = fitted.candidates, fitted.rows["test"]
     weights = fitted.parameters[chosen] if candidates.by_name[chosen].vote else {chosen: 1}
-    fold = Fold(fitted.rows["cv"], is_training, candidates.context, held_out.inputs)
+    fold = Fold(
+        with_half_of_wider(fitted.rows["cv"], half), halves == half, candidates.context, held_out.inputs
+    )
     scores = [
         fold.prepared(candidates.preparation(name)).scores(candidates.model(name, fitted.parameters[name]))
         for name in weights
@@ -29,6 +40,6 @@ def stability(fitted: Fitted, chosen: str) -> pl.DataFrame:
     candidates, gaps = fitted.candidates, []
     if not any("swarm" in candidates.preparation(name) for name in candidates.members(chosen)):
         halves = fitted.rows["cv"].folds(2, candidates.context.seed)
-        one, other = (_risks(fitted, chosen, halves == half) for half in (0, 1))
+        one, other = (_risks(fitted, chosen, halves, half) for half in (0, 1))
         gaps.append(float(np.abs(one - other).mean()))
     return pl.DataFrame({"risk_gap": gaps}, {"risk_gap": pl.Float64})

@@ -54,7 +54,14 @@ read AS (
             {% elif rule == "plain" %}
             plain(text)
             {% elif rule == "prepared" %}
-            lower(regexp_replace(nfc_normalize(text), '\s+', ' ', 'g'))
+            -- In a column of numbers that are categories, the features write 15451.0 as 15451.
+            CASE
+                WHEN list_bool_and(list_transform(
+                    map_values($levels::MAP(VARCHAR, VARCHAR)),
+                    lambda known: read_number(known) IS NOT NULL AND NOT regexp_matches(known, '\.0+$')
+                )) THEN regexp_replace(lower(text), '\.0+$', '')
+                ELSE lower(regexp_replace(nfc_normalize(text), '\s+', ' ', 'g'))
+            END
             {% elif rule == "flag" %}
             -- Where the extract's 1 means no, a 1 could be either.
             CASE WHEN (read_flag(written) <> read_flag(stated)) IS NOT true THEN text END

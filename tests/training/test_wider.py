@@ -19,6 +19,7 @@ from readmit_dag.training import over_time
 from readmit_dag.training.folds import Fold
 from readmit_dag.training.risk_model import RiskModel
 from readmit_dag.training.rows import IN_COHORT, Rows
+from readmit_dag.training.stability import with_half_of_wider
 from tests.support import build, graph_of, write_files
 from tests.training.tables import TABLE, predictions, trained, visits
 
@@ -87,6 +88,36 @@ def test_a_held_out_patients_rows_outside_the_cohort_change_no_model(
     before, after = predictions(steps), predictions(again)
     assert before.equals(after) is not changes
     assert_frame_equal(before.filter(model="narrow"), after.filter(model="narrow"), check_exact=True)
+
+
+def test_nor_do_they_change_the_stack(tmp_path):
+    is_changed = is_held_out(ROWS["patient"]) & (ROWS["ward"] != "east")
+    before, after = (
+        predictions(trained(tmp_path / name, rows, 'recipe = "stack"', NARROW))
+        for name, rows in {"before": ROWS, "after": with_other_values(ROWS, is_changed)}.items()
+    )
+    assert {"stack", "boosting", "spline_logistic"} <= set(before["model"])
+    assert_frame_equal(before, after, check_exact=True)
+
+
+def test_the_two_fits_that_judge_steadiness_share_no_patient(steps):
+    rows = frozen(steps)
+    halves, learned_from = rows.folds(2, seed=0), []
+    for half in (0, 1):
+        own = with_half_of_wider(rows, half)
+        learned_from.append(
+            set(own.with_wider.frame.filter(own.with_wider_training(halves == half))["patient_id"])
+        )
+    assert not learned_from[0] & learned_from[1]
+    assert learned_from[0] | learned_from[1] == set(rows.with_wider.frame["patient_id"])
+
+
+def test_a_rare_number_that_is_a_category_is_read_as_the_features_write_it(tmp_path):
+    rows = visits().with_columns(clinic=15450 + pl.int_range(pl.len()) % 3)
+    scorer = build(
+        trained(tmp_path, rows, 'recipe = "yardsticks"', TABLE + 'categories = ["clinic"]').scorer
+    ).load()
+    assert scorer.predict({"clinic": "15459.0"}) == scorer.predict({"clinic": "15459"})
 
 
 def test_the_saved_model_scores_a_row_as_one_of_the_cohort(steps):
