@@ -15,7 +15,7 @@ from readmit_dag.dag.events import CHECK_NAME, ReportLink, step_events
 from readmit_dag.dag.names import Names
 from readmit_dag.dag.project_run import ProjectRun
 from readmit_dag.dag.run_records import read_record
-from readmit_dag.errors import ReadmitError
+from readmit_dag.errors import ReadmitError, safe_message
 from readmit_dag.pipeline.graph import Graph
 from readmit_dag.pipeline.step import Step
 from readmit_dag.storage.last_run import note_run
@@ -64,9 +64,12 @@ class ProjectAssets:
                 return
             if not all(self.names.key(step.name) in context.selected_asset_keys for step in graph.intake):
                 return
-            graph.plan_night()
             told = len(graph.notices)
-            run.build_ahead(graph, self._whole_studies(context, graph))
+            try:
+                graph.plan_night()
+                run.build_ahead(graph, self._whole_studies(context, graph))
+            except Exception as error:  # Both only save time. A step that has the same fault reports it.
+                context.log.warning(f"Studies are built one by one. {safe_message(error)}")
             for notice in graph.notices[told:]:
                 context.log.info(notice)
 

@@ -76,7 +76,7 @@ def test_the_terminal_the_warehouse_and_the_page_say_the_same(tmp_path):
         '{file}, "{column_name}": {check_name} ({rows}). {advice}'.format(**row) for row in found.to_dicts()
     ]
     assert "\n  ".join(lines) in printed
-    empty = {"row_counts": [], "recognised": [], "support": [], "studies": {}}
+    empty = {"row_counts": [], "recognised": [], "support": [], "studies": {}, "ends_at": None}
     page = render(
         "data-quality.html", causes=root_causes(hiding.findings(found), []), is_simulated=False, **empty
     )
