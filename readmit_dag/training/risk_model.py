@@ -103,12 +103,12 @@ class RiskModel:
         prepared, scores = {}, []
         with _predicting:
             for pipeline in self.pipelines:
+                *steps, model = (step for _, step in pipeline.steps)
                 # Members that were fitted on one preparation hold the very same steps, also once loaded.
-                if (last_step := id(pipeline[-2])) not in prepared:
-                    prepared[last_step] = pipeline[:-1].transform(
-                        selected(inputs, pipeline.feature_names_in_)
-                    )
-                scores.append(scores_of(pipeline[-1], prepared[last_step]))
+                if (preparation := id(steps[-1] if steps else model)) not in prepared:
+                    columns = selected(inputs, pipeline.feature_names_in_)
+                    prepared[preparation] = pipeline[:-1].transform(columns) if steps else columns
+                scores.append(scores_of(model, prepared[preparation]))
         return np.average(scores, axis=0, weights=self.weights)
 
     def risks(self, frame: pl.DataFrame) -> np.ndarray:
