@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from readmit_dag.estimators._columns import exploded, with_missing_level
+from readmit_dag.estimators._columns import exploded, level_codes, with_missing_level
 
 # A flag that nearly every row has costs the most time, and says least.
 _LARGEST_SHARE = 0.9
@@ -37,7 +37,7 @@ class Values:
                 own_rows, values = np.arange(frame.height), with_missing_level(frame[name])
             levels[name] = values.unique().sort().to_list()
             rows.append(own_rows)
-            places.append(count + values.rank("dense").to_numpy().astype(int) - 1)
+            places.append(count + level_codes(values, levels[name]) - 1)
             count += len(levels[name])
         return cls(levels, _ones(np.concatenate(rows), np.concatenate(places), (frame.height, count)))
 

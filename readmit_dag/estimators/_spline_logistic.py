@@ -1,5 +1,6 @@
 """Logistic regression with a smooth curve for each number."""
 
+from math import factorial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -55,15 +56,17 @@ class SplineLogistic(SparseClassifier):
         self.coef_, self.intercept_ = model.coef_[0], float(model.intercept_[0])
         return self
 
+    def _knots(self) -> np.ndarray:
+        return np.pad(np.linspace(0, 1, self.n_knots), _DEGREE, mode="edge")
+
     def _terms(self, matrix: sparse.csr_matrix) -> sparse.csr_matrix:
         present, lines = matrix.astype(float), matrix[:, self.curved_].astype(float)
         present.data[:] = 1
         size = self.n_knots + _DEGREE - 1
         curves = sparse.csr_matrix((lines.shape[0], lines.shape[1] * size))
         if lines.nnz:
-            knots = np.pad(np.linspace(0, 1, self.n_knots), _DEGREE, mode="edge")
             # A row for each stored value, with the three splines that reach it.
-            basis = BSpline.design_matrix(lines.data.clip(0, 1), knots, _DEGREE)
+            basis = BSpline.design_matrix(lines.data.clip(0, 1), self._knots(), _DEGREE)
             places = np.repeat(lines.indices, _DEGREE + 1) * size + basis.indices
             cells = _CURVE_SCALE * basis.data, places, lines.indptr * (_DEGREE + 1)
             curves = sparse.csr_matrix(cells, curves.shape)
@@ -71,4 +74,26 @@ class SplineLogistic(SparseClassifier):
         return sparse.hstack([present, lines, curves], format="csr")
 
     def _log_odds(self, matrix: sparse.csr_matrix) -> np.ndarray:
-        return self._terms(matrix) @ self.coef_ + self.intercept_
+        """The weighted sum of `_terms`, which is ten times as dear if the terms are built."""
+        width, count, steps = matrix.shape[1], len(self.curved_), self.n_knots - 1
+        presence, lines, curves = np.split(self.coef_, [width, width + count])
+        slopes = np.zeros(width)
+        slopes[self.curved_] = _LINE_SCALE * lines
+        # From each knot on, a column's curve is a polynomial in the share of the way to the next knot.
+        polynomials = np.zeros((_DEGREE + 1, width, self.n_knots))
+        polynomials[0] = (presence - 0.5 * slopes)[:, None]
+        basis = BSpline(self._knots(), np.eye(steps + _DEGREE), _DEGREE)
+        weights = _CURVE_SCALE * curves.reshape(count, steps + _DEGREE)
+        for power, polynomial in enumerate(polynomials):
+            derivatives = basis(np.linspace(0, 1, self.n_knots), power) / steps**power
+            polynomial[self.curved_] += np.einsum("cs,ks->ck", weights, derivatives) / factorial(power)
+        shares = np.multiply(matrix.data.clip(0, 1), steps, dtype=float)
+        knots = shares.astype(np.int32)
+        shares -= knots
+        cells = np.ones(matrix.nnz), matrix.indices * self.n_knots + knots, matrix.indptr
+        powers = sparse.csr_matrix(cells, (matrix.shape[0], width * self.n_knots))
+        total = matrix @ slopes + self.intercept_
+        for polynomial in polynomials:
+            total += powers @ polynomial.ravel()
+            powers.data *= shares
+        return total

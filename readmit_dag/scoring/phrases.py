@@ -1,7 +1,6 @@
 """When one feature's value is worth giving as a reason, and in which words."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -16,8 +15,8 @@ from readmit_dag.scoring.factors import Factor
 from readmit_dag.settings.families import families
 from readmit_dag.settings.reasons import Reason
 
-# A row's position, its topic, its value, and "low", "high" or nothing.
-Found = tuple[int, str, Any, str]
+# Of some values: each one's row, its topic, the value, and "low", "high" or nothing.
+Found = tuple[list[int], list[str], list[Any], list[str]]
 
 _ADULT_AGE = 18
 _HOURS_GIVEN = 48
@@ -42,14 +41,14 @@ def _topic_of_code(code: str) -> str:
     return code
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Phrase:
     factor: Factor
     # Its turn to be quoted among the features of its topic.
     place: int
     rule: Reason
 
-    @property
+    @cached_property
     def topic(self) -> str:
         return self.rule.topic or self.factor.name
 
@@ -79,7 +78,7 @@ class Phrase:
         band = np.searchsorted(youngest, np.nan_to_num(ages, nan=_ADULT_AGE), "right") - 1
         return low[band], high[band], ~np.isnan(ages)
 
-    def _numbers(self, column: pl.Series, ages: np.ndarray) -> Iterable[Found]:
+    def _numbers(self, column: pl.Series, ages: np.ndarray) -> Found:
         values, typical = _rounded(column.to_numpy()), self.factor.typical
         low, high, holds = self._normal(ages)
         is_reason = (values < low) | (values > high)
@@ -89,9 +88,7 @@ class Phrase:
             )
         levels = np.where(holds, np.where(values < low, "low", "high"), "")
         rows = np.flatnonzero(is_reason)
-        return zip(
-            rows.tolist(), [self.topic] * len(rows), values[rows].tolist(), levels[rows].tolist(), strict=True
-        )
+        return rows.tolist(), [self.topic] * len(rows), values[rows].tolist(), levels[rows].tolist()
 
     def _can_say(self, value: str | None) -> bool:
         if value is None or value == self.factor.typical:
@@ -100,22 +97,19 @@ class Phrase:
             return value in self.rule.says
         return not self.rule.is_code or value in self.topics or value.startswith(_ICD)
 
-    def found_in(self, rows: pl.DataFrame, ages: np.ndarray) -> Iterable[Found]:
+    def found_in(self, rows: pl.DataFrame, ages: np.ndarray) -> Found:
         """The values that could be reasons."""
         column, topics = rows[self.factor.name], self.topics
         if self.factor.kind in ("number", "flag"):
             return self._numbers(column, ages)
-        cells = enumerate(column.to_list())
+        cells = column.to_list()
         if self.factor.kind == "list":
-            return (
-                (row, topics[item], item, "")
-                for row, items in cells
-                for item in items or []
-                if item in topics
-            )
-        return (
-            (row, topics.get(value, self.topic), value, "") for row, value in cells if self._can_say(value)
-        )
+            places = [row for row, items in enumerate(cells) for item in items or [] if item in topics]
+            values = [item for items in cells for item in items or [] if item in topics]
+        else:
+            places = [row for row, value in enumerate(cells) if self._can_say(value)]
+            values = [cells[row] for row in places]
+        return places, [topics.get(value, self.topic) for value in values], values, [""] * len(places)
 
     def _value(self, value: Any) -> str:
         factor = self.factor

@@ -1,7 +1,8 @@
 """Why a risk is high: the topics whose recorded values, made typical together, would lower it most."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,7 @@ def _made_typical(phrase: Phrase) -> pl.Expr:
     return pl.when(value.is_not_null() & (topic == own)).then(typical).otherwise(value).alias(factor.name)
 
 
-def _in_words(quotes: list[Quote]) -> str:
+def _in_words(*quotes: Quote) -> str:
     (first, value, level), *others = quotes
     added = [phrase.in_words(more, "", is_added=True) for phrase, more, _ in others if phrase.rule.adds]
     return ", ".join([first.in_words(value, level), *added])
@@ -69,21 +70,28 @@ class Reasons:
 
     def _of_batch(self, rows: pl.DataFrame, risks: np.ndarray, risks_of: Risks) -> list[list[str]]:
         reasons: list[list[str]] = [[] for _ in range(rows.height)]
-        quotes: dict[tuple[int, str], list[Quote]] = {}
         ages = self._ages(rows)
-        for phrase in self._phrases:
-            for row, topic, value, level in phrase.found_in(rows, ages):
-                quotes.setdefault((row, topic), []).append((phrase, value, level))
-        if not quotes:
+        found = [phrase.found_in(rows, ages) for phrase in self._phrases]
+        # Flat lists, since an object for each value keeps Python's garbage collector busier than the model.
+        phrases = [phrase for phrase, (own, *_) in zip(self._phrases, found, strict=True) for _ in own]
+        if not phrases:
             return reasons
-        positions, topics = map(list, zip(*quotes, strict=True))
-        variants = rows[positions].with_columns(_topic=pl.Series(topics)).with_columns(self._without_topic)
+        places, topics, values, levels = ([*chain(*lists)] for lists in zip(*found, strict=True))
+        last_resorts = [phrase.rule.is_last_resort for phrase in phrases]
+        tried = (
+            pl.DataFrame({"row": places, "topic": topics, "is_last_resort": last_resorts})
+            .with_row_index("quotes")
+            .group_by("row", "topic", maintain_order=True)
+            .agg("quotes", pl.first("is_last_resort"))
+        )
+        positions = tried["row"].to_numpy()
+        variants = rows[positions].with_columns(_topic=tried["topic"]).with_columns(self._without_topic)
         shares = (1 - risks_of(variants.drop("_topic")) / risks[positions]).round(5)
-        said = list(quotes.values())
-        order = np.lexsort((-shares, [each[0][0].rule.is_last_resort for each in said]))
-        for index in order[shares[order] >= _LEAST_SHARE].tolist():
-            if len(found := reasons[positions[index]]) < _REASONS:
-                found.append(_in_words(said[index]))
+        order = np.lexsort((-shares, tried["is_last_resort"].to_numpy()))
+        best = tried[order[shares[order] >= _LEAST_SHARE]].group_by("row", maintain_order=True).head(_REASONS)
+        in_words = cache(_in_words)
+        for row, quotes in best.select("row", "quotes").iter_rows():
+            reasons[row].append(in_words(*((phrases[each], values[each], levels[each]) for each in quotes)))
         return reasons
 
     def of(self, rows: pl.DataFrame, risks: np.ndarray, risks_of: Risks) -> list[list[str]]:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 import xgboost
+from scipy import sparse
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
@@ -104,6 +105,18 @@ def test_a_model_learns_a_u_shape_and_what_a_gap_means(model):
     matrix = SparseEncoder().fit_transform(np.where(is_missing, np.nan, pulse)[:, None])
     found = model.fit(matrix[:3000], y[:3000]).predict_proba(matrix[3000:])[:, 1]
     assert roc_auc_score(y[3000:], found) > roc_auc_score(y[3000:], risks[3000:]) - 0.02
+
+
+@pytest.mark.parametrize("knots", [2, 6])
+def test_a_spline_model_predicts_with_the_terms_that_it_was_fitted_on(knots):
+    random = np.random.default_rng(knots)
+    X = np.column_stack([random.random((400, 3)), np.full((400, 2), 0.7)]) * (random.random((400, 5)) < 0.7)
+    model = SplineLogistic(C=10, n_knots=knots).fit(X, random.random(400) < expit(4 * X[:, 0] ** 2 - 1))
+    values = [*np.linspace(0, 1, 6), *random.uniform(-2, 3, 50)]
+    new = sparse.csr_matrix(random.choice(values, (300, 5)), dtype=np.float32)
+    expected = expit(model._terms(new) @ model.coef_ + model.intercept_)
+    assert model.curved_.tolist() == [0, 1, 2]
+    assert model.predict_proba(new)[:, 1] == pytest.approx(expected, abs=1e-12)
 
 
 def test_boosting_stops_early_on_noise_though_it_could_recognise_patients():
