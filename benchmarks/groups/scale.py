@@ -26,7 +26,7 @@ def _frequent_patient(bench: Bench):
     patients = bench.patient_count(2000, 100_000)
     usual, project = (linked_project(bench, hospital(bench, patients)) for _ in range(2))
     yield (without := Row(f"{patients:,} patients", readmit("run", usual, "--until", "features")))
-    added = frequent_patient.add_to(project / "extract")
+    added = frequent_patient.add_to(project / "extract", bench.sized(5000, 20_000))
     measured = readmit("run", project, "--until", "features")
     facts = ["added " + ", ".join(f"{rows:,} {table}" for table, rows in added.items())]
     with warehouse(project, "preview") as database:

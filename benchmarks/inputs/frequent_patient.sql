@@ -54,3 +54,10 @@ CREATE VIEW new_procedures AS FROM copied('procedures');
 CREATE VIEW new_measurements AS FROM copied('measurements');
 CREATE VIEW new_medications AS FROM copied('medications');
 CREATE VIEW new_contacts AS FROM copied('contacts');
+
+-- A fact names no encounter, so each copy gets any one, at its start.
+CREATE VIEW new_facts AS
+SELECT getvariable('patient') AS patient_id, name, value, strftime(new_start, '%Y-%m-%dT%H:%M:%S') AS known_at
+FROM copies
+JOIN (SELECT name, value, row_number() OVER (ORDER BY patient_id, name, known_at, value) - 1 AS place FROM facts)
+    ON place = hash(new_id) % (SELECT count(*) FROM facts);

@@ -34,6 +34,8 @@ def _build(database: Database, name: str, file: str, context: dict[str, object],
 def build_family(database: Database, study: Study, family: str, built: set[str]) -> None:
     """Create `<family>_family`, after the common tables that it reads and that aren't `built` yet."""
     database.join_as_written()
+    # DuckDB then takes many tables for empty, and would compare all rows with all in an ASOF join.
+    database.execute("SET asof_loop_join_threshold = 0")
     _build(database, f"{family}_family", f"features/{family}", _context(database, study), built)
 
 

@@ -1,8 +1,8 @@
 -- The year before the stay. Earlier stays and drug orders are in `earlier_use` and `medications`.
-SELECT
-    encounter_id,
-    {% with period = "before" %}{% include "features/common/period_columns.sql" %}{% endwith %}
-    count(*) FILTER (fact = 'appointment')::INTEGER AS before_appointments
-FROM (FROM timeline WHERE period = 'before')
-RIGHT JOIN index_episodes USING (encounter_id)
-GROUP BY encounter_id
+{% from "features/common/events.sql" import year_before %}
+{% from "features/common/period_columns.sql" import chapters %}
+{% set counts = {"before_lab_tests": "fact = 'lab'"} %}
+{% for chapter in chapters %}
+{% set _ = counts.update({"before_chapter_" ~ chapter: "fact = 'diagnosis' AND name = '" ~ chapter ~ "'"}) %}
+{% endfor %}
+{{ year_before("timeline", dict(counts, before_appointments="fact = 'appointment'")) }}

@@ -1,6 +1,8 @@
 -- The stay, as known at discharge. Its length and drug orders are in `visit` and `medications`.
+{% from "features/common/events.sql" import current_rows %}
+{% from "features/common/period_columns.sql" import period_columns %}
 WITH during AS (
-    FROM timeline WHERE period = 'during'
+    {{ current_rows("timeline") }}
 ),
 
 per_type AS (
@@ -21,7 +23,7 @@ document_types AS (
 counted AS (
     SELECT
         encounter_id,
-        {% with period = "during" %}{% include "features/common/period_columns.sql" %}{% endwith %}
+        {{ period_columns("during") }}
         avg(value) FILTER (fact = 'score' AND name = 'braden_total') AS during_mean_braden,
         count(*) FILTER (fact = 'procedure' AND name = 'ecg')::INTEGER AS during_ecgs,
         count(*) FILTER (fact = 'procedure' AND name = 'respiratory_care')::INTEGER AS during_respiratory_care,

@@ -20,12 +20,18 @@ timed AS (
     WHERE value IS NOT NULL
 ),
 
-latest AS (
+changes AS (
     -- The value breaks ties, so that the order of rows never matters.
-    SELECT encounter_id, number, arg_max(value, (known, read_fact(value), value)) AS value
+    SELECT patient_id, number, known, arg_max(value, (read_fact(value), value)) AS value
     FROM timed
-    JOIN index_episodes AS episode ON timed.patient_id = episode.patient_id AND known <= predicted_at
-    GROUP BY encounter_id, number
+    WHERE known IS NOT NULL
+    GROUP BY patient_id, number, known
+),
+
+latest AS (
+    SELECT encounter_id, changes.number, value
+    FROM (FROM index_episodes JOIN (SELECT DISTINCT patient_id, number FROM changes) USING (patient_id)) AS asked
+    ASOF JOIN changes ON changes.patient_id = asked.patient_id AND changes.number = asked.number AND known <= predicted_at
 )
 
 SELECT

@@ -1,34 +1,23 @@
 -- The HOSPITAL score at discharge (Donzé et al. 2013), from 0 to 13: low Hemoglobin, Oncology, low Sodium, a Procedure,
 -- an urgent Index admission Type, Admissions in the year before, and Length of stay.
 -- It is missing where the source can't tell one of them.
+{% from "features/common/events.sql" import current_rows, known_events, known_results, rows_of_episode %}
 WITH tests AS NOT MATERIALIZED (
     FROM measurements WHERE measure IN ('hemoglobin', 'hematocrit', 'sodium') AND value IS NOT NULL
 ),
 
 results AS (
-    SELECT
-        result.*,
-        if(measured_at < own_started_at, -1, day_key(measured_at)) AS day_key,
-        greatest(measured_at, known_at(coalesce(resulted_at, measured_at), closed_at)) AS known
-    FROM tests AS result
-    SEMI JOIN index_episodes USING (patient_id)
-    LEFT JOIN own_starts ON first_record_id = result.encounter_id
-    LEFT JOIN closings
-        ON closings.encounter_id = if_untimed(coalesce(resulted_at, measured_at), result.encounter_id)
-        AND closings.patient_id = result.patient_id
+    {{ known_results("tests") }}
 ),
 
 last_results AS (
     SELECT
-        episode.encounter_id,
+        encounter_id,
         {% for measure in ("hemoglobin", "hematocrit", "sodium") %}
         arg_max(value, in_order(measured_at, value)) FILTER (measure = '{{ measure }}') AS {{ measure }},
         {% endfor %}
-    FROM results
-    JOIN episode_days AS episode
-        ON results.patient_id = episode.patient_id AND results.day_key = episode.day_key AND known <= predicted_at
-    WHERE measured_at >= episode.started_at OR results.encounter_id = episode.encounter_id
-    GROUP BY episode.encounter_id
+    FROM ({{ rows_of_episode("results", "measured_at") }})
+    GROUP BY encounter_id
 ),
 
 -- Hemoglobin is about a third of the hematocrit. Where a stay has only the blood count or only sodium, the other
@@ -62,15 +51,12 @@ cancers AS (
 ),
 
 performed AS (
-    {% with table = "procedures", own_time = "performed_at", columns = "category" %}
-    {% include "features/common/events_of_episode.sql" %}
-    {% endwith %}
-
+    {{ known_events("procedures", "performed_at", "category") }}
 ),
 
 -- An ECG is rarely coded as a procedure, and nearly everyone has one.
 treated AS (
-    SELECT DISTINCT encounter_id FROM performed WHERE is_current AND lower(category) IS DISTINCT FROM 'ecg'
+    SELECT DISTINCT encounter_id FROM ({{ current_rows("performed") }}) WHERE lower(category) IS DISTINCT FROM 'ecg'
 )
 
 SELECT

@@ -1,46 +1,50 @@
 -- The episode's first and last vitals, and its last labs and scores, counting a result from when it was known.
 -- Some, such as weight and ejection fraction, stand for a year.
-WITH measures (measure, number, is_standing) AS (
+{% from "features/common/events.sql" import known_results, rows_of_episode %}
+{% set standing = measure_rows(features.measures) | selectattr("category", "eq", "standing") | map(attribute="measure") %}
+WITH measures (measure, number) AS (
     VALUES
     {% for row in measure_rows(features.measures) %}
-        ('{{ row.measure }}', {{ loop.index }}, {{ row.category == "standing" }}),
+        ('{{ row.measure }}', {{ loop.index }}),
     {% endfor %}
 ),
 
-timed AS (
+results AS (
+    FROM ({{ known_results("measurements") }}) JOIN measures USING (measure)
+),
+
+-- At each moment when a standing result became known, the one that was measured last so far.
+standing AS (
     SELECT
-        result.patient_id,
-        result.encounter_id AS measured_in,
+        patient_id,
         number,
-        value,
-        measured_at,
-        is_standing,
-        if(is_standing OR measured_at < own_started_at, -1, day_key(measured_at)) AS day_key,
-        greatest(measured_at, known_at(coalesce(resulted_at, measured_at), closed_at)) AS known
-    FROM measurements AS result
-    SEMI JOIN index_episodes USING (patient_id)
+        known,
+        arg_max(arg_max(value, in_order(measured_at, value)), max(in_order(measured_at, value))) OVER so_far AS value,
+        max(max(measured_at)) OVER so_far AS measured_at
+    FROM ({{ known_results("(FROM measurements WHERE measure IN (" ~ standing | map("literal") | join(", ") ~ "))") }})
     JOIN measures USING (measure)
-    LEFT JOIN own_starts ON first_record_id = result.encounter_id
-    LEFT JOIN closings
-        ON closings.encounter_id = if_untimed(coalesce(resulted_at, measured_at), result.encounter_id)
-        AND closings.patient_id = result.patient_id
-    WHERE value IS NOT NULL
+    GROUP BY patient_id, number, known
+    WINDOW so_far AS (PARTITION BY patient_id, number ORDER BY known ROWS UNBOUNDED PRECEDING)
+),
+
+counted AS (
+    SELECT encounter_id, number, value, measured_at FROM ({{ rows_of_episode("results", "measured_at") }})
+    UNION ALL
+    SELECT encounter_id, standing.number, value, measured_at
+    FROM (FROM index_episodes JOIN (SELECT DISTINCT patient_id, number FROM standing) USING (patient_id)) AS asked
+    ASOF JOIN standing ON standing.patient_id = asked.patient_id AND standing.number = asked.number AND known <= predicted_at
+    WHERE hours_between(measured_at, predicted_at) <= 365 * 24
 ),
 
 per_measure AS (
     SELECT
-        episode.encounter_id,
+        encounter_id,
         number,
         -- The value breaks ties, so that the order of rows never matters.
         arg_min(value, in_order(measured_at, value)) AS first,
         arg_max(value, in_order(measured_at, value)) AS last
-    FROM timed
-    JOIN episode_days AS episode
-        ON timed.patient_id = episode.patient_id AND timed.day_key = episode.day_key AND timed.known <= episode.predicted_at
-    WHERE measured_at >= episode.started_at
-        OR measured_in = episode.first_record_id
-        OR (is_standing AND hours_between(measured_at, predicted_at) <= 365 * 24)
-    GROUP BY episode.encounter_id, number
+    FROM counted
+    GROUP BY encounter_id, number
 ),
 
 per_episode AS (

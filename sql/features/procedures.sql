@@ -1,21 +1,26 @@
 -- The procedures of the episode, and how many there were in the year before.
 {% from "features/common/code_forms.sql" import procedure_code %}
+{% from "features/common/events.sql" import current_rows, known_events, year_before %}
 WITH performed AS (
-    {% with table = "procedures", own_time = "performed_at", columns = "system, code, category" %}
-    {% include "features/common/events_of_episode.sql" %}
-    {% endwith %}
+    {{ known_events("procedures", "performed_at", "system, code, category") }}
+),
 
+per_episode AS (
+    SELECT
+        encounter_id,
+        list_sort(list_distinct(list({{ procedure_code("system", "code") }}))) AS codes,
+        list_sort(list_distinct(list(plain(category)))) AS categories,
+        count(*) AS procedures
+    FROM ({{ current_rows("performed") }})
+    GROUP BY encounter_id
 )
 
 SELECT
     encounter_id,
-    list_sort(list_distinct(list(
-        if(is_current, {{ procedure_code("system", "code") }}, NULL)
-    ))) AS procedure_codes,
-    list_sort(list_distinct(list(if(is_current, plain(category), NULL)))) AS procedure_categories,
-    count(*) FILTER (is_current) AS procedure_count,
-    count(*) FILTER (NOT is_current) AS earlier_procedure_count,
-    count(*) FILTER (NOT is_current AND lower(category) = 'imaging') AS earlier_imaging_count
-FROM performed
-RIGHT JOIN index_episodes USING (encounter_id)
-GROUP BY encounter_id
+    coalesce(codes, []) AS procedure_codes,
+    coalesce(categories, []) AS procedure_categories,
+    coalesce(procedures, 0) AS procedure_count,
+    earlier::BIGINT AS earlier_procedure_count,
+    imaging::BIGINT AS earlier_imaging_count
+FROM ({{ year_before("performed", {"earlier": "true", "imaging": "lower(category) = 'imaging'"}) }})
+LEFT JOIN per_episode USING (encounter_id)

@@ -13,10 +13,14 @@ HAVING count(*) FILTER (prefix(code, 'snomed:')) > count(*) / 2
 
 UNION
 
-SELECT episode.encounter_id
-FROM (FROM diagnoses SEMI JOIN (FROM diagnoses WHERE system IS NULL) USING (patient_id)) AS coded
-LEFT JOIN closings USING (encounter_id, patient_id)
-JOIN index_episodes AS episode
-    ON coded.patient_id = episode.patient_id AND known_at(recorded_at, closings.closed_at) <= episode.predicted_at
-GROUP BY episode.encounter_id
+SELECT encounter_id
+FROM (
+    SELECT patient_id, code, system, min(known_at(recorded_at, closed_at)) AS known
+    FROM diagnoses
+    SEMI JOIN (FROM diagnoses WHERE system IS NULL) USING (patient_id)
+    LEFT JOIN closings USING (encounter_id, patient_id)
+    GROUP BY patient_id, code, system
+) AS coded
+JOIN index_episodes AS episode ON coded.patient_id = episode.patient_id AND known <= predicted_at
+GROUP BY encounter_id
 HAVING count(DISTINCT code) FILTER (system IS NULL) > count(DISTINCT code) / 2
