@@ -14,8 +14,12 @@ _HEADINGS = {"error": "Rejected rows, causes first:", "warning": "Warnings, abou
 def show_findings(findings: list[Finding]) -> None:
     for severity, group in groupby(causes_first(findings), lambda found: found["severity"]):
         say(_HEADINGS[severity])
+        last_advice = None
         for found in group:
-            say(f"  {in_a_line(found)}")
+            # Twenty measures in an unknown unit would each repeat the same two sentences.
+            shown = found | {"advice": "As above."} if found["advice"] == last_advice else found
+            say(f"  {in_a_line(shown)}")
+            last_advice = found["advice"]
         say("")
 
 

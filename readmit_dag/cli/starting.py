@@ -13,6 +13,7 @@ from readmit_dag.settings.formats import Format
 from readmit_dag.settings.project import SETTINGS_FILE, Project, ProjectSettings
 from readmit_dag.settings.source import Source
 from readmit_dag.settings.toml_files import validate
+from readmit_dag.sources.extract import SIMULATED_MARK
 from readmit_dag.sources.proposing.proposal import SQL_FOLDER, Proposal, Section, propose, quoted, recognise
 from readmit_dag.sources.proposing.sheets import Look
 
@@ -134,11 +135,12 @@ def _tell(proposal: Proposal, format: Format) -> None:
         say(f"Wrote the joins that it needs to {SQL_FOLDER}/: {', '.join(proposal.starters)}.")
     if proposed := [f"  {table}: {line}" for table, section in sections for line in _settings(section)]:
         say("\n".join(["\nProposed; look each over:", *proposed]))
+    unread = [name for name in proposal.unread if name != SIMULATED_MARK]
     unsettled = [
         "timezone: it is UTC until you set the hospital's.",
         *[f"{SQL_FOLDER}/: write patients.sql and encounters.sql there, one SELECT each."]
         * (format == "sql"),
         *(f"{table}: {note}" for table, section in sections for note in section.doubts),
-        *[f"Files that match no table: {', '.join(proposal.unread[:20])}."] * bool(proposal.unread),
+        *[f"Files that match no table: {', '.join(unread[:20])}."] * bool(unread),
     ]
     say("\n".join(["\nNot settled:", *(f"  {note}" for note in unsettled)]))

@@ -5,6 +5,7 @@ import json
 import polars as pl
 import pytest
 
+from readmit_dag.cli.checking import show_findings
 from readmit_dag.reports import hiding
 from readmit_dag.reports.causes import root_causes
 from readmit_dag.reports.pages import render
@@ -43,6 +44,16 @@ def test_each_reason_for_a_rejection_has_advice_of_its_own(tmp_path):
     assert advice.keys() == set(BAD_ENCOUNTERS.values())
     assert "Correct these rows in the export." not in advice.values()
     assert "values.kind under [source.encounters]" in advice["unreadable kind"]
+
+
+def test_the_terminal_gives_the_same_advice_once(tmp_path, capsys):
+    rows = "p1,glucose,5,cubits,2024-03-02\np1,sodium,140,cubits,2024-03-02\n"
+    folder = project(tmp_path, measurements="patient_id,measure,value,unit,measured_at\n" + rows)
+    first, second = stage(folder, "measurements").summary["findings"]
+    show_findings([first, second])
+    printed = capsys.readouterr().out
+    assert printed.count(first["advice"]) == 1
+    assert "unknown unit of sodium (1). As above." in printed
 
 
 def test_a_diagnosis_of_another_patients_encounter_is_counted(tmp_path):
