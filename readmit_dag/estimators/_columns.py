@@ -81,7 +81,7 @@ def common_levels(column: pl.Series, patients: np.ndarray, min_patients: int) ->
 def level_codes(column: pl.Series, levels: list[str]) -> np.ndarray:
     """1 for the first of the levels and so on; 0 for anything else."""
     positions = column.cast(pl.String).cast(pl.Enum(levels), strict=False).to_physical()
-    return positions.cast(pl.Int32).fill_null(-1).to_numpy() + 1
+    return np.nan_to_num(positions.cast(pl.Int32).to_numpy(), nan=-1).astype(np.int32) + 1
 
 
 def exploded(column: pl.Series) -> tuple[np.ndarray, pl.Series]:
@@ -92,4 +92,5 @@ def exploded(column: pl.Series) -> tuple[np.ndarray, pl.Series]:
 
 
 def with_missing_level(column: pl.Series) -> pl.Series:
-    return column.cast(pl.String).fill_null(MISSING)
+    texts = column.cast(pl.String)
+    return texts.fill_null(MISSING) if texts.has_nulls() else texts

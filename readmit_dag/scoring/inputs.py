@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from readmit_dag.database import Database, connect, identifier, sql
 from readmit_dag.errors import ReadmitError, SettingsError
 from readmit_dag.scoring.factors import DAY, Factor
+from readmit_dag.scoring.kept_database import kept_database
 from readmit_dag.scoring.values import ValueReader
 from readmit_dag.settings.project import Project
 from readmit_dag.settings.source import Spelling
@@ -71,8 +73,8 @@ def _typical(factor: Factor) -> Any:
     return bool(factor.typical) if factor.kind == "flag" and factor.typical is not None else factor.typical
 
 
-def _place(refused: pl.Series) -> str:
-    rows = refused.arg_true() + 1
+def _place(refused: np.ndarray) -> str:
+    rows = np.flatnonzero(refused) + 1
     return f" (in {len(rows):,} rows; the first is row {rows[0]})" if len(refused) > 1 else ""
 
 
@@ -118,7 +120,7 @@ class Inputs:
                 raise InputError(dict.fromkeys(absent, "there is no such column, and the model needs it"))
             carried = ", ".join(name for name in _CARRIED if name in headers)
             ids = database.frame(f"SELECT {carried} FROM given").get_columns() if carried else []
-            features = self._typed(database, headers)
+            features = self._typed(database, self._as_text(database, headers))
         return Given(ids, features, self._rare_values(features))
 
     def read_one(self, values: Mapping[str, Any]) -> tuple[Given, dict[str, Any]]:
@@ -131,13 +133,15 @@ class Inputs:
         wanted = [name for name in known if name in self.looked_up and name not in values]
         assumed = [name for name in known if name not in values and name not in wanted]
         cells = [_cell(factor, values.get(name, _typical(factor))) for name, factor in known.items()]
-        row = self.read(pl.DataFrame(cells))
-        state = self._state_of(row.features.row(0, named=True).get("site")) if wanted else {}
+        with kept_database(missing=self.about["missing"]) as database:
+            given = self._typed(database, pl.DataFrame(cells))
+        state = self._state_of(given.row(0, named=True).get("site")) if wanted else {}
         latest = {name: state[name] for name in wanted}
-        features = row.features.with_columns(
-            pl.lit(value, pl.Float64).alias(name) for name, value in latest.items()
-        )
-        return replace(row, features=features), {"assumed_typical": assumed, "looked_up": latest}
+        features = given.with_columns(pl.Series(name, [value], pl.Float64) for name, value in latest.items())
+        return Given([], features, self._rare_values(features)), {
+            "assumed_typical": assumed,
+            "looked_up": latest,
+        }
 
     def _state_of(self, site: str | None) -> dict[str, Any]:
         name = (site or "") if len(self._departments) > 1 else next(iter(self._departments))
@@ -165,14 +169,17 @@ class Inputs:
             # Joins shuffle a long file, and without ids only its place says whose a risk is.
             database.table("given", f"{respelled} ORDER BY _row_number")
 
-    def _typed(self, database: Database, types: Mapping[str, str]) -> pl.DataFrame:
-        """The view `given`, whose columns have these SQL types, as the feature tables would have it."""
+    def _as_text(self, database: Database, types: Mapping[str, str]) -> pl.DataFrame:
+        """The factors in the view `given`, whose columns have these SQL types."""
         lists = [each.name for each in self.factors if each.kind == "list" and types[each.name].endswith("]")]
         as_text = (
             f"{identifier(each.name)}::VARCHAR{'[]' * (each.name in lists)} AS {identifier(each.name)}"
             for each in self.factors
         )
-        cells = database.frame(f"SELECT {', '.join(as_text)} FROM given")
+        return database.frame(f"SELECT {', '.join(as_text)} FROM given")
+
+    def _typed(self, database: Database, cells: pl.DataFrame) -> pl.DataFrame:
+        """Texts as the feature tables would have them."""
         numbers = self._numbers(database, cells)
         columns, problems = [], {}
         for factor in self.factors:
@@ -188,17 +195,24 @@ class Inputs:
             raise InputError(problems)
         return pl.DataFrame(columns)
 
-    def _numbers(self, database: Database, cells: pl.DataFrame) -> pl.DataFrame:
+    def _numbers(self, database: Database, cells: pl.DataFrame) -> dict[str, pl.Series]:
         factors = [factor for factor in self.factors if factor.kind in ("number", "flag")]
         if not factors:
-            return pl.DataFrame()
+            return {}
         decoded = [self._values.without_own_codes(database, factor, cells[factor.name]) for factor in factors]
-        database.connection.register("cells", pl.DataFrame(decoded))
-        database.set(kinds=[factor.kind for factor in factors])
-        return database.frame(sql("scoring/numbers", factors=factors))
+        is_flag = np.repeat([factor.kind == "flag" for factor in factors], cells.height)
+        database.connection.register("cells", pl.DataFrame({"cell": pl.concat(decoded), "is_flag": is_flag}))
+        # Through a table, the query is planned once and not three times.
+        database.table("numbers", sql("scoring/numbers"))
+        numbers = database.frame("FROM numbers").to_series()
+        return {
+            factor.name: numbers.slice(place * cells.height, cells.height).alias(factor.name)
+            for place, factor in enumerate(factors)
+        }
 
-    def _is_impossible(self, factor: Factor, numbers: pl.Series) -> pl.Series:
-        impossible = numbers.is_nan()
+    def _is_impossible(self, factor: Factor, column: pl.Series) -> np.ndarray:
+        numbers = column.to_numpy()
+        impossible = np.isnan(numbers)
         if factor.low is not None:
             impossible |= numbers < factor.low
         if factor.high is not None:
@@ -206,20 +220,23 @@ class Inputs:
         if factor.is_whole:
             impossible |= numbers % 1 != 0
         if factor.allowed:
-            impossible |= ~numbers.is_in([float(value) for value in factor.allowed])
+            impossible |= ~np.isin(numbers, [float(value) for value in factor.allowed])
+        if column.has_nulls():
+            impossible &= column.is_not_null().to_numpy()
         # The features also have checkpoints after the window that is scored.
         if impossible.any() and factor.name != DAY:
-            recorded = self._values.in_features(factor, set(numbers.filter(impossible).drop_nans()))
-            impossible &= ~numbers.is_in(pl.Series([*recorded], dtype=pl.Float64).implode())
+            recorded = self._values.in_features(
+                factor, set(numbers[impossible & ~np.isnan(numbers)].tolist())
+            )
+            impossible &= ~np.isin(numbers, [*recorded])
         return impossible
 
     def _rare_values(self, features: pl.DataFrame) -> pl.Series:
         found: list[list[str]] = [[] for _ in range(features.height)]
         for factor in self.factors:
             if factor.kind in ("category", "list"):
-                values = features.select(row=pl.int_range(pl.len()), value=pl.col(factor.name))
-                values = (values.explode("value") if factor.kind == "list" else values).drop_nulls()
-                for row, value in values.rows():
-                    if value not in factor.levels:
-                        found[row].append(factor.in_words(value))
+                for rare, cell in zip(found, features[factor.name].to_list(), strict=True):
+                    for value in (cell or []) if factor.kind == "list" else [cell]:
+                        if value is not None and value not in factor.levels:
+                            rare.append(factor.in_words(value))
         return pl.Series("rare_values", found, pl.List(pl.String))

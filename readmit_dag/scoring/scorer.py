@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,7 @@ class Scorer:
             )
         return cls(project, folder)
 
-    @property
+    @cached_property
     def asked(self) -> list[Factor]:
         """The few factors that a form asks for."""
         return self.inputs.asked(self._rule.features if self._rule else [])

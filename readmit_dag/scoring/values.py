@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from readmit_dag.cohorts.criteria import either
@@ -74,18 +75,17 @@ class ValueReader:
             text for text in cells.drop_nulls().unique() if text.lower() not in _STANDARD[origin.column.type]
         }
         meanings = self._by_rule(database, factor, texts)
-        return cells.replace({text: meanings.get(text, "NaN") for text in texts})
+        return cells.replace({text: meanings.get(text, "NaN") for text in texts}) if texts else cells
 
     def read_category(
         self, database: Database, factor: Factor, cells: pl.Series
-    ) -> tuple[pl.Series, pl.Series]:
-        meanings = self._meanings(database, factor, set(cells.drop_nulls().unique()))
-        values = pl.Series(factor.name, [meanings.get(cell) for cell in cells], pl.String)
-        return values, pl.Series(
-            [cell is not None and cell not in meanings for cell in cells], dtype=pl.Boolean
-        )
+    ) -> tuple[pl.Series, np.ndarray]:
+        texts = cells.to_list()
+        meanings = self._meanings(database, factor, set(texts) - {None})
+        values = pl.Series(factor.name, [meanings.get(text) for text in texts], pl.String)
+        return values, np.array([text is not None and text not in meanings for text in texts], bool)
 
-    def read_list(self, database: Database, factor: Factor, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+    def read_list(self, database: Database, factor: Factor, cells: pl.Series) -> tuple[pl.Series, np.ndarray]:
         """Semicolons part items. So do commas, except in a name that the model knows."""
         is_text = cells.dtype == pl.String
         rows = [
@@ -107,7 +107,7 @@ class ValueReader:
             [*dict.fromkeys(meanings[item] for item in row if meanings.get(item) is not None)] for row in rows
         ]
         refused = [any(item not in meanings for item in row) for row in rows]
-        return pl.Series(factor.name, values, factor.dtype), pl.Series(refused, dtype=pl.Boolean)
+        return pl.Series(factor.name, values, factor.dtype), np.array(refused, bool)
 
     def _as_they_are(self, factor: Factor, texts: set[str]) -> set[str]:
         return (texts & factor.levels.keys()) | self.in_features(factor, texts - factor.levels.keys())

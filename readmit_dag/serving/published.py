@@ -32,7 +32,8 @@ class Published:
         self.project = project
         self._scorer_in = lru_cache(maxsize=32)(lambda study, role: Scorer.published(project, study, role))
         self._roster_in = lru_cache(maxsize=2)(self._read_roster)
-        self._loading = Lock()
+        # Those who ask together after a release wait for one reading of it.
+        self._loading_scorer, self._loading_roster = Lock(), Lock()
 
     @property
     def release(self) -> Path:
@@ -63,7 +64,9 @@ class Published:
 
     def scorer(self, study: str, role: str | None = None) -> Scorer:
         self.require(study)
-        return self._scorer_in(study_folder(self.release, study), role)
+        folder = study_folder(self.release, study)
+        with self._loading_scorer:
+            return self._scorer_in(folder, role)
 
     def roster(self, kind: ListKind = "worklist") -> Roster:
         """With what has become known since it was published."""
@@ -72,8 +75,7 @@ class Published:
         require_whole(
             release, *lists, *(release / name for name in (TIMELINE_FILE, ALIASES_FILE, NEW_TODAY_FILE))
         )
-        # Those who ask together after a release wait for one reading of it.
-        with self._loading:
+        with self._loading_roster:
             roster = self._roster_in(release, kind)
         return replace(roster, lists=with_notices(self.project, roster.lists, datetime.now(UTC), kind))
 

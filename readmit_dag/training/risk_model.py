@@ -70,10 +70,12 @@ class Calibration:
 
     def _of_each_row(self, frame: pl.DataFrame, values: list[float]) -> np.ndarray:
         """NaN for a window that had no labelled row to learn from."""
-        known = pl.DataFrame(self.strata, schema=frame.select(STRATUM).schema, orient="row")
-        known = known.with_columns(value=pl.Series(values))
-        joined = frame.select(STRATUM).join(known, STRATUM, "left", nulls_equal=True, maintain_order="left")
-        return joined["value"].to_numpy()
+        keys = np.nan_to_num(np.array(self.strata, float), nan=-1)
+        days, windows = (np.nan_to_num(frame[name].to_numpy(), nan=-1) for name in STRATUM)
+        found = np.full(frame.height, np.nan)
+        for (day, window), value in zip(keys, values, strict=True):
+            found[(days == day) & (windows == window)] = value
+        return found
 
     def risks(self, frame: pl.DataFrame, scores: np.ndarray) -> np.ndarray:
         of_day = _day_terms(frame) @ self.day_weights if self.day_weights else 0

@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import polars as pl
@@ -288,6 +289,17 @@ def test_the_api_says_what_it_expected(client, factors, problem):
     answer = client.post(PREDICT, json={"factors": factors})
     assert answer.status_code == 422
     assert problem in answer.json()["detail"][next(iter(factors))]
+
+
+def test_people_who_ask_at_once_each_get_their_own_answer(client):
+    def ask(number):
+        given = {"age": 60 + number, "lace": number, "disposition": ("SNF", "Home", "nowhere")[number % 3]}
+        return client.post(PREDICT, json={"factors": given}).text
+
+    with ThreadPoolExecutor(12) as people:
+        together = list(people.map(ask, range(12)))
+    assert together == list(map(ask, range(12)))
+    assert len(set(together)) == 9
 
 
 def test_the_api_says_which_factors_it_assumed_and_takes_a_value_in_words(client):
