@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+import pyarrow as pa
 import sqlalchemy as sa
 
 from readmit_dag.errors import ReadmitError
@@ -71,7 +72,11 @@ def _wanted(contents: Contents) -> dict[str, type]:
 def _fill(link: Link, table: sa.Table, rows: list[dict[str, Any]]) -> None:
     # Unlike TRUNCATE, this is part of the transaction everywhere, and readers need not wait for it.
     link.connection.execute(table.delete())
-    if rows:
+    if rows and link.kind == "duckdb":
+        # DuckDB takes thirty times as long over rows that come one by one.
+        link.driver.own.register("_exported", pa.Table.from_pylist(rows))
+        link.run(f"INSERT INTO {link.in_schema(table.name)} BY NAME FROM _exported")
+    elif rows:
         link.connection.execute(table.insert(), rows)
 
 
