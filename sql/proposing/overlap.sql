@@ -1,23 +1,18 @@
 -- How many rows find their id in another sheet, and how many of those find their own patient there too.
+-- `theirs` is a table that ids.sql has made.
 WITH ours AS MATERIALIZED (
-    SELECT as_id({{ name | identifier }}) AS _id, {{ "as_id(" ~ owners[0].name | identifier ~ ")" if owners else "NULL" }} AS _owner
-    FROM ({{ rows }})
-),
-
-theirs AS (
-    SELECT as_id({{ key | identifier }}) AS _id, list({{ "as_id(" ~ owners[1] | identifier ~ ")" if owners else "NULL" }}) AS _owners
-    FROM {{ other }}
-    GROUP BY 1
+    SELECT as_id(cell) AS _id, as_id(owner) AS _owner, cells
+    FROM (
+        SELECT {{ name | identifier }} AS cell, {{ owner.name | identifier if owner else "NULL::VARCHAR" }} AS owner, count(*) AS cells
+        FROM ({{ rows }})
+        GROUP BY 1, 2
+    )
 )
 
 SELECT
-    count(ours._id) AS filled,
-    count(theirs._id) AS found,
-    count(theirs._id) FILTER (_owner IS NULL OR list_contains(_owners, _owner)) AS agreeing,
-    count(DISTINCT theirs._id) AS ids,
-    (
-        SELECT coalesce(count(number) / (max(number) - min(number) + 1), 0)
-        FROM (SELECT try_cast(regexp_extract(_id, '^\D{0,3}(\d+)$', 1) AS DOUBLE) AS number FROM theirs)
-    ) AS chance
+    coalesce(sum(cells) FILTER (ours._id IS NOT NULL), 0) AS filled,
+    coalesce(sum(cells) FILTER (theirs._id IS NOT NULL), 0) AS found,
+    coalesce(sum(cells) FILTER (theirs._id IS NOT NULL AND (_owner IS NULL OR list_contains(_owners, _owner))), 0) AS agreeing,
+    count(DISTINCT theirs._id) AS ids
 FROM ours
-LEFT JOIN theirs ON theirs._id = ours._id
+LEFT JOIN {{ theirs }} AS theirs ON theirs._id = ours._id

@@ -108,9 +108,11 @@ class Rows:
         self, field: Field, sheet: Sheet, key: str, owners: tuple[Field, str] | None = None
     ) -> "Overlap":
         """`owners` are the patient's id here and in `sheet`."""
-        rows = self.sampled([field, *(owners[:1] if owners else [])])
-        query = sql("proposing/overlap", rows=rows, name=field.name, other=sheet.rows, key=key, owners=owners)
-        return Overlap(**self.database.row(query))
+        owner, their_owner = owners or (None, None)
+        rows = self.sampled([field, *filter(None, [owner])])
+        theirs, chance = sheet.ids_in(key, their_owner)
+        query = sql("proposing/overlap", rows=rows, name=field.name, owner=owner, theirs=theirs)
+        return Overlap(**self.database.row(query), chance=chance)
 
     def widen(self, sheets: Iterable[Sheet], may_join: Callable[[Field, Sheet], bool]) -> None:
         """Add the columns of each sheet that has one row for each of a field's values, two joins deep."""

@@ -70,6 +70,7 @@ class Sheet:
         self.table = table_named(re.sub(r"\.\w+(\.gz)?$", "", str(paths[0])))
         self.ids = [header for header in self.headers if is_id(header)]
         self._distinct: dict[str, int] = {}
+        self._ids: dict[tuple[str, str | None], tuple[str, float]] = {}
 
     @cached_property
     def _files(self) -> str:
@@ -114,6 +115,15 @@ class Sheet:
             counted = f"SELECT count(DISTINCT as_id({identifier(header)})) FROM {self.sample}"
             self._distinct[header] = self.database.value(counted)
         return self._distinct[header]
+
+    def ids_in(self, key: str, owner: str | None) -> tuple[str, float]:
+        """A table of all of a column's ids, and `Overlap.chance`. Many columns are tried against each."""
+        if (key, owner) not in self._ids:
+            name = f"ids {len(self._ids)} of {self._view}"
+            self.database.table(name, sql("proposing/ids", rows=self.rows, key=key, owner=owner))
+            chance = self.database.value(sql("proposing/chance", ids=identifier(name)))
+            self._ids[key, owner] = identifier(name), chance
+        return self._ids[key, owner]
 
     def is_key(self, header: str) -> bool:
         """Whether no file has two different rows with one id."""
