@@ -1,15 +1,16 @@
 """Each command as a whole process, on a simulated hospital with every built-in study at quick effort."""
 
 import sys
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from urllib.parse import urlencode
 
+import duckdb
 import polars as pl
 import polars.selectors as cs
 
 from benchmarks.bench import Bench
-from benchmarks.measure import JobFailedError, readmit, run
+from benchmarks.measure import READMIT, ROOT, JobFailedError, readmit, run
 from benchmarks.projects import (
     bare_read,
     deliveries,
@@ -19,8 +20,9 @@ from benchmarks.projects import (
     study_facts,
     warehouse,
 )
-from benchmarks.serving import request
+from benchmarks.serving import form_users, request
 from benchmarks.table import Row
+from readmit_dag.database import literal
 from readmit_dag.resources import resource
 from readmit_dag.settings.study_files import built_in_studies
 
@@ -71,9 +73,32 @@ def _simulate(bench: Bench):
     yield Row("simulate", measured, bare)
 
 
+def _write_as_clarity(extract: Path, folder: Path) -> None:
+    (folder / "files").mkdir(parents=True)
+    with duckdb.connect(folder / "clarity.duckdb") as shaped:
+        shaped.execute("SET VARIABLE extract = ?", [str(extract)])
+        shaped.execute((ROOT / "examples/clarity/tables.sql").read_text(encoding="utf-8"))
+        for (name,) in shaped.sql("SELECT table_name FROM duckdb_tables() WHERE NOT temporary").fetchall():
+            shaped.execute(f"COPY {name} TO {literal(folder / f'files/{name}.csv')}")
+
+
 def _init(bench: Bench):
+    """On our own tables, and on tables shaped as Epic Clarity's, whose keys and joins it must find."""
+
+    def started(name: str, bare: Row, *source: object, **environment: str) -> Row:
+        project = bench.new_folder()
+        measured = run(*READMIT, "init", project, *source, **environment)
+        sections = (project / "readmit.toml").read_text().count("\n[source.")
+        return Row(name, measured, bare, f"{sections} tables have settings or doubts")
+
     extract = hospital(bench, _patients(bench)) / "extract"
-    return _beside_reading(extract, "init", bench.new_folder(), "--source", extract)
+    yield (bare := bare_read(extract))
+    yield started("init", bare, "--source", extract)
+    shaped = bench.kept(f"clarity-{_patients(bench)}", partial(_write_as_clarity, extract))
+    yield (bare := bare_read(shaped / "files"))
+    yield started("init, Clarity-shaped files", bare, "--source", shaped / "files")
+    url = f"duckdb:///{shaped / 'clarity.duckdb'}"
+    yield started("init, the same in DuckDB", bare, "--url-env", "EHR_URL", EHR_URL=url)
 
 
 def _check(bench: Bench):
@@ -144,6 +169,16 @@ def _serve(bench: Bench):
         )
 
 
+def _form(bench: Bench):
+    """The patients are any of the cohort's, and so mostly not on the list, which is dearer."""
+    (project, _), study = _first_run(bench), "readmission_30d"
+    with warehouse(project) as database:
+        query = f"SELECT DISTINCT patient_id FROM cohorts.{study} ORDER BY hash(patient_id) LIMIT 60"
+        patients = [patient for (patient,) in database.sql(query).fetchall()]
+    yield (one := form_users("one person", project, study, patients[:21], 1))
+    yield form_users("twenty at once", project, study, patients, 20, one)
+
+
 JOBS = {
     "help": lambda bench: _beside_python("--help"),
     "simulate": _simulate,
@@ -156,4 +191,5 @@ JOBS = {
     "models": lambda bench: _beside_python("models", _first_run(bench)[0]),
     "validate": _validate,
     "serve": _serve,
+    "form": _form,
 }
