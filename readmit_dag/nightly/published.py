@@ -52,7 +52,7 @@ def publish_list(
 ) -> Summary:
     """Write the list with `is_stale` and `cautions`, and tell what that changes in its summary."""
     is_stale, changed = entry["status"] in KEPT, {}
-    with extract.connect() if extract else connect(project) as database:
+    with extract.connect() if extract and is_stale else connect(project) as database:
         database.set(is_stale=is_stale, cautions=list(cautions))
         database.view("kept", sql("nightly/any_list", worklist=parquet(source)))
         if is_stale and not entry["headline"]["window_days"]:
@@ -80,7 +80,7 @@ def publish_inpatients(
 ) -> Summary:
     """Like `publish_list`. An earlier morning's list loses those who are no longer in hospital."""
     is_stale, summary = entry["status"] in KEPT, entry["inpatients"]
-    with extract.connect() if extract else connect(project) as database:
+    with extract.connect() if extract and is_stale else connect(project) as database:
         database.set(is_stale=is_stale, cautions=list(cautions))
         database.view("kept", f"FROM {parquet(source)}")
         database.view("still_listed", "FROM kept")

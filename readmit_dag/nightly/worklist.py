@@ -1,4 +1,4 @@
-"""Whom to call. It needs only the cohort and a scorer, and makes the features of those listed alone."""
+"""Whom to call. It makes only the features that the study's own table lacks, such as those of today."""
 
 from datetime import datetime
 from pathlib import Path
@@ -9,11 +9,10 @@ from readmit_dag.cohorts.coding import find_uncoded, place_before_coding
 from readmit_dag.cohorts.episodes import Episodes
 from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.cohorts.selection import find_conditions, label_episodes
-from readmit_dag.cohorts.table import CohortTable
 from readmit_dag.database import Database, connect, parquet, sql
 from readmit_dag.features.families import build_family
 from readmit_dag.features.table import FeatureTable
-from readmit_dag.nightly.late_codes import by_scorer, features_at
+from readmit_dag.nightly.late_codes import by_scorer
 from readmit_dag.nightly.published import leave_out
 from readmit_dag.nightly.remaining import event_hours, remaining_risks, risks_by_day
 from readmit_dag.scoring.factors import DAY
@@ -30,9 +29,10 @@ from readmit_dag.storage.summaries import Summary
 
 
 def write_extract_worklist(
-    cohort: CohortTable, scorer: Scorer, folder: Path, before_coding: Scorer | None = None
+    features: FeatureTable, scorer: Scorer, folder: Path, before_coding: Scorer | None = None
 ) -> Summary:
     """The patients whose window is open as the extract ends. Without a list, the summary says why."""
+    cohort = features.cohort
     assert cohort.episodes is not None
     study, episodes = cohort.study, cohort.episodes
     outcome, scored_at = outcome_of(study), episodes.extract.ends_at
@@ -50,9 +50,8 @@ def write_extract_worklist(
         _find_open_windows(database, episodes, study)
         left_out = leave_out(database, "listed")
         database.table("points", sql("points/listed"))
-        rows = features_at(database, episodes, study, "FROM points")
-        parts = list(by_scorer(database, episodes, study, rows, scorer, before_coding))
-        pl.concat(_latest(features) for _, features in parts).write_parquet(folder / LISTED_FEATURES_FILE)
+        parts = list(by_scorer(database, episodes, study, scorer, before_coding, features.file))
+        pl.concat(_latest(rows) for _, rows in parts).write_parquet(folder / LISTED_FEATURES_FILE)
         scored = pl.concat(_scored(*part, study.checkpoints) for part in parts)
         by_day = scored.select("encounter_id", "by_day").explode("by_day").unnest("by_day")
         if not study.windows:

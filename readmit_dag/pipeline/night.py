@@ -25,7 +25,7 @@ from readmit_dag.storage.summaries import Summary
 
 
 class RecentFeaturesStep(FeaturesStep):
-    """For drift and the form's look-up. It is no asset, since it is only a part of the study's features."""
+    """For the list, drift and the look-up. It is no asset, since it is only a part of the features."""
 
     layer = "recent_features"
 
@@ -34,7 +34,8 @@ class RecentFeaturesStep(FeaturesStep):
         return f"{FeaturesStep.layer}/{self.study.name}"
 
     def build(self, folder: Path) -> Summary:
-        return write_recent_features(self.cohort.output, RECENT_DAYS, folder / FEATURES_FILE)
+        # A window of 30 days ends at a midnight, so the list reaches further back.
+        return write_recent_features(self.cohort.output, RECENT_DAYS + 2, folder / FEATURES_FILE)
 
     def limits(self) -> dict[str, object]:
         return {"cohort_episodes": self.summary["_episodes"]}

@@ -49,18 +49,13 @@ class WorklistStep(CachedStep):
     def __init__(
         self, scorer: ScorerStep, features: FeaturesStep, before_coding: ScorerStep | None = None
     ) -> None:
-        """Only a prepared table's worklist reads the study's features."""
         self.before_coding, self.scorers = (
             before_coding,
             [scorer, before_coding] if before_coding else [scorer],
         )
         self.scorer, self.features, self.study = scorer, features, scorer.study
-        self.in_service, self.cohort = scorer.in_service, features.cohort
-        super().__init__(
-            scorer.run,
-            f"worklist/{self.study.name}",
-            [*self.scorers, features if self.study.table else self.cohort],
-        )
+        self.in_service = scorer.in_service
+        super().__init__(scorer.run, f"worklist/{self.study.name}", [*self.scorers, features])
         self.description = f"{self.study.title}: the patients whose window is open, ranked by risk."
 
     def inputs(self) -> object:
@@ -80,7 +75,7 @@ class WorklistStep(CachedStep):
 
         if not self.study.table:
             before_coding = self.before_coding.load() if self.before_coding else None
-            return write_extract_worklist(self.cohort.output, scorer, folder, before_coding)
+            return write_extract_worklist(self.features.output, scorer, folder, before_coding)
         return write_prepared_worklist(self.features.output, scorer, self.run.now, folder)
 
 

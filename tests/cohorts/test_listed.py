@@ -5,11 +5,11 @@ from datetime import date
 import polars as pl
 import pytest
 
-from readmit_dag.nightly.on_day import features_on_day
 from readmit_dag.nightly.worklist import write_extract_worklist
 from readmit_dag.scoring import load_model
 from readmit_dag.storage.releases import WORKLIST_FILE
 from tests.cohorts.reading import extract_of
+from tests.features.on_day import features_on_day
 from tests.support import NEW_YORK, build, graph_of, write_project
 
 pytestmark = pytest.mark.slow
@@ -43,15 +43,21 @@ STAYS = """
 
 
 @pytest.fixture(scope="module")
-def cohort(tmp_path_factory):
+def steps(tmp_path_factory):
     folder = write_project(
         tmp_path_factory.mktemp("listed"), NEW_YORK, "", {"own": STUDY}, **extract_of(STAYS)
     )
-    return build(graph_of(folder).studies["own"].cohort).output
+    return graph_of(folder).studies["own"]
 
 
-def test_the_worklist_has_only_those_who_meet_every_criterion(cohort, finished_tiny_project, tmp_path):
-    summary = write_extract_worklist(cohort, load_model(finished_tiny_project, "stays"), tmp_path)
+@pytest.fixture(scope="module")
+def cohort(steps):
+    return build(steps.cohort).output
+
+
+def test_the_worklist_has_only_those_who_meet_every_criterion(steps, finished_tiny_project, tmp_path):
+    features = build(steps.features).output
+    summary = write_extract_worklist(features, load_model(finished_tiny_project, "stays"), tmp_path)
     listed = pl.read_parquet(tmp_path / WORKLIST_FILE)
     assert dict(listed.select("encounter_id", "is_provisional").rows()) == {"open1": False, "uncoded2": True}
     assert summary["unplaced"] == 1

@@ -7,8 +7,8 @@ import pytest
 
 from readmit_dag.database import connect
 from readmit_dag.errors import ReadmitError
-from readmit_dag.nightly.on_day import features_on_day
 from tests.cohorts.reading import extract_of
+from tests.features.on_day import features_on_day
 from tests.support import as_csv, build, graph_of, write_project
 
 ENCOUNTERS = """

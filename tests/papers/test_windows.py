@@ -12,7 +12,6 @@ from sklearn.dummy import DummyClassifier
 from sklearn.metrics import brier_score_loss, recall_score, roc_auc_score
 
 from readmit_dag.evaluation.calibration import log_odds
-from readmit_dag.nightly.on_day import features_on_day
 from readmit_dag.papers.common.analyses.paper_metrics import paper_metrics
 from readmit_dag.papers.post_discharge.analyses.landmarks import is_in_gap
 from readmit_dag.papers.post_discharge.survival import survival
@@ -22,6 +21,7 @@ from readmit_dag.settings.study_files import load_study
 from readmit_dag.training.candidates import CandidateSet
 from readmit_dag.training.risk_model import Calibration, RiskModel
 from readmit_dag.training.rows import OUTCOME_DAYS, STRATUM, TIME_FEATURES, Rows
+from tests.features.on_day import features_on_day
 from tests.support import build, graph_of, readmit, write_files
 from tests.training.tables import trained, visits
 
