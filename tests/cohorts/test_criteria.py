@@ -106,6 +106,16 @@ def test_the_check_names_a_payer_or_procedure_that_the_extract_lacks(graph):
     assert re.findall(r"\((.*?)\)", missing["no_payer"]) == ["procedures.code", "encounters.payer"]
 
 
+def test_one_patient_among_thousands_is_enough_for_a_study(tmp_path):
+    files = extract_of(STAYS)
+    header, *named = files["patients"].splitlines(keepends=True)
+    others = (f"p{number},F,White,Widowed,1950-06-01,\n" for number in range(5000))
+    write_project(tmp_path, **files | {"patients": "".join([header, *others, *named])})
+    missing = build(FeasibilityStep(graph_of(tmp_path).checked)).summary
+    assert missing["readmission_30d"] is None
+    assert "emergency visits" in missing["ed_revisit_72h"]
+
+
 def project_with(folder, lines, parent="readmission_30d"):
     return load_project(write_project(folder, studies={"own": f'extends = "{parent}"\n{lines}'}))
 
