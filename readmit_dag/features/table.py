@@ -69,7 +69,8 @@ def write_features(episodes: Episodes, study: Study, points: Path, target: Path)
     """The features at a file of prediction points: a cohort's, a day's, or tonight's worklist's."""
     with episodes.connect() as database:
         database.table("prediction_points", f"FROM {parquet(points)}")
-        database.write(build_features(database, study), target)
+        with episodes.narrowed_to(database, "prediction_points"):
+            database.write(build_features(database, study), target)
         return _described(database, study, target) | {
             "_families": family_of_each_column(database, study),
             "_notes": notes_on_features(database, study),

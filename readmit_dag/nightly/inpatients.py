@@ -79,7 +79,8 @@ def _with_earlier_mornings(
     database.set(day=None, admitted_by=None)
     database.table("mornings", sql("mornings/mornings"))
     database.table("asked", sql("nightly/stay_so_far"))
-    find_points(database, study)
+    with episodes.narrowed_to(database, "asked"):
+        find_points(database, study)
     stays = database.frame("SELECT encounter_id, first_record_id AS _stay, _days, _is_today FROM asked")
     rows = features_at(database, episodes, study, "FROM points").join(
         stays, "encounter_id", maintain_order="left"

@@ -79,8 +79,11 @@ def _drift(database: Database, features: FeatureTable, model: SavedModel, scorer
     database.view("model_rows", features.model_rows())
     database.set(headline_window=study.headline_window, scored_at=features.cohort.origin.extract_ends_at)
     database.set(recent_days=RECENT_DAYS)
-    if study.cohort:
-        find_uncoded(database, study, _DAYS_TO_CODE * 24)
+    if study.cohort and (episodes := features.cohort.episodes):
+        database.set(kind=study.cohort.kind, longest_hours=_DAYS_TO_CODE * 24)
+        database.table("recent_patients", sql("nightly/recent_patients"))
+        with episodes.narrowed_to(database, "recent_patients"):
+            find_uncoded(database, study, _DAYS_TO_CODE * 24)
     snapshot = parquet(model.training_set.file)
     rows = database.frame(sql("nightly/drift_rows", is_extract=not study.table, snapshot=snapshot))
     return drift(scorer, rows.filter(~rows["_is_recent"]), rows.filter(rows["_is_recent"]))

@@ -88,9 +88,11 @@ def _find_open_windows(database: Database, episodes: Episodes, study: Study) -> 
     database.set(steps_on_codes=rules.has_condition + bool(rules.procedures))
     database.table("recent_patients", sql("nightly/recent_patients"))
     episodes.show_in(database, "recent_patients")
-    find_conditions(database, rules)
-    find_uncoded(database, study)
-    place_before_coding(database, "uncoded")
+    with episodes.narrowed_to(database, "recent_patients"):
+        find_conditions(database, rules)
+        find_uncoded(database, study)
+        place_before_coding(database, "uncoded")
+    # Which stays were planned, and a condition in SQL, may rest on all patients' rows.
     label_episodes(database, study)
     database.table(
         "open_windows", sql("nightly/open_windows", contact_columns=map(plain_name, contact_columns))

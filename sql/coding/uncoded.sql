@@ -10,8 +10,8 @@ WITH recent AS (
 coded AS (
     SELECT episode_id AS encounter_id
     FROM diagnoses
-    JOIN (FROM episode_members SEMI JOIN recent ON recent.encounter_id = episode_id) AS record USING (encounter_id)
+    JOIN (FROM episode_members SEMI JOIN recent ON recent.encounter_id = episode_id) AS record USING (encounter_id, patient_id)
     WHERE $kind <> 'inpatient' OR NOT $has_final_codes OR {{ is_final("diagnoses", "record") }}
 )
 
-FROM recent ANTI JOIN coded USING (encounter_id) WHERE EXISTS (FROM diagnoses)
+FROM recent ANTI JOIN coded USING (encounter_id) WHERE $has_diagnoses

@@ -13,4 +13,4 @@ FROM {{ source }} AS diagnosis
 LEFT JOIN (
     {% include "coding/stay_records.sql" %}
 
-) AS record USING (encounter_id)
+) AS record USING (encounter_id, patient_id)

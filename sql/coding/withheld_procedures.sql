@@ -34,5 +34,5 @@ FROM placed AS procedure
 LEFT JOIN (
     {% include "coding/stay_records.sql" %}
 
-) USING (encounter_id)
+) USING (encounter_id, patient_id)
 {% endif %}

@@ -1,6 +1,6 @@
 -- What a report must say about any cohort of this extract.
 SELECT
-    EXISTS (FROM diagnoses) AS has_diagnoses,
+    $has_diagnoses AS has_diagnoses,
     {% if reads_procedures %}
     NOT EXISTS (FROM procedures) AS lacks_procedures,
     {% endif %}

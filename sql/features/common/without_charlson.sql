@@ -2,7 +2,7 @@
 -- the extract has none, or most of the patient's codes by then are SNOMED, or are of no known system.
 SELECT encounter_id
 FROM index_episodes
-WHERE NOT EXISTS (FROM diagnoses WHERE system IN ('icd9', 'icd10'))
+WHERE NOT $has_icd_diagnoses
 
 UNION
 
