@@ -20,7 +20,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 acceptance: $(INSTALLED)  ## Accuracy and scale, which are slow to measure. Prints its figures.
-	$(BIN)/pytest -m acceptance --capture=no
+	$(BIN)/pytest -m acceptance --numprocesses=auto --dist=worksteal -rsP --durations=20
 
 benchmarks: $(INSTALLED)  ## Time and memory beside baselines. For instance: ARGS="formats --size large".
 	$(BIN)/python -m benchmarks $(ARGS)

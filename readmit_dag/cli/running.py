@@ -81,16 +81,16 @@ def _execute(
             say("Nothing has changed, so nothing was recomputed.")
         summaries.show_night(graph)
         summaries.show_warnings(graph)
-        say(f"Warehouse: {release.link / WAREHOUSE_FILE}")
+        say(f"Warehouse:   {release.link / WAREHOUSE_FILE}")
         if not until:
-            say(f"Worklist:  {release.link / WORKLIST_PAGE}")
+            say(f"Worklist:    {release.link / WORKLIST_PAGE}")
             if any(graph.studies[name].inpatients for name in studies):
-                say(f"Mornings:  {release.link / INPATIENTS_PAGE}")
-            say(f"Report:    {release.link / REPORT_INDEX}")
+                say(f"In hospital: {release.link / INPATIENTS_PAGE}")
+            say(f"Report:      {release.link / REPORT_INDEX}")
         if release.copies and release.name not in graph.problems:
-            say(f"Copied to: {release.copies}")
+            say(f"Copied to:   {release.copies}")
         if (export := run.project.settings.export) and not until and release.name not in graph.problems:
-            say(f"Exported:  to the database in {export.url_env}")
+            say(f"Exported:    to the database in {export.url_env}")
     if graph.problems:
         closing = _what_went_out(graph, release)
         raise ReadmitError("\n".join([*graph.explain_problems(graph.steps), closing]))
