@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from rich.console import Console
+
 from readmit_dag.cli.checking import show_findings
 from readmit_dag.cli.console import say, show_table
 from readmit_dag.errors import ReadmitError
@@ -13,6 +15,8 @@ from readmit_dag.pipeline.study_outputs import StudyOutputs, StudySteps
 from readmit_dag.storage.summaries import Summary
 
 _WARNINGS_SHOWN = 3
+# On a narrower terminal, the date of training gives way to the model's title.
+_WIDTH_FOR_DATE = 110
 
 
 def show_extract(graph: Graph, with_findings: bool) -> None:
@@ -46,11 +50,18 @@ def _model_cells(headline: Summary) -> list[object]:
         if headline["auroc_low"] is None
         else f" ({headline['auroc_low']:.2f}-{headline['auroc_high']:.2f})"
     )
-    return [headline["model"], f"{headline['auroc']:.3f}{interval}", headline["trained_at"][:10]]
+    return [headline["model_title"], f"{headline['auroc']:.3f}{interval}", headline["trained_at"][:10]]
 
 
 def _cautioned(study: str, cautions: list[str]) -> str:
-    return f"{study}: {'; '.join(cautions).lower()}."
+    return f"{study}: {'; '.join(caution[0].lower() + caution[1:] for caution in cautions)}."
+
+
+def _show_models(headers: list[str], rows: list[list[object]]) -> None:
+    console = Console()
+    if headers[-1] == "Trained" and console.is_terminal and console.width < _WIDTH_FOR_DATE:
+        headers, rows = headers[:-1], [row[:-1] for row in rows]
+    show_table(headers, rows)
 
 
 def _on_model(name: str, steps: StudySteps, built: Sequence[str]) -> Iterator[str]:
@@ -104,7 +115,7 @@ def show_studies(graph: Graph, release: ReleaseStep, studies: Sequence[str]) -> 
         if model:
             remarks += _on_model(name, steps, graph.built)
     if rows:
-        show_table(headers, rows)
+        _show_models(headers, rows)
     if mended := graph.run.mended:
         remarks.append(f"{mended[0]} was damaged or missing. It was made again, with any other that was.")
     for remark in dict.fromkeys([*remarks, *release.remarks]):
@@ -132,7 +143,7 @@ def show_warnings(graph: Graph) -> None:
 
 def show_validation(studies: Mapping[str, StudyOutputs]) -> None:
     found = {name: steps.report.summary for name, steps in studies.items()}
-    show_table(
+    _show_models(
         ["Study", "Rows", "Events", "Model", "AUROC here", "Trained"],
         [[name, each["labelled"], each["events"], *_model_cells(each)] for name, each in found.items()],
     )
