@@ -44,6 +44,12 @@ def _rows(findings: list[Row]) -> str:
     return f"{'' if is_whole else 'over '}{count(total)} rows" if total else "a few rows"
 
 
+def _files(findings: list[Row]) -> str:
+    """Each finding lists its own, and those of one cause need not be the same."""
+    names = (name for each in findings for name in (each.get("file") or "").split(", "))
+    return ", ".join(sorted(set(filter(None, names))))
+
+
 def _kind(finding: Row) -> tuple[str, str]:
     """Its name, and the measure that it is about."""
     name = finding["check_name"]
@@ -84,6 +90,7 @@ def root_causes(findings: list[Row], row_counts: list[Row]) -> list[Row]:
             members[0]
             | {
                 "name": name,
+                "file": _files(members),
                 # By name, since their order by size would rank the hidden counts.
                 "measures": sorted(
                     (measure for each in members if (measure := _kind(each)[1])), key=str.lower

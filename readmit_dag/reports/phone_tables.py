@@ -2,7 +2,7 @@
 
 import re
 
-_MOST_COLUMNS = 3
+_MOST_COLUMNS, _SHORT_HEADING = 3, 20
 # These read only our own markup, since any other text in a page is escaped.
 _TABLE = re.compile(r'<table(?: class="([^"]*)")?>(.*?)</table>', re.DOTALL)
 _ROW = re.compile(r"<tr\b.*?</tr>", re.DOTALL)
@@ -41,6 +41,13 @@ def _labelled(row: str, headings: list[str]) -> str:
     return _CELL.sub(cell, row)
 
 
+def _across(head: str, figures: int, longest_heading: int) -> int:
+    """How many figures share a line of a card. Those under one heading stay together."""
+    if figures not in (4, 7, 8) or 'colspan="3"' in head:
+        return 3
+    return 2 if figures == 4 and longest_heading > _SHORT_HEADING else 4
+
+
 def _as_cards(table: re.Match[str]) -> str:
     head, end, body = table[2].rpartition("</thead>")
     headings = _headings(head)
@@ -48,7 +55,7 @@ def _as_cards(table: re.Match[str]) -> str:
     if figures < _MOST_COLUMNS and "prose" not in (table[1] or ""):
         return table[0]
     body = _ROW.sub(lambda row: _labelled(row[0], headings), body)
-    across = 4 if figures in (4, 7, 8) else 3
+    across = _across(head, figures, max(map(len, headings[1:])))
     return f'<table class="{table[1] or ""} cards" style="--across: {across}">{head}{end}{body}</table>'
 
 

@@ -10,7 +10,7 @@ from readmit_dag.evaluation import curves, metrics
 from readmit_dag.evaluation.bootstrap import Statistics, estimate, resample
 from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, confusion, has_small, lines_to_hide
 from readmit_dag.features.vocabulary import MISSING
-from readmit_dag.results.pooling import counts_to_show, pool_levels
+from readmit_dag.results.pooling import ALL_OTHERS, counts_to_show, pool_levels
 from readmit_dag.training.rows import at_discharge
 
 # The attribute of the subgroups that are CMS's conditions, and the level of all other stays.
@@ -123,6 +123,9 @@ def subgroup_tables(
         )
         leveled = leveled.with_columns(pl.col("level").fill_null(MISSING))
         pooled = pool_levels(leveled, _MOST_SUBGROUPS, least_of_each_class=1)
+        if attribute == CONDITION:
+            # Beside "Another reason", "All others" would say nothing.
+            pooled = pooled.with_columns(pl.col("level").replace(ALL_OTHERS, "Pooled conditions"))
         levels = counts_to_show(pooled)
         if levels.height < 2:
             continue

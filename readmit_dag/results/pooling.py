@@ -10,6 +10,8 @@ import polars as pl
 from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, cells, lines_to_hide
 from readmit_dag.features.vocabulary import MISSING
 
+ALL_OTHERS = "All others"
+
 
 def age_band(low: float, high: float) -> str:
     """The ages from `low` up to, and without, `high`."""
@@ -54,7 +56,7 @@ def _name_of_pool(members: pl.DataFrame) -> str:
             # "Other" takes in any others as it is.
             is_whole = members.height == 1 or re.fullmatch(r"(all )?others?|another \w+", level.lower())
             return level if is_whole else f"{level} and others"
-    return "All others"
+    return ALL_OTHERS
 
 
 def pool_levels(

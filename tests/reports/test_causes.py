@@ -24,6 +24,13 @@ def test_causes_are_ranked_and_what_follows_from_one_is_told_with_it():
     assert (causes[0]["share"], causes[2]["measures"]) == ("4.6%", ["glucose", "systolic pressure"])
 
 
+def test_a_cause_names_the_files_of_all_its_findings():
+    found = {"table_name": "measurements", "severity": "warning", "rows": 20}
+    files = {"impossible dbp": "triage.csv, vitals.csv", "impossible height": "clinic.csv"}
+    (cause,) = root_causes([found | {"check_name": name, "file": file} for name, file in files.items()], [])
+    assert cause["file"] == "clinic.csv, triage.csv, vitals.csv"
+
+
 def test_a_count_that_one_study_hides_is_hidden_in_another():
     def chart(*counts):
         steps = {

@@ -79,3 +79,12 @@ def test_subgroups_are_judged_on_their_own_rows_and_give_no_small_cell_away():
     )
     # The last group misses a few events. North's figures would give that away beside the overall ones.
     assert metrics.filter(metric="sensitivity")["is_hidden"].to_list() == [False, True, True]
+
+
+def test_a_pool_of_conditions_is_not_called_all_others_beside_another_reason():
+    conditions = np.repeat(["Another reason", "COPD", "Stroke", "Pneumonia"], [1110, 30, 30, 30])
+    groups = pl.DataFrame({"encounter_id": range(1200), "Condition": conditions})
+    assert subgroup_tables(ROWS, groups, 20, seed=0)[0]["level"].to_list() == [
+        "Another reason",
+        "Pooled conditions",
+    ]
