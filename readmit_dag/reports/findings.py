@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from readmit_dag.evaluation.disclosure import can_show_part, is_small
+from readmit_dag.registry.gate import CALIBRATION_LIMITS
 from readmit_dag.reports.formats import capital, count, month, number, percent
 from readmit_dag.reports.results import Results, Row
 from readmit_dag.training.files import SCORES
@@ -12,8 +13,11 @@ from readmit_dag.training.files import SCORES
 LEAK, NOT_INDEPENDENT, SIMULATED_MODEL = "Likely leak", "Not independent data", "Trained on simulated data"
 OUTSIDE_IS_BETTER, FAILS_LATELY = "The outside score ranks better", "Fails on the latest months"
 
-# Calibration is called poor only when it is outside these, and its interval leaves out the ideal.
-_SLOPES, _INTERCEPTS = (0.8, 1.25), (-0.2, 0.2)
+# By measure of calibration: its ideal, and what the risks are below and above that.
+_MISCALIBRATION = {
+    "calibration_intercept": (0, "too high overall", "too low overall"),
+    "calibration_slope": (1, "too extreme at both ends", "too close to the average"),
+}
 _FALL_WORTH_A_CAUTION = 0.05
 # Of the interval of AUROC, and of the gap between two refits as a share of the mean risk.
 _WIDEST_INTERVAL, _WIDEST_GAP = 0.15, 0.5
@@ -89,8 +93,9 @@ def _of_the_data(study: Row) -> Iterator[Finding]:
 def _ranking(results: Results) -> Finding:
     study = results.study
     text = (
-        f"Take one case with the outcome and one without: the model gives the first the higher risk "
-        f"{percent(results.of_chosen()['auroc']['value'], 0)} of the time, where a coin would manage 50%."
+        f"Take one case with the outcome and one without: {results.named_briefly(study['model'])} gives the "
+        f"first the higher risk {percent(results.of_chosen()['auroc']['value'], 0)} of the time, where a "
+        "coin would manage 50%."
     )
     for name in SCORES:
         if name != study["model"] and (found := results.metrics(name, "test", study["window_days"])):
@@ -127,27 +132,31 @@ def _beside_outside_score(results: Results) -> Iterator[Finding]:
 
 
 def _calibration(results: Results) -> Finding:
-    found = results.of_chosen()
-    slope, intercept = found["calibration_slope"], found["calibration_intercept"]
+    """It is poor by the rule that a retrained model is held to: a whole interval lies outside its limits."""
+    study = results.study
+    found = results.metrics(results.in_use, "test", study["window_days"])
     predicted, observed = (percent(found[name]["value"]) for name in ("mean_risk", "event_rate"))
-    text = f"Among the patients it was judged on, the mean risk was {predicted} and the true rate {observed}."
-    faults, is_unsure = [], False
-    for metric, ideal, (low, high), below, above in (
-        (intercept, 0, _INTERCEPTS, "too high overall", "too low overall"),
-        (slope, 1, _SLOPES, "too extreme at both ends", "too close to the average"),
-    ):
-        if metric["value"] is None or not low <= metric["value"] <= high:
-            is_unsure = True
-            if leaves_out(metric, ideal):
-                faults.append(below if metric["value"] < ideal else above)
+    whose = "the" if results.in_use == study["model"] else "the simple rule's"
+    text = (
+        f"Among the patients it was judged on, {whose} mean risk was {predicted} "
+        f"and the true rate {observed}."
+    )
+    faults, doubts, is_rough = [], [], False
+    for name, (ideal, below, above) in _MISCALIBRATION.items():
+        least, most = CALIBRATION_LIMITS[name]
+        value, low, high = (found[name][part] for part in ("value", "low", "high"))
+        is_rough |= low is None or high - low > 2 * (most - least)
+        if low is not None and (high < least or low > most):
+            faults.append(below if high < least else above)
+        elif value is not None and not least <= value <= most:
+            doubts.append(below if value < ideal else above)
     if faults:
         advice = "Do not quote its risks as they are."
         return Finding("Poorly calibrated", f"Its risks are {' and '.join(faults)}. {text} {advice}", True)
-    closing = (
-        "The risks may be off, but there are too few events to be sure."
-        if is_unsure
-        else "They match what happened."
-    )
+    if doubts:
+        closing = f"The risks may be {' and '.join(doubts)}, but not clearly by enough to matter."
+    else:
+        closing = f"The risks match what happened{', as far as so few events can show' * is_rough}."
     return Finding("Are its risks right?", f"{text} {closing}")
 
 
@@ -181,13 +190,15 @@ def _groups(results: Results) -> Iterator[Finding]:
     failed = [
         worded[name] for name, auroc in aurocs.items() if auroc["low"] <= 0.5 and auroc["high"] < overall
     ]
-    if failed:
+    if not aurocs:
+        yield Finding("For everyone?", "Not checked: no group is recorded with enough events to judge.")
+    elif failed:
         text = (
             f"Against an AUROC of {number(overall, 2)} overall, it may be no better than a coin in "
             f"{'; and '.join(failed)}."
         )
         yield Finding("Fails in a group", text, True)
-    elif aurocs:
+    else:
         weakest = min(aurocs, key=lambda name: aurocs[name]["value"])
         doubt = (
             "" if beats_chance(aurocs[weakest]) else " There are too few events to tell if it works there."
@@ -196,7 +207,10 @@ def _groups(results: Results) -> Iterator[Finding]:
 
 
 def _over_time(results: Results) -> Iterator[Finding]:
-    auroc = results.of_chosen()["auroc"]["value"]
+    study, auroc = results.study, results.of_chosen()["auroc"]["value"]
+    if not (study["is_validation"] or results.rows("over_time")):
+        lack = "too few events" if study["has_real_dates"] else "no dates that can be compared"
+        yield Finding("On the latest months", f"Not checked: there are {lack}.")
     for latest in results.rows("over_time")[1:]:
         text = f"Fitted on earlier months, its AUROC on the latest is {_with_interval(latest)}."
         if latest["value"] >= auroc - _FALL_WORTH_A_CAUTION or not leaves_out(latest, auroc):
@@ -212,4 +226,7 @@ def findings(results: Results) -> list[Finding]:
     if results.study["status"] != "ok":
         return found
     found += [_ranking(results), *_beside_outside_score(results), _calibration(results)]
+    # Only the chosen model is judged by group, over time and between refits. It may be out of use.
+    if results.in_use != results.study["model"]:
+        return found
     return [*found, *_groups(results), *_over_time(results), *_evidence(results)]

@@ -103,9 +103,12 @@ def reach_in_words(results: Results, ranker: str) -> str:
     """The rival's reach lies between two of its own steps, so that it gives no small count away."""
     study, steps = results.study, _steps_of(results, ranker)
     if len(steps) < 2:
-        return ""
+        return (
+            f"With so few {study['event_noun']} to judge by, this page does not say how many the calls "
+            "would reach: that would give away a count of 1 to 10."
+        )
     step, totals = steps[_usual_step(steps)], steps[-1]
-    said, named = _in_words(step, totals, 0), results.named(ranker).partition(" (")[0]
+    said, named = _in_words(step, totals, 0), results.named_briefly(ranker)
     text = (
         f"Follow up the top {said['share']} of {study['row_noun']} by {named}, "
         f"and you reach {said['reached']} of the {study['event_noun']}."

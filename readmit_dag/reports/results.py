@@ -42,11 +42,19 @@ class Results:
         """Not where the events are so few that a curve would be one step."""
         return len(self.rows("flagging")) > 1
 
+    @property
+    def in_use(self) -> str:
+        """The candidate whose risks the worklist and the form give."""
+        return SIMPLE_RULE if self.study.get("skill") == "rule" else self.study["model"]
+
     def named(self, model: str) -> str:
         """A candidate as a sentence names it."""
         if model == SIMPLE_RULE:
             return f"the simple rule ({rule})" if (rule := self.study.get("rule")) else "the simple rule"
         return "the HOSPITAL score" if model in SCORES else "the model"
+
+    def named_briefly(self, model: str) -> str:
+        return self.named(model).partition(" (")[0]
 
     def at_discharge(self, table: str, window: int | None) -> pl.DataFrame:
         return self.tables[table].filter(at_discharge(window))

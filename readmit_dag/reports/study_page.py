@@ -53,7 +53,7 @@ def study_page(results: Results, paper_sections: list[Markup]) -> str:
     context = {
         "study": study_counts(study),
         "verdict": found,
-        "findings": [*found.others, *against_expected],
+        "findings": [*found.findings, *against_expected],
         "flagging": flagging_section(results, found.ranker),
         "rates": rates,
         "paper_sections": paper_sections,

@@ -12,6 +12,7 @@ from readmit_dag.training.files import PREDICTIONS_FILE, SIMPLE_RULE
 from readmit_dag.training.rows import Rows, at_discharge, read_frame
 from readmit_dag.training.skill import Skill, skill_of
 
+UNCODED = "At discharge, without its codes"
 _DAYS = {f"Day {day}": (day, day) for day in range(8)} | {"Days 8 to 14": (8, 14), "Day 15 on": (15, 10**6)}
 _METRICS = ("event_rate", "mean_risk", "calibration_slope", "auroc")
 _SCHEMA = {"moment": pl.String, "metric": pl.String} | dict.fromkeys(["value", "low", "high"], pl.Float64)
@@ -50,7 +51,7 @@ def judge_companion(study: Study, model: SavedModel, resamples: int) -> tuple[pl
     predictions = read_frame(model.folder / PREDICTIONS_FILE).filter(
         at_discharge(study.headline_window), model=scoring
     )
-    moments, cautions = {"At discharge, without its codes": predictions}, []
+    moments, cautions = {UNCODED: predictions}, []
     if study.role == "mornings":
         days = read_frame(model.training_set.file, ["encounter_id", "stay_day"])
         rows = predictions.join(days, "encounter_id", maintain_order="left")

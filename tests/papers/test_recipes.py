@@ -25,6 +25,7 @@ from readmit_dag.training.risk_model import RiskModel
 from readmit_dag.training.rows import Rows
 from readmit_dag.training.search import search
 from readmit_dag.training.selection import ModelSelection
+from tests.reports.reading import assert_fit_a_phone
 from tests.support import build
 from tests.training.tables import predictions, trained, visits
 
@@ -221,6 +222,7 @@ def test_the_report_has_the_papers_tables(studies, name, headings):
     report = build(studies[name].report)
     page = (report.folder / report.page).read_text()
     assert all(heading in page for heading in headings)
+    assert_fit_a_phone(report.folder / report.page)
 
 
 @pytest.mark.slow

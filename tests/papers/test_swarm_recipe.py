@@ -14,6 +14,7 @@ from readmit_dag.papers.pediatric.site_rates import site_rates
 from readmit_dag.settings.study_files import load_study
 from readmit_dag.studies.small_rule import SmallRule
 from readmit_dag.training.rows import Rows, read_frame
+from tests.reports.reading import assert_fit_a_phone
 from tests.support import build, graph_of, write_files
 from tests.training.tables import TABLE, predictions, trained, visits
 
@@ -202,3 +203,9 @@ def test_on_noise_with_2000_complaints_the_rule_is_no_better_than_chance(tmp_pat
         found, error = roc_auc_score(part["label"], part["risk"]), np.sqrt((1 / others + 1 / events) / 12)
         print(f"{split}: AUROC {found:.3f}, standard error {error:.3f}")
         assert abs(found - 0.5) < 3 * error
+
+
+@pytest.mark.slow
+def test_the_report_fits_a_phone(study):
+    report = build(study[0].report)
+    assert_fit_a_phone(report.folder / report.page)

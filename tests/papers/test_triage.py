@@ -15,6 +15,7 @@ from readmit_dag.papers.triage.analyses.subgroups import members_of, showable
 from readmit_dag.settings.study_files import load_study
 from readmit_dag.training.risk_model import RiskModel
 from readmit_dag.training.rows import Rows
+from tests.reports.reading import assert_fit_a_phone
 from tests.support import ROOT, build
 from tests.training.tables import predictions, trained
 
@@ -211,3 +212,9 @@ def test_a_table_that_lacks_the_papers_inputs_still_gets_a_report(tmp_path, colu
     assert (
         said in next(build(trained(tmp_path, rows, study, table="").report).folder.glob("*.html")).read_text()
     )
+
+
+@pytest.mark.slow
+def test_the_report_fits_a_phone(steps):
+    report = build(steps.report)
+    assert_fit_a_phone(report.folder / report.page)

@@ -22,6 +22,7 @@ from readmit_dag.training.candidates import CandidateSet
 from readmit_dag.training.risk_model import Calibration, RiskModel
 from readmit_dag.training.rows import OUTCOME_DAYS, STRATUM, TIME_FEATURES, Rows
 from tests.features.on_day import features_on_day
+from tests.reports.reading import assert_fit_a_phone
 from tests.support import build, graph_of, readmit, write_files
 from tests.training.tables import trained, visits
 
@@ -250,3 +251,9 @@ def test_a_study_with_one_window_may_extend_it(hospital):
     report = build(hospital.studies["one_window"].report)
     assert report.summary["status"] == "ok"
     assert 'id="post-discharge"' not in (report.folder / report.page).read_text()
+
+
+@pytest.mark.slow
+def test_the_report_fits_a_phone(steps):
+    report = build(steps.report)
+    assert_fit_a_phone(report.folder / report.page)

@@ -2,6 +2,10 @@
 
 import re
 
+from playwright.sync_api import sync_playwright
+
+from tests.support import chromium
+
 WIDTH, HEIGHT = 390, 844
 _FAULTS = """() => {
     document.querySelectorAll("details").forEach(details => details.open = true);
@@ -11,6 +15,7 @@ _FAULTS = """() => {
     const tiny = all("svg text").filter(text => text.textContent && size(text, text.getScreenCTM()) < 9);
     return [
         ...cut.map(each => `cut off: ${each.tagName} ${each.innerText.slice(0, 60)}`),
+        ...all("th:empty").map(each => `empty heading: ${each.closest("table").innerText.slice(0, 60)}`),
         ...new Set(tiny.map(text => `tiny labels: ${text.closest("svg").ariaLabel}`)),
     ];
 }"""
@@ -24,13 +29,41 @@ def faults_on_a_phone(browser, path):
     return [*page.evaluate(_FAULTS), *(f"below the fold: {lead}" for lead in low)]
 
 
+def assert_fit_a_phone(*paths):
+    assert paths
+    with sync_playwright() as playwright:
+        browser = chromium(playwright)
+        assert [(path.name, fault) for path in paths for fault in faults_on_a_phone(browser, path)] == []
+
+
+def _text(path):
+    return " ".join(path.read_text().split())
+
+
+def _assert_the_list_agrees(path, verdict):
+    """Unless the verdict is to use the model, the list says what ranks it, in the report's words."""
+    listed = _text(path.parents[1] / "worklist/index.html")
+    told = "".join(re.findall(rf'<li><a href="../reports/{path.name}">.*?</a>: (.*?)</li>', listed))
+    if not re.search(rf'<li id="{path.stem}">(?:(?!</li>).)* listed as of', listed):
+        assert told == ""
+        return
+    ranking = re.findall(r"<dt>([\w ]+ are (?:not flagged|(?:still )?ranked by)[^<]*)</dt>", _text(path))
+    assert len(ranking) == (verdict != "Use it")
+    assert all(each in told for each in ranking)
+    assert (verdict in told) == (verdict == "Do not use it yet" or "still ranked" in told)
+
+
 def verdict_on(path):
-    """A study's one verdict, once all other advice on its page and on the index is seen to agree with it."""
-    page = " ".join(path.read_text().split())
+    """A study's one verdict, once its page, the index and the worklist are seen to agree with it."""
+    page = _text(path)
     (verdict,) = re.findall(r'aria-label="Verdict"> <h2>(.*?)</h2>', page)
     advised = set(re.findall(r"(?:Follow up the top \S+ of \w+ by|These figures are for) (the \w+)", page))
     expected = {"Use it": {"the model"}, "Use the simple rule instead": {"the simple"}}.get(verdict, set())
+    expected = set() if "does not say how many the calls would reach" in page else expected
     assert advised == expected
     assert ("Flag the top" in page) == ("The top " in page) == bool(expected)
-    assert f"<strong>{verdict}</strong>" in path.with_name("index.html").read_text()
+    (row,) = re.findall(rf'<td><a href="{path.name}">.*?</tr>', _text(path.with_name("index.html")))
+    assert f"<strong>{verdict}</strong>" in row
+    if "External validation" not in page:
+        _assert_the_list_agrees(path, verdict)
     return verdict

@@ -4,10 +4,12 @@ import re
 import openpyxl
 import polars as pl
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from tests.reports.reading import faults_on_a_phone, verdict_on
-from tests.support import chromium, example, readmit, warehouse
+from tests.reports.reading import assert_fit_a_phone, faults_on_a_phone, verdict_on
+from tests.support import ROOT, chromium, example, readmit, warehouse, write_files
+from tests.training.tables import TABLE
 
 pytestmark = pytest.mark.slow
 
@@ -55,6 +57,7 @@ def test_every_page_opens_offline_with_every_chart(reported, browser):
         "Calibration curve",
         "Decision curve",
     ]
+    assert [found["id"] for page in pages.values() for found in Axe().run(page).response["violations"]] == []
     assert all("Simulated data" in page.inner_text("main") for page in pages.values())
     assert "Simulated data" in cells(reported)["about"][0][0].value
     links = [link.get_attribute("href") for link in pages["index"].locator("a").all()]
@@ -129,6 +132,52 @@ def test_a_leak_and_a_relation_that_ends_are_called_out(tmp_path, write_table_pr
         assert "Likely leak" in text
         assert "Weaker over time" in text or "Fails on the latest months" in text
     assert verdict_on(reports(project) / "own.html") == "Do not use it yet"
+
+
+def test_a_small_hospitals_pages_and_lists_fit_a_phone_and_agree(finished_project, browser):
+    pages = {
+        path.relative_to(reports(finished_project).parent).as_posix(): faults_on_a_phone(browser, path)
+        for folder in ("reports", "worklist")
+        for path in reports(finished_project).with_name(folder).glob("*.html")
+    }
+    assert {
+        "reports/stays-monitoring.html",
+        "worklist/index.html",
+        "worklist/inpatients.html",
+    } <= pages.keys()
+    assert {name: faults for name, faults in pages.items() if faults} == {}
+    assert verdict_on(reports(finished_project) / "stays.html") == "Use it"
+    assert verdict_on(reports(finished_project) / "rare.html") == "Do not use it yet"
+
+
+def test_a_list_says_that_a_losing_model_ranks_it_until_the_manuals_lines_are_added(
+    tmp_path, write_table_project
+):
+    rule, table = 'feature_sets.rule = ["pulse", "site"]\n', f'{TABLE}time = "seen"'
+    losing = """recipe = "yardsticks"
+        feature_sets.weak = ["visits"]
+        candidates.logistic = { model = "logistic", features = "weak" }
+        candidates.xgboost = { model = "xgboost", features = "weak" }
+        candidates.rule = { model = "logistic", features = "rule", competes = false }
+    """
+    unlabelled = pl.when(pl.int_range(pl.len()) < pl.len() - 20).then("returned")
+    project = write_table_project(tmp_path, losing + rule + table, lambda rows: rows.with_columns(unlabelled))
+    listed = "SELECT DISTINCT split_part(reasons, ':', 1) FROM results.worklist WHERE reasons <> ''"
+    printed = readmit("run", project)
+    assert "own: use the simple rule instead; " in printed
+    assert "patients are still ranked by the model." in printed
+    assert verdict_on(reports(project) / "own.html") == "Use the simple rule instead"
+    assert warehouse(project, listed) == [("Visits",)]
+    assert "The rule&#39;s held-out AUROC" in (reports(project) / "own.html").read_text()
+    assert_fit_a_phone(*project.glob("output/current/[rw]*/*.html"))
+
+    (lines,) = re.findall(r"```toml\n(recipe = .*?)```", (ROOT / "docs/reports.md").read_text(), re.DOTALL)
+    printed = readmit("run", write_files(project, {"studies/own.toml": lines + rule + table}))
+    assert re.search(r"own +3,000 +\d+ +Simple rule ", printed)
+    assert "patients are ranked by the simple rule." in printed
+    assert verdict_on(reports(project) / "own.html") == "Use the simple rule instead"
+    assert ("Pulse",) in warehouse(project, listed)
+    assert ("Visits",) not in warehouse(project, listed)
 
 
 @pytest.fixture

@@ -2,7 +2,8 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from tests.reports.reading import verdict_on
+from readmit_dag.sources.extract import SIMULATED_MARK
+from tests.reports.reading import assert_fit_a_phone, verdict_on
 from tests.support import readmit, warehouse
 
 pytestmark = pytest.mark.slow
@@ -35,6 +36,16 @@ def test_a_model_is_judged_elsewhere_without_refitting(reported, tmp_path, write
     assert files(reported) == before
     assert not (other / "output/current").exists()
     assert not (other / "output/state").exists()
+
+
+def test_a_model_that_holds_elsewhere_is_advised_on_pages_that_fit_a_phone(
+    reported, tmp_path, write_table_project
+):
+    other = write_table_project(tmp_path, seed=2, count=1000)
+    (other / SIMULATED_MARK).touch()
+    readmit("validate", reported, other)
+    assert verdict_on(other / "output/validation/reports/own.html") == "Use it"
+    assert_fit_a_phone(*other.glob("output/validation/reports/*.html"))
 
 
 def test_on_its_own_data_a_model_gives_the_same_risks_and_a_warning(project):

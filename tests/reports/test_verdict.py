@@ -10,13 +10,20 @@ from scipy.special import expit
 from readmit_dag.reports.flagging import flagging_section
 from readmit_dag.reports.results import Results
 from readmit_dag.reports.verdict import verdict
+from readmit_dag.results.companion_tables import UNCODED
 from readmit_dag.results.metric_tables import curve_tables, metric_table, subgroup_tables
 
 
 @pytest.fixture
 def findings(tmp_path):
-    def find(count=4000, model=lambda odds, noise: odds, rule=lambda odds, noise: odds + 2 * noise, **tables):
-        random = np.random.default_rng(1)
+    def find(
+        count=4000,
+        model=lambda odds, noise: odds,
+        rule=lambda odds, noise: odds + 2 * noise,
+        seed=1,
+        **tables,
+    ):
+        random = np.random.default_rng(seed)
         odds, noise = random.normal(-1.5, 1, count), random.normal(size=count)
         labels = (random.random(count) < expit(odds)).astype(int)
         rows = pl.DataFrame(
@@ -33,6 +40,9 @@ def findings(tmp_path):
             "labelled_patients": count,
             "events": labels.sum(),
             "is_validation": False,
+            "has_real_dates": True,
+            "train_events_needed": 50,
+            "test_events_needed": 11,
         }
         study |= {"window_days": None, "likely_leaks": None, "is_simulated": False} | tables.pop("study", {})
         sites = rows.select("encounter_id", Site=np.where(np.arange(count) < count / 10, "East", "West"))
@@ -102,6 +112,40 @@ def test_a_model_that_is_not_to_be_used_comes_with_no_advice(findings, case, rea
     found, results, _ = findings(**case)
     assert found.cautions[:2] == [found.advice, reason] == ["Do not use it yet", reason]
     assert (found.reach, flagging_section(results, found.ranker)) == ("", None)
+    assert (
+        "not flagged" if reason == "No better than chance" else "still ranked by the model"
+    ) in found.cautions[-1]
+
+
+def test_chance_seldom_makes_true_risks_look_poorly_calibrated(findings):
+    cautions = [findings(count=360, seed=seed)[0].cautions for seed in range(20)]
+    assert [each for each in cautions if "Poorly calibrated" in each] == []
+
+
+def test_risks_that_may_be_a_little_off_are_said_to_be_without_a_caution(findings):
+    found, *_ = findings(model=lambda odds, noise: odds - 0.25)
+    assert found.cautions == []
+    assert "The risks may be too low overall" in found.in_short
+
+
+def test_where_the_rule_stands_in_the_cautions_are_not_of_the_unused_model(findings):
+    found, *_ = findings(
+        model=lambda odds, noise: noise,
+        rule=lambda odds, noise: odds,
+        study={"skill": "rule"},
+        moments={"moment": [UNCODED]},
+        stability={"risk_gap": 0.4},
+    )
+    assert found.cautions == [
+        "The model is no better than chance, so the simple rule stands in",
+        "Coded stays are ranked by the simple rule",
+    ]
+
+
+@pytest.mark.parametrize(("events", "words"), [(44, "at least 63 of each"), (74, "one side falls short")])
+def test_the_events_that_a_model_needs_are_never_fewer_than_a_study_without_one_has(findings, events, words):
+    found, *_ = findings(count=300, study={"status": "too_few_events", "events": events})
+    assert words in found.reason.text
 
 
 def test_where_the_model_loses_to_its_rule_the_advice_and_the_slider_are_the_rules(findings):
