@@ -13,6 +13,7 @@ from functools import partial
 from html import unescape
 from http.client import HTTPConnection
 from pathlib import Path
+from random import Random
 from statistics import median
 from urllib.parse import urlencode, urljoin
 
@@ -78,11 +79,12 @@ def request(name: str, project: Path, path: str, body: dict | None = None, again
     return Row(name, measured.times(1 / requests), against, facts)
 
 
-def _use_form(port: int, study: str, patient_id: str) -> list[float]:
+def _use_form(port: int, study: str, pause: float, patient_id: str) -> list[float]:
     """One person's wait at each of `_STEPS`. They predict from the patient's values, with another age."""
-    waits = []
+    waits, random = [], Random(patient_id)
 
     def step(fields: dict[str, str]) -> str:
+        time.sleep(random.uniform(0, 2 * pause))
         started = time.perf_counter()
         page = _ask(port, f"/form/{study}", urlencode(fields), _FORM).decode()
         waits.append(time.perf_counter() - started)
@@ -96,22 +98,28 @@ def _use_form(port: int, study: str, patient_id: str) -> list[float]:
     return waits
 
 
-def _crowd(project: Path, study: str, patient_ids: list[str], people: int) -> tuple[float, list[list[float]]]:
+def _crowd(project: Path, study: str, patient_ids: list[str], people: int, pause: float):
     with _server(project) as port, ThreadPoolExecutor(people) as browsers:
-        use = partial(_use_form, port, study)
+        use = partial(_use_form, port, study, pause)
         first = max(map(max, browsers.map(use, patient_ids[:people])))
         with counted():
             return first, list(browsers.map(use, patient_ids[people:]))
 
 
 def form_users(
-    name: str, project: Path, study: str, patient_ids: list[str], people: int, against: Row | None = None
+    name: str,
+    project: Path,
+    study: str,
+    patient_ids: list[str],
+    people: int,
+    against: Row | None = None,
+    pause: float = 0,
 ) -> Row:
-    """They start together and never pause. Each patient is looked up once, and the time is for one patient.
+    """`pause` is the mean time that a person takes before each step. The row's time is for one patient.
 
-    Each person's first patient meets a server that has loaded nothing, and is told apart.
+    None is looked up twice. Each person's first meets a server that has loaded nothing, and is told apart.
     """
-    measured = call(_crowd, project, study, patient_ids, people)
+    measured = call(_crowd, project, study, patient_ids, people, pause)
     first, waits = measured.result
     steps = zip(_STEPS, zip(*waits, strict=True), strict=True)
     facts = ", ".join(f"{step} {median(own):.2f} ({max(own):.2f})" for step, own in steps)

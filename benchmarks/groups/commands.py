@@ -177,6 +177,7 @@ def _form(bench: Bench):
         patients = [patient for (patient,) in database.sql(query).fetchall()]
     yield (one := form_users("one person", project, study, patients[:21], 1))
     yield form_users("twenty at once", project, study, patients, 20, one)
+    yield form_users("twenty who pause for 3 s", project, study, patients, 20, one, pause=3)
 
 
 JOBS = {
