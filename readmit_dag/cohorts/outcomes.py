@@ -30,6 +30,10 @@ class OutcomeKind(ABC):
     def given(self, facts: Summary) -> Self:
         return replace(self, facts=facts)
 
+    def within(self, *days: int) -> Self:
+        """With only these of its windows."""
+        return replace(self, settings=self.settings.model_copy(update={"days": days}))
+
     @abstractmethod
     def in_words(self) -> str:
         """A sentence that says what a label of 1 means."""
@@ -188,3 +192,11 @@ def outcome_of(study: Study) -> OutcomeKind:
 
 def outcome_in_words(study: Study) -> str:
     return f"Rows where {study.table.label}." if study.table else outcome_of(study).in_words()
+
+
+def outcome_as_scored(study: Study, cohort: Summary) -> str:
+    """The lists, the form and monitoring are of the headline window alone. `cohort` is its step's summary."""
+    if study.table:
+        return outcome_in_words(study)
+    outcome = outcome_of(study).given(cohort["_notes"])
+    return (outcome.within(study.headline_window) if study.headline_window else outcome).in_words()

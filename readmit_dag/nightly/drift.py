@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, can_show_part
+from readmit_dag.evaluation.disclosure import SMALLEST_COUNT, can_show_part, is_small
 from readmit_dag.evaluation.drift import Effect, shift_in_mean, shift_in_share
 from readmit_dag.scoring.factors import Factor
 from readmit_dag.scoring.scorer import Scorer
@@ -24,6 +24,9 @@ def _share(flags: np.ndarray) -> str:
 
 
 def _mean(values: np.ndarray) -> str:
+    # Where all but a few have one value, as in a count of rare events, the mean would tell how few.
+    if is_small(int((values != (usual := np.median(values))).sum())):
+        return f"about {usual:g}"
     return f"{values.mean():,.0f}" if abs(values.mean()) >= 100 else f"{values.mean():.3g}"
 
 

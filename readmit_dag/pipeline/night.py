@@ -3,10 +3,9 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from readmit_dag.cohorts.outcomes import outcome_of
 from readmit_dag.features.table import write_recent_features
 from readmit_dag.nightly.freshness import RECENT_DAYS
-from readmit_dag.pipeline.cohorts import CohortStep, FeaturesStep
+from readmit_dag.pipeline.cohorts import FeaturesStep
 from readmit_dag.pipeline.companions import CompanionSteps, InpatientsStep
 from readmit_dag.pipeline.nightly import MonitoringStep, ScorerStep, ScoresStep, WorklistStep
 from readmit_dag.pipeline.reporting import AccuracyStep
@@ -55,21 +54,9 @@ class _KeptInServiceStep(InServiceStep):
         return False
 
 
-class _CompanionScorerStep(ScorerStep):
-    """A night builds no companion's cohort. Its study's has found the same about the extract."""
-
-    def __init__(self, in_service: InServiceStep, cohort: CohortStep) -> None:
-        super().__init__(in_service)
-        self._cohort = cohort
-
-    @property
-    def _outcome(self) -> str:
-        return outcome_of(self.study).given(self._cohort.summary["_notes"]).in_words()
-
-
 def _at_night(companion: CompanionSteps, features: FeaturesStep) -> CompanionSteps:
     kept = _KeptInServiceStep(companion.in_service, features)
-    scorer = _CompanionScorerStep(kept, features.cohort)
+    scorer = ScorerStep(kept, features.cohort)
     return replace(companion, in_service=kept, accuracy=AccuracyStep(kept), scorer=scorer)
 
 

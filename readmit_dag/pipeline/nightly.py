@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from readmit_dag.pipeline.cohorts import FeaturesStep
+from readmit_dag.cohorts.outcomes import outcome_as_scored
+from readmit_dag.pipeline.cohorts import CohortStep, FeaturesStep
 from readmit_dag.pipeline.step import CachedStep, Step
 from readmit_dag.pipeline.training import NO_MODEL, InServiceStep
 from readmit_dag.registry.scores import has_unrecorded_scores, record_scores, score_history
@@ -16,9 +17,11 @@ if TYPE_CHECKING:
 
 
 class ScorerStep(CachedStep):
-    def __init__(self, in_service: InServiceStep) -> None:
+    def __init__(self, in_service: InServiceStep, cohort: CohortStep | None = None) -> None:
+        """A night builds no companion's cohort. Its study's has found the same about the extract."""
         super().__init__(in_service.run, f"scorer/{in_service.study.name}", [in_service])
         self.in_service, self.study = in_service, in_service.study
+        self._cohort = cohort or in_service.newest.training.features.cohort
         self.description = (
             f"{self.study.title}: the model in service, ready for the worklist, the form and the API."
         )
@@ -29,7 +32,7 @@ class ScorerStep(CachedStep):
     @property
     def _outcome(self) -> str:
         """Its words depend on what the extract records. The cohort changes nightly, so is no parent."""
-        return self.in_service.newest.training.features.cohort.summary["outcome"]
+        return outcome_as_scored(self.study, self._cohort.summary)
 
     def build(self, folder: Path) -> Summary:
         model = self.in_service.output
@@ -144,7 +147,7 @@ class MonitoringStep(CachedStep):
         found = monitor(features, model, scorer, score_history(self.scores.registry), folder)
         about = {
             "title": self.study.title,
-            "outcome": self.study.wording.outcome or features.cohort.summary["outcome"],
+            "outcome": self.study.wording.outcome or outcome_as_scored(self.study, features.cohort.summary),
             "study": self.study.name,
             "model_id": model.id,
             "auroc": model.record["out_of_fold_auroc"],

@@ -99,8 +99,7 @@ def _outcome_covered(features: FeatureTable, record: ModelRecord) -> Summary:
     windows = tuple(sorted({stratum["window_days"] for stratum in record["thresholds"]}))
     if not study.outcome or study.wording.outcome or len(windows) >= len(study.windows):
         return {}
-    covered = study.model_copy(update={"outcome": study.outcome.model_copy(update={"days": windows})})
-    return {"outcome": outcome_of(covered).given(features.cohort.summary["_notes"]).in_words()}
+    return {"outcome": outcome_of(study).given(features.cohort.summary["_notes"]).within(*windows).in_words()}
 
 
 def _marked(table: pl.DataFrame, record: ModelRecord | None, words: Vocabulary) -> pl.DataFrame:

@@ -18,6 +18,7 @@ from readmit_dag.evaluation.drift import shift_in_mean, shift_in_share
 from readmit_dag.nightly.drift import drift
 from readmit_dag.nightly.monitoring import matured_scores
 from readmit_dag.nightly.performance import performance
+from readmit_dag.scoring import load_model
 from readmit_dag.scoring.factors import Factor
 from readmit_dag.settings.project import load_project
 from tests.support import as_csv, build, graph_of, readmit, warehouse, write_files, write_project
@@ -36,6 +37,21 @@ def test_drift_is_told_in_a_features_own_units():
         ("Sodium", "from a mean of 139 to 135"),
         ("Lives alone", "from a few to 50%"),
     ]
+
+
+def test_the_mean_of_a_count_that_few_have_is_not_told():
+    scorer = SimpleNamespace(
+        features=[Factor("falls", "Falls", "number", 0, {})], risks=lambda rows: np.full(rows.height, 0.1)
+    )
+    before, now = pl.DataFrame({"falls": [0.0, 1.0] * 100}), pl.DataFrame({"falls": [1.0] * 3 + [0.0] * 48})
+    assert drift(scorer, before, now)["change"][-1] == "from a mean of 0.5 to about 0"
+
+
+def test_the_form_and_monitoring_name_only_the_window_that_they_are_about(finished_tiny_project):
+    release = finished_tiny_project / "output/current"
+    words = "at most 30 days after leaving"
+    assert words in load_model(finished_tiny_project, "windows").about["outcome"]
+    assert words in (release / "reports/windows-monitoring.html").read_text()
 
 
 def test_effect_sizes_are_cohens_and_a_small_sample_needs_a_large_one():
