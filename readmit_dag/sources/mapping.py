@@ -14,6 +14,7 @@ from readmit_dag.sources.reading import Reader, plain_name
 from readmit_dag.sources.selecting import Selection
 from readmit_dag.sources.shapes import shaped
 from readmit_dag.sources.spellings import Respeller
+from readmit_dag.sources.streams import Streams
 from readmit_dag.sources.text_files import squashed
 from readmit_dag.tables import Column, Table
 
@@ -22,12 +23,17 @@ class MappedPart:
     """Creates the view `mapped`: the table's columns that the part has, as text."""
 
     def __init__(
-        self, database: Database, table: Table, part: SourceFileGroup, mapping: TableMapping
+        self,
+        database: Database,
+        table: Table,
+        part: SourceFileGroup,
+        mapping: TableMapping,
+        streams: Streams | None = None,
     ) -> None:
         self.database, self.table, self.part, self.mapping = database, table, part, mapping
         self.stated, wanted = stated_columns(mapping), headers_read(mapping, table)
         keys = [name for versions in part.versions.values() for name in versions.key]
-        self.reader = Reader(database, [*part.names, *keys, *wanted], mapping.encoding)
+        self.reader = Reader(database, [*part.names, *keys, *wanted], mapping.encoding, streams=streams)
         self.selection = Selection(self.reader, part, str(self.stated.get("updated_at", "updated_at")))
         headers = self.selection.headers
         if table.name == "census":

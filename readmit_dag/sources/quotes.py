@@ -4,11 +4,23 @@ import re
 from collections.abc import Iterable
 
 _OTHER_BYTES = bytes(set(range(256)) - set(b'"\r\n'))
+_PAIR, _FEW_QUOTES = re.compile(rb'"[^"\r\n]*"'), 500
 
 
-def has_unpaired_quote(block: bytes) -> bool:
-    """Whether any line has an odd number of quotes. Only such files are looked at line by line."""
-    return b'"' in block and b'"' in block.translate(None, _OTHER_BYTES).replace(b'""', b"")
+def unpaired_quotes(block: bytes) -> bytes:
+    """A quote for each line that has an odd number of them, among line ends.
+
+    Only a file with such a line is looked at line by line.
+    """
+    start = 0
+    # While quotes are few, it is quicker to leap from one to the next than to look at every byte.
+    for _ in range(_FEW_QUOTES):
+        if (start := block.find(b'"', start)) < 0:
+            return b""
+        if not (pair := _PAIR.match(block, start)):
+            break
+        start = pair.end()
+    return block[start:].translate(None, _OTHER_BYTES).replace(b'""', b"")
 
 
 def line_of_stray_quote(lines: Iterable[str], separator: str, columns: int) -> int | None:

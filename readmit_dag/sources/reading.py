@@ -18,6 +18,7 @@ from readmit_dag.database import Database, identifier, literal, parquet, sql
 from readmit_dag.errors import ReadmitError
 from readmit_dag.sources.parquet_cells import as_text
 from readmit_dag.sources.quotes import line_of_stray_quote
+from readmit_dag.sources.streams import Streams
 from readmit_dag.sources.text_files import MAX_COLUMNS, MAX_LINE_MB, examine, open_bytes, squashed
 from readmit_dag.sources.workbooks import sheets_as_csv
 
@@ -78,9 +79,10 @@ class Reader:
         encoding: str | None = None,
         renames: bool = True,
         is_expected: Callable[[str], bool] | None = None,
+        streams: Streams | None = None,
     ) -> None:
         """`is_expected` tells further names by which a header is known."""
-        self.is_expected = is_expected
+        self.is_expected, self.streams = is_expected, streams
         self.database, self.expected, self.encoding, self.renames = database, expected, encoding, renames
         # The SELECT that reads each file shown so far.
         self.selects: dict[Path, str] = {}
@@ -127,10 +129,11 @@ class Reader:
         return names
 
     def _delimited(self, path: Path, folder: Path) -> str:
+        start = self.streams.start_of(path, folder, self.encoding) if self.streams else None
         if path.suffix.lower() == ".xlsx":
             files = [examine(sheet, folder, "utf-8") for sheet in sheets_as_csv(path, folder)]
         else:
-            files = [examine(path, folder, self.encoding)]
+            files = [start or examine(path, folder, self.encoding)]
         found = [(header, file) for file in files if (header := file.header(self.expected, self.is_expected))]
         if not found:
             some = ", ".join(list(self.expected)[:5]) or "patient_id"
@@ -142,6 +145,10 @@ class Reader:
         if sum(other.fit[0] == header.fit[0] for other, _ in found) > 1:
             raise ReadmitError(f"{path.name}: several sheets have the columns. Save each as its own file.")
         names = self._names(path, header.names)
+        layout = {"names": names, "header": header, "max_line": MAX_LINE_MB * 1_000_000}
+        if self.streams and start:
+            address = self.streams.address_of(path, folder, header)
+            return sql("staging/read_csv", path=address, compression="zstd", **layout)
         tidied = file.tidied(folder, header)
         if file.has_unpaired_quotes and path.suffix.lower() != ".xlsx":
             with tidied.open(encoding="utf-8-sig") as lines:
@@ -151,8 +158,7 @@ class Reader:
                     f"{path.name}, line {line}: a quote opens here, and takes later rows into its cell. "
                     "Remove it, or export the file again with every text in quotes."
                 )
-        layout = {"names": names, "header": header, "max_line": MAX_LINE_MB * 1_000_000}
-        return sql("staging/read_csv", path=tidied, **layout)
+        return sql("staging/read_csv", path=tidied, compression="none", **layout)
 
     def _json(self, path: Path, folder: Path) -> str:
         """FHIR resources are shown whole, as `resource`. Other objects have a column for each key."""

@@ -5,7 +5,7 @@ import csv
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import islice
@@ -16,12 +16,12 @@ from charset_normalizer import from_bytes
 from isal import igzip
 
 from readmit_dag.errors import ReadmitError
-from readmit_dag.sources.quotes import has_unpaired_quote
+from readmit_dag.sources.quotes import unpaired_quotes
 
 MAX_LINE_MB = 2
 MAX_COLUMNS = 2_000
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_TITLE_LINES = 50
+TITLE_LINES = 50
 _SEPARATORS = ",;\t|"
 # What query tools print under the header and after the last row, perhaps padded by a spreadsheet.
 _RULE = re.compile(r"[-+,;|\t ]*--[-+,;|\t ]*\n?")
@@ -44,12 +44,12 @@ def squashed(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.lower()) or name
 
 
-def _is_gzipped(path: Path) -> bool:
+def is_gzipped(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
 def open_bytes(path: Path) -> BinaryIO:
-    return cast(BinaryIO, igzip.open(path) if _is_gzipped(path) else path.open("rb"))
+    return cast(BinaryIO, igzip.open(path) if is_gzipped(path) else path.open("rb"))
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,10 @@ class Header:
     # How many of the expected names it has, and how many names in all.
     fit: tuple[int, int]
     is_ruled: bool = False
+
+    @property
+    def stands_alone(self) -> bool:
+        return not (self.line or self.is_ruled)
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,7 @@ class TextFile:
     ) -> Header | None:
         """The line with the most of the expected names. Without any, it could be a patient's row."""
         with self.open() as file:
-            lines = list(islice(file, _TITLE_LINES))
+            lines = list(islice(file, TITLE_LINES))
         wanted, found = set(map(squashed, expected)), []
         for number, line in enumerate(lines):
             for separator in [mark for mark in _SEPARATORS if mark in line] or ",":
@@ -100,7 +104,7 @@ class TextFile:
 
     def tidied(self, folder: Path, header: Header | None = None) -> Path:
         """The file as plain UTF-8. Titles become empty lines, so that line numbers stay true."""
-        if self.is_clean and not (header and (header.line or header.is_ruled)):
+        if self.is_clean and (header is None or header.stands_alone):
             return self.path
         copy = folder / self.path.name
         with self.open() as source, copy.open("w", encoding="utf-8", newline="") as target:
@@ -118,42 +122,73 @@ class TextFile:
         return copy
 
 
-def examine(path: Path, folder: Path, encoding: str | None, max_line_mb: int = MAX_LINE_MB) -> TextFile:
-    """One quick pass over the bytes, which also unpacks an archive into `folder`.
+class Survey:
+    """What one quick pass over a file's bytes has shown so far."""
 
-    DuckDB unpacks far more slowly, on one thread, and without proving the archive whole.
-    """
-    line_ends, tail, sample = set(), b"", b""
-    has_utf_8 = has_unpaired_quotes = has_nul = False
-    size = max_line_mb * 1_000_000 + 2
-    plain = Path(tempfile.mkdtemp(dir=folder), path.name) if _is_gzipped(path) else path
-    with open_bytes(path) as file, plain.open("wb") if plain != path else nullcontext() as unpacked:
-        while block := file.read(size):
-            if len(block) == size and b"\n" not in block and b"\r" not in block:
-                raise ReadmitError(f"{path.name}: a line is longer than the limit of {max_line_mb} MB.")
-            # A block ends on a whole character and a whole line end, in steps that keep UTF-16 whole too.
-            while (block[-1] > 127 or block.endswith(b"\r")) and len(block) < size + _TAIL_BYTES:
-                if not (more := file.read(2)):
-                    break
-                block += more
-            if unpacked:
-                unpacked.write(block)
-            line_ends |= _line_ends(block)
-            tail = (tail + block[-_TAIL_BYTES:])[-_TAIL_BYTES:]
-            has_unpaired_quotes = has_unpaired_quotes or has_unpaired_quote(block)
-            has_nul = has_nul or b"\0" in block
-            if not (encoding or has_utf_8 or block.isascii()):
-                sample, has_utf_8 = sample or block, bool(_UTF_8_TEXT.search(block))
-    if not encoding:
+    def __init__(self, path: Path, encoding: str | None, max_line_mb: int = MAX_LINE_MB) -> None:
+        self._path, self._encoding, self._max_line_mb = path, encoding, max_line_mb
+        self._line_ends: set[str] = set()
+        self._tail = self._sample = self._open_quote = b""
+        self._has_utf_8 = self._has_unpaired_quotes = self._has_nul = False
+
+    def blocks(self) -> Iterator[bytes]:
+        """DuckDB unpacks an archive far more slowly, and without proving it whole."""
+        size = self._max_line_mb * 1_000_000 + 2
+        with open_bytes(self._path) as file:
+            while block := file.read(size):
+                if len(block) == size and b"\n" not in block and b"\r" not in block:
+                    raise ReadmitError(
+                        f"{self._path.name}: a line is longer than the limit of {self._max_line_mb} MB."
+                    )
+                # A block ends on a whole character and a whole line end, in steps that keep UTF-16 whole too.
+                while (block[-1] > 127 or block.endswith(b"\r")) and len(block) < size + _TAIL_BYTES:
+                    if not (more := file.read(2)):
+                        break
+                    block += more
+                self._look_at(block)
+                yield block
+        self._has_unpaired_quotes |= bool(self._open_quote)
+
+    def _look_at(self, block: bytes) -> None:
+        self._line_ends |= _line_ends(block)
+        self._tail = (self._tail + block[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+        self._has_nul = self._has_nul or b"\0" in block
+        if not self._has_unpaired_quotes:
+            # The last line goes on in the next block, and so may its quoted cell.
+            quotes = unpaired_quotes(self._open_quote + block)
+            self._has_unpaired_quotes, self._open_quote = b'"' in quotes[:-1], quotes[-1:].strip()
+        if not (self._encoding or self._has_utf_8 or block.isascii()):
+            self._sample, self._has_utf_8 = self._sample or block, bool(_UTF_8_TEXT.search(block))
+
+    @property
+    def is_irregular(self) -> bool:
+        return len(self._line_ends) > 1 or self._has_nul or self._has_unpaired_quotes
+
+    def text_file(self, unpacked: Path) -> TextFile:
+        encoding = self._encoding or self._found_encoding()
+        is_even = len(self._line_ends) < 2 and not self._has_nul
+        is_clean = encoding == "utf-8" and is_even and not _FOOTER.search(self._tail)
+        return TextFile(unpacked, encoding, is_clean, self._has_unpaired_quotes, self._has_nul)
+
+    def _found_encoding(self) -> str:
         # Rows of codes don't read like prose, so the library is given next to none to judge by its looks.
         found = from_bytes(
-            sample, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+            self._sample, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
         ).best()
-        if found is None or (found.encoding == "cp1252" and has_utf_8):
+        if found is None or (found.encoding == "cp1252" and self._has_utf_8):
             raise UnicodeError
-        encoding = codecs.lookup(found.encoding).name
-    is_clean = encoding == "utf-8" and len(line_ends) < 2 and not has_nul and not _FOOTER.search(tail)
-    return TextFile(plain, encoding, is_clean, has_unpaired_quotes, has_nul)
+        return codecs.lookup(found.encoding).name
+
+
+def examine(path: Path, folder: Path, encoding: str | None, max_line_mb: int = MAX_LINE_MB) -> TextFile:
+    """Surveys a whole file, and unpacks an archive into `folder`."""
+    survey = Survey(path, encoding, max_line_mb)
+    plain = Path(tempfile.mkdtemp(dir=folder), path.name) if is_gzipped(path) else path
+    with plain.open("wb") if plain != path else nullcontext() as unpacked:
+        for block in survey.blocks():
+            if unpacked:
+                unpacked.write(block)
+    return survey.text_file(plain)
 
 
 def _line_ends(block: bytes) -> set[str]:

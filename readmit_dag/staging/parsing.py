@@ -1,6 +1,7 @@
 """Reads a group of source files once: each row is typed, and judged on its own."""
 
 from collections.abc import Collection
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -16,6 +17,7 @@ from readmit_dag.sources.mapping import MappedPart
 from readmit_dag.sources.meanings import stated_meanings
 from readmit_dag.sources.queries import users_sql
 from readmit_dag.sources.spellings import rounded_ids
+from readmit_dag.sources.streams import NeedsUnpackingError, streaming
 from readmit_dag.staging.clocks import Clock, clocks_of, readings
 from readmit_dag.storage.summaries import Summary
 from readmit_dag.tables import Table
@@ -33,12 +35,31 @@ def parse_files(
 
     The `timed` columns are known from the table's other files to hold times of day.
     """
+    try:
+        return _parse_files(project, table, part, now, folder, timed, may_stream=True)
+    except NeedsUnpackingError:
+        return _parse_files(project, table, part, now, folder, timed, may_stream=False)
+
+
+def _parse_files(
+    project: Project,
+    table: Table,
+    part: SourceFileGroup,
+    now: datetime,
+    folder: Path,
+    timed: Collection[str],
+    may_stream: bool,
+) -> Summary:
+    mapping = project.source.mapping(table.name, part.section)
     variables = {"file": part.name, "now": None if project.source.is_shifted else now}
-    with connect(project, variables) as database:
+    with (
+        connect(project, variables) as database,
+        streaming(database) if may_stream else nullcontext() as streams,
+    ):
         database.join_as_written()
         database.execute("SET preserve_insertion_order = false")
         with users_sql(part.name):
-            mapped = MappedPart(database, table, part, project.source.mapping(table.name, part.section))
+            mapped = MappedPart(database, table, part, mapping, streams)
             clocks = _parse(database, mapped, folder / "rows.parquet", timed, project.settings.measures)
         malformed = database.write(mapped.reader.malformed_lines(), folder / "malformed.parquet")
         summary = database.row(sql("staging/part_summary", table=mapped.table))

@@ -9,7 +9,7 @@ FROM read_csv(
     quote = '"',
     escape = '"',
     nullstr = ['', 'NULL', '\N'],
-    compression = 'none',
+    compression = {{ compression | literal }},
     max_line_size = {{ max_line }},
     hive_partitioning = false,
     store_rejects = true,
