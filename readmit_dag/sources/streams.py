@@ -18,6 +18,9 @@ from readmit_dag.database import Database
 from readmit_dag.errors import ReadmitError
 from readmit_dag.sources.text_files import TITLE_LINES, Header, Survey, TextFile, is_gzipped
 
+# RFC 8878, 3.1.1: Zstandard's magic number, no options, and the size of the window.
+_FRAME_HEADER, _WINDOW_BYTES = bytes.fromhex("28b52ffd 00 38"), 2**17
+
 
 class NeedsUnpackingError(Exception):
     """The files must be read again without streams, which also words any fault of theirs."""
@@ -41,20 +44,22 @@ class _Archive:
 
 
 class _Stream(RawIOBase):
-    """DuckDB wants the size of a plain file in advance. So it gets Zstandard frames, next to uncompressed."""
+    """DuckDB must know a plain file's size in advance. So it gets Zstandard frames that hold plain bytes."""
 
     def __init__(self, blocks: Iterator[bytes]) -> None:
-        import pyarrow as pa
-
-        codec = pa.Codec("zstd", pa.Codec.minimum_compression_level("zstd"))
-        self._frames = (BytesIO(codec.compress(block, asbytes=True)) for block in blocks)
-        self._frame = BytesIO()
+        self._blocks, self._block = blocks, BytesIO()
 
     def read(self, size: int = -1) -> bytes:
-        if piece := self._frame.read(size):
-            return piece
-        self._frame = next(self._frames, BytesIO())
-        return self._frame.read(size)
+        room = min(size, _WINDOW_BYTES) - len(_framed(b""))
+        if not (piece := self._block.read(room)):
+            self._block = BytesIO(next(self._blocks, b""))
+            piece = self._block.read(room)
+        return piece and _framed(piece)
+
+
+def _framed(piece: bytes) -> bytes:
+    """One raw block, marked as the frame's last."""
+    return _FRAME_HEADER + (len(piece) << 3 | 1).to_bytes(3, "little") + piece
 
 
 class Streams(AbstractFileSystem):
