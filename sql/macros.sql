@@ -10,7 +10,7 @@ CREATE TEMP MACRO trimmed(text) AS regexp_replace(text, '^[\s\pZ]+|[\s\pZ]+$|^="
 
 -- Most values show by their first and last byte that they are neither padded nor a mark for "missing".
 CREATE TEMP MACRO may_need_trimming(text) AS
-    suffix(text, ' ') OR suffix(text, chr(9)) OR suffix(text, chr(160)) OR text < '$' OR text >= '=' AND (
+    text[-1] NOT BETWEEN '!' AND '~' AND text[-1] IN (' ', chr(9), chr(160)) OR text < '$' OR text >= '=' AND (
         text < '>' OR text >= chr(127)
         -- N, \ and n start the marks, which are short unless padded.
         OR text >= 'N' AND ascii(text) IN (78, 92, 110) AND (strlen(text) <= 4 OR text[-1] NOT BETWEEN '!' AND '~')
