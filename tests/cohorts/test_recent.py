@@ -66,3 +66,22 @@ def test_another_patients_diagnosis_does_not_code_a_stay(steps):
             find_uncoded(database, steps.cohort.study)
         assert database.rows("FROM uncoded ORDER BY ALL") == whole
     assert [row["encounter_id"] for row in whole] == ["new1", "other1"]
+
+
+def test_a_measure_that_only_earlier_patients_have_is_still_one_that_the_source_has(tmp_path):
+    results = """
+        patient_id  encounter_id  measure     value  measured_at
+        old         old1          sodium      140    2024-03-02 08:00
+        new         new1          hemoglobin  10     2024-12-21 08:00
+    """
+    tables = extract_of(STAYS) | {
+        "diagnoses": as_csv(DIAGNOSES),
+        "measurements": as_csv(results),
+        "procedures": "patient_id,encounter_id,code\nold,old1,93000\n",
+    }
+    study = 'extends = "readmission_30d"\nfeatures.families = ["hospital_score"]\nfeature_sets.rule = []\n'
+    steps = graph_of(write_project(tmp_path, studies={"own": study}, **tables)).studies["own"]
+    whole = pl.read_parquet(build(steps.features).output.file).filter(encounter_id="new1")
+    write_recent_features(steps.cohort.output, 30, tmp_path / "features.parquet")
+    recent = pl.read_parquet(tmp_path / "features.parquet").filter(encounter_id="new1")
+    assert recent["hospital_score"].to_list() == whole["hospital_score"].to_list() == [2]
