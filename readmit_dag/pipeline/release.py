@@ -5,7 +5,7 @@ from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 
-from readmit_dag.database import connect, parquet
+from readmit_dag.database import connect
 from readmit_dag.errors import DamagedStateError, ReadmitError, safe_message
 from readmit_dag.nightly.published import (
     KEPT,
@@ -165,7 +165,7 @@ class ReleaseContents(CachedStep):
         # A prepared table's ids are its own, and may be mere row numbers.
         if self.deletions and self.project.studies[name].cohort:
             with connect(self.project) as database:
-                database.view("deleted", f"FROM {parquet(self.deletions.file)}")
+                database.table("deleted", self.deletions.query_for(files))
                 for relative in [each for each in files if each.endswith(".parquet")]:
                     publish_without_deleted(database, files.pop(relative), folder / relative)
         for relative, path in files.items():

@@ -41,6 +41,15 @@ def study_tables(release: Path, studies: dict[str, Summary]) -> Iterator[StudyTa
             yield StudyTable(study, schema, name, file, origin, origin["extract"] != latest["extract"])
 
 
+def kept_tables(tables: Sequence[StudyTable]) -> list[StudyTable]:
+    """Those to build apart from tonight's. Most tables take their columns from all their studies at once."""
+    # The predictions are many, and their columns are fixed.
+    tonight = {(table.schema, table.name) for table in tables if not table.is_kept} - {
+        ("results", "predictions")
+    }
+    return [table for table in tables if table.is_kept and (table.schema, table.name) not in tonight]
+
+
 @contextmanager
 def writing_warehouse(project: Project, path: Path) -> Iterator[Database]:
     """It is begun if it is not there."""

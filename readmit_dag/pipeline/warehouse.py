@@ -13,6 +13,7 @@ from readmit_dag.pipeline.study_tables import (
     KeptTablesStep,
     add_freshness,
     add_tables,
+    kept_tables,
     study_tables,
     writing_warehouse,
 )
@@ -43,7 +44,7 @@ def write_warehouse(
 ) -> None:
     """`deleted` lists the ids of deleted patients, if there are any."""
     project, path, tables = run.project, folder / WAREHOUSE_FILE, list(study_tables(folder, studies))
-    if kept := [table for table in tables if table.is_kept]:
+    if kept := kept_tables(tables):
         step = KeptTablesStep(run, kept)
         step.materialize()
         shutil.copyfile(step.folder / WAREHOUSE_FILE, path)
@@ -52,7 +53,7 @@ def write_warehouse(
             database.view("deleted", f"FROM {parquet(deleted)}")
         if checked:
             _add_extract(database, checked, has_deleted=bool(deleted))
-        add_tables(database, [table for table in tables if not table.is_kept])
+        add_tables(database, [table for table in tables if table not in kept])
         for name in studies:
             if scores := score_history(Registry(project.output, name)):
                 if deleted and project.studies[name].cohort:
