@@ -109,6 +109,7 @@ class ProjectAssets:
 
     def _release(self, graph: Graph) -> dg.AssetsDefinition:
         def work(context: dg.AssetExecutionContext, run: ProjectRun, graph: Graph) -> Iterator[Any]:
+            graph.take_up_last_night()
             if context.run.parent_run_id:
                 _inherit_problems(graph, context.run.parent_run_id)
             yield from self._materialize(context, run, graph)

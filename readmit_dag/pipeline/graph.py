@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
-from readmit_dag.errors import safe_message
+from readmit_dag.errors import ReadmitError, safe_message
 from readmit_dag.feeds.lost_state import require_state
 from readmit_dag.pipeline.cohorts import EpisodesStep, ExtractCohortStep, FeaturesStep, PreparedCohortStep
 from readmit_dag.pipeline.companions import CompanionSteps
@@ -59,6 +60,10 @@ class Graph:
             FeaturesStep(ExtractCohortStep(self.run, study, episodes)), self._alerts, **companions
         )
 
+    def renew(self, studies: Iterable[str]) -> None:
+        """After another process has built them. A step remembers whether its model was due."""
+        self.studies.update({name: self._study_steps(self.run.project.studies[name]) for name in studies})
+
     def _alerts(self) -> list[str]:
         return self.feeds.alerts() if self.feeds else []
 
@@ -70,6 +75,20 @@ class Graph:
     def follow(self, plan: NightPlan) -> None:
         self.night_plan = plan
         self.studies.update({name: NightSteps.instead_of(self.studies[name]) for name in plan.spared})
+
+    def take_up_last_night(self) -> None:
+        """Before a release that leaves studies out. A list that a night made of this extract is not stale."""
+        if self.checked is None or self.night_plan:
+            return
+        left_out = {
+            name: steps
+            for name, steps in self.studies.items()
+            if name not in self._failed_studies and not steps.is_ready("reports")
+        }
+        with suppress(ReadmitError):  # the release reports an extract that is not sound
+            for name in plan_night(self.checked, left_out, self._alerts()).spared:
+                if (night := NightSteps.instead_of(left_out[name])).is_ready("reports"):
+                    self.studies[name] = night
 
     def is_up_to_date(self) -> bool:
         """Whether every step is built and has passed its check. It plans the night on the way."""

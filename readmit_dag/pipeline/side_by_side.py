@@ -54,7 +54,12 @@ def build_side_by_side(graph: Graph, studies: Collection[str]) -> None:
     count = min(most, len(rows))
     shares = {"workers": workers // count, "memory_limit": memory // count}
     longest_first = sorted(rows, key=lambda name: -rows[name])
-    _build(graph, replace(project, settings=project.settings.model_copy(update=shares)), longest_first, count)
+    try:
+        _build(
+            graph, replace(project, settings=project.settings.model_copy(update=shares)), longest_first, count
+        )
+    finally:
+        graph.renew(rows)
 
 
 def _rows_to_build(graph: Graph, studies: list[str]) -> dict[str, int]:
@@ -64,9 +69,7 @@ def _rows_to_build(graph: Graph, studies: list[str]) -> dict[str, int]:
     rows = {each.study.name: each.summary["episodes"] for each in cohorts if each.name not in graph.problems}
     if sum(rows.values()) < LEAST_ROWS:
         return {}
-    # A step remembers whether its model is due, which the run's own must decide only afterwards.
-    asked = Graph(graph.run).studies
-    return {name: count for name, count in rows.items() if not asked[name].is_ready("reports")}
+    return {name: count for name, count in rows.items() if not graph.studies[name].is_ready("reports")}
 
 
 @contextmanager

@@ -8,12 +8,14 @@ import polars as pl
 import pytest
 
 from readmit_dag.pipeline.night import RecentFeaturesStep
+from readmit_dag.pipeline.step import Run
+from readmit_dag.pipeline.warehouse import write_warehouse
 from readmit_dag.serving.look_up import look_up
 from readmit_dag.serving.published import Published
 from readmit_dag.settings.project import load_project
-from tests.dag.host import materialize, materialized
+from tests.dag.host import materialize, materialized, small_project
 from tests.nightly.twins import Twins, warnings_in
-from tests.support import build, graph_of, readmit, warehouse, write_files
+from tests.support import build, graph_of, query, readmit, warehouse, write_files
 
 pytestmark = pytest.mark.slow
 WITH_COMPANIONS = """
@@ -96,6 +98,44 @@ def test_nights_give_what_runs_give_and_say_what_they_kept(tiny):
     (tiny / "extract/diagnoses.csv").unlink()
     by_night, by_run = twins.run_both(status=1)
     assert by_night.splitlines()[-2:] == by_run.splitlines()[-2:]
+
+
+def test_what_follows_a_night_keeps_its_lists_and_loses_a_deleted_patient(tiny):
+    def without(table, start):
+        rows = (tiny / f"extract/{table}.csv").read_text().splitlines(keepends=True)
+        write_files(tiny, {f"extract/{table}.csv": "".join(row for row in rows if not row.startswith(start))})
+
+    # The export drops a patient's rows on one night, and says that they are deleted only later.
+    without("encounters", "e0_")
+    without("diagnoses", "p0,")
+    readmit("night", tiny)
+    theirs = "FROM features.stays WHERE encounter_id ^@ 'e0_'"
+    assert warehouse(tiny, theirs)
+
+    # As when a night's last op is re-executed.
+    assert materialize(tiny, "release", night=True).success
+    assert warehouse(tiny, "SELECT DISTINCT is_stale FROM results.worklist") == [(False,)]
+
+    write_files(tiny, {"extract/patients_2025.csv": "patient_id,birth_date,sex,deleted\np0,,,true\n"})
+    assert "Reports are as of the whole run" in readmit("night", tiny)
+    assert not warehouse(tiny, theirs)
+
+
+def test_a_kept_table_may_lack_a_column_that_another_study_has_tonight(tmp_path):
+    run, whole = (
+        Run(load_project(small_project(tmp_path, "one"))),
+        {"extract": "old", "files": ["results/notes.parquet"]},
+    )
+    studies = {"kept": {"whole_run": whole}, "new": {}}
+    for name, row in {"kept": {"note": "a"}, "new": {"note": "b", "topic": "c"}}.items():
+        studies[name] |= {"origin": {"extract": "new"}, "headline": None, "status": "ok"}
+        (tmp_path / f"studies/{name}/results").mkdir(parents=True)
+        pl.DataFrame(row).write_parquet(tmp_path / f"studies/{name}/results/notes.parquet")
+    write_warehouse(run, None, studies, None, tmp_path)
+    assert query("FROM results.notes ORDER BY ALL", tmp_path / "warehouse.duckdb") == [
+        ("a", None),
+        ("b", "c"),
+    ]
 
 
 def test_a_nights_features_are_the_latest_rows_of_a_whole_runs(project):

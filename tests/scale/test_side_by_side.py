@@ -3,13 +3,15 @@
 import subprocess
 import sys
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
 from readmit_dag.pipeline import side_by_side
+from readmit_dag.pipeline.graph import Graph
 from readmit_dag.pipeline.training import TrainingSetStep
-from tests.support import readmit, warehouse
+from tests.support import build, graph_of, readmit, warehouse
 
 pytestmark = pytest.mark.slow
 RISKS = "SELECT model, encounter_id, split, risk FROM results.predictions ORDER BY ALL"
@@ -34,6 +36,21 @@ def test_workers_retrain_once_and_give_the_risks_of_one_process(project, monkeyp
     assert len(list(project.glob("output/state/models/stays/*"))) == 2
     assert warehouse(project, "SELECT model_id[:4] FROM results.studies WHERE study = 'stays'") == [("0002",)]
     assert warehouse(project, RISKS) == risks
+
+
+def test_a_night_that_has_seen_retraining_due_leaves_it_to_the_workers(tiny, monkeypatch):
+    settings = tiny / "readmit.toml"
+    settings.write_text(settings.read_text().replace("36500", '1\nworkers = 2\nmemory_limit = "2GB"'))
+    graph = graph_of(tiny, is_night=True, now=datetime(2100, 1, 1, tzinfo=UTC))
+    assert not graph.is_up_to_date()
+
+    def in_this_process(graph, project, waiting, count):
+        build(Graph(graph.run).studies["stays"].model)
+
+    monkeypatch.setattr(side_by_side, "LEAST_ROWS", 0)
+    monkeypatch.setattr(side_by_side, "_build", in_this_process)
+    side_by_side.build_side_by_side(graph, ["stays", "windows"])
+    assert graph.studies["stays"].model.is_up_to_date()
 
 
 def is_alive(process_id):
