@@ -15,7 +15,7 @@ _A_THIRD = timedelta(days=365)
 
 def _night(project: Path, name: str, against: Row | None) -> Row:
     measured = readmit("night", project)
-    if "The lists and monitoring are up to date" not in measured.result:
+    if "Reports are as of the whole run" not in measured.result:
         raise JobFailedError("The night was a whole run. Raise --patients.")
     with warehouse(project) as database:
         counts = [len(database.table(table)) for table in ("staged.encounters", "results.worklist")]

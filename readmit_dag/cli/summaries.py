@@ -1,6 +1,7 @@
 """The closing summary of a run."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 
 from rich.console import Console
 
@@ -125,8 +126,11 @@ def show_studies(graph: Graph, release: ReleaseStep, studies: Sequence[str]) -> 
 def show_night(graph: Graph) -> None:
     plan = graph.night_plan
     if plan and plan.spared:
-        since = min(graph.studies[name].headline["built_at"] for name in plan.spared)[:10]
-        say(f"The lists and monitoring are up to date. Reports are as of the whole run of {since}.")
+        built_at = min(
+            datetime.fromisoformat(graph.studies[name].headline["built_at"]) for name in plan.spared
+        )
+        since = built_at.astimezone(graph.run.project.zone).date()
+        say(f"This night made only the lists and monitoring. Reports are as of the whole run of {since}.")
     elif plan and plan.why_whole:
         say(f"This was a whole run, because {plan.why_whole}.")
 

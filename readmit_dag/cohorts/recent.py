@@ -18,7 +18,7 @@ def write_copies(database: Database, staged: Collection[str], folder: Path) -> N
     """From a database of episodes."""
     folder.mkdir()
     database.set(recent_days=_DAYS)
-    database.table("recent", sql("cohorts/recent_patients", has_measurements="measurements" in staged))
+    database.table("recent", sql("cohorts/recent_patients"))
     database.write("FROM recent", folder / _PATIENTS_FILE)
     for name in ("episodes", "episode_members", *(each for each in _EVENT_TABLES if each in staged)):
         database.write(f"FROM {name} SEMI JOIN recent USING (patient_id)", folder / f"{name}.parquet")

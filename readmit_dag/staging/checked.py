@@ -38,8 +38,8 @@ def write_checked_extract(project: Project, staged: Mapping[str, StagedTable], f
         database.view("seen_encounters", sql("checked/seen_encounters", has_forced_ends=has_forced_ends))
         written = database.write(sql("checked/encounters"), folder / "encounters.parquet")
         database.view("encounters", f"FROM {parquet(folder / 'encounters.parquet')}")
-        coding = database.row(sql("coding/habits"))
-        return written | database.row(sql("checked/summary")) | {"_coding": coding}
+        habits = database.row(sql("checked/habits", has_measurements="measurements" in staged))
+        return written | database.row(sql("checked/summary")) | {"_habits": habits}
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class CheckedExtract:
         """A database with a view of each checked table, under the table's name."""
         with _connect(self.project, self.staged) as database:
             database.view("encounters", f"FROM {parquet(self.folder / 'encounters.parquet')}")
-            database.set(extract_ends_at=self.ends_at, **self.summary["_coding"])
+            database.set(extract_ends_at=self.ends_at, **self.summary["_habits"])
             doubtful = self.staged["encounters"].folder / "doubtful.parquet"
             database.view("doubtful_encounters", f"FROM {parquet(doubtful)}")
             yield database

@@ -3,8 +3,3 @@ SELECT DISTINCT patient_id
 FROM episodes
 WHERE kind IN ('emergency', 'observation', 'inpatient')
     AND coalesce(hours_between(ended_at, $extract_ends_at::TIMESTAMPTZ) <= $recent_days * 24, true)
-{% if has_measurements %}
-UNION
--- And one patient with each measure, since the HOSPITAL score asks whether the source ever has its tests.
-SELECT min(patient_id) FROM measurements WHERE value IS NOT NULL GROUP BY measure
-{% endif %}

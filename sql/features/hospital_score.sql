@@ -28,7 +28,7 @@ labs AS (
         (coalesce(hemoglobin, hematocrit / 3) < 12) IS true AS has_low_hemoglobin,
         (sodium < 135) IS true AS has_low_sodium
     FROM last_results
-    WHERE (SELECT count(DISTINCT measure = 'sodium') = 2 FROM tests)
+    WHERE $has_sodium_and_blood_count
 ),
 
 services AS (
