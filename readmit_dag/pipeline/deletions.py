@@ -14,6 +14,7 @@ from readmit_dag.storage.summaries import RESULTS_FOLDER, Summary
 
 # After a night, the cohort is newer than the features, and the predictions are as old.
 _WITH_BOTH_IDS = (COHORT_FILE, f"{RESULTS_FOLDER}/predictions.parquet")
+_DECISIONS_FILE = f"{RESULTS_FOLDER}/decisions.parquet"
 
 
 class DeletionsStep(CachedStep):
@@ -47,9 +48,12 @@ class DeletionsStep(CachedStep):
     def query_for(self, files: Mapping[str, Path]) -> str:
         """The ids to take out of a study's files."""
         tables = [parquet(files[name]) for name in _WITH_BOTH_IDS if name in files]
-        encounters = self.checked.staged["encounters"].rows_query()
         return sql(
-            "release/deleted_of_study", deleted=parquet(self.file), tables=tables, encounters=encounters
+            "release/deleted_of_study",
+            deleted=parquet(self.file),
+            tables=tables,
+            decisions=parquet(files[_DECISIONS_FILE]) if _DECISIONS_FILE in files else None,
+            encounters=self.checked.staged["encounters"].rows_query(),
         )
 
     def record(self) -> None:

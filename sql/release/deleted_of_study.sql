@@ -8,3 +8,11 @@ FROM {{ table }} AS earlier
 SEMI JOIN {{ deleted }} AS deleted USING (patient_id)
 ANTI JOIN ({{ encounters }}) USING (encounter_id)
 {% endfor %}
+{% if decisions %}
+-- Nothing says whose an excluded encounter was once the export has dropped it, so each of those goes.
+UNION BY NAME
+SELECT encounter_id
+FROM {{ decisions }}
+ANTI JOIN ({{ encounters }}) USING (encounter_id)
+WHERE failed_criterion IS NOT NULL
+{% endif %}

@@ -103,3 +103,23 @@ def test_a_deleted_patient_leaves_every_published_table_until_they_are_staged_ag
     ) == [(True,)]
     assert "nothing was recomputed" in readmit("run", tiny)
     assert len(list(tiny.glob("output/state/deletions/*"))) == 2
+
+
+@pytest.mark.slow
+def test_an_excluded_encounter_that_was_dropped_before_its_patient_was_deleted_leaves_a_kept_study(tiny):
+    [(patient,)] = warehouse(
+        tiny,
+        """SELECT min(patient_id) FROM results.decisions JOIN staged.encounters USING (encounter_id)
+           WHERE study = 'windows' AND failed_criterion IS NOT NULL""",
+    )
+    for table in ("encounters", "diagnoses"):
+        lines = (path := tiny / f"extract/{table}.csv").read_text().splitlines(keepends=True)
+        path.write_text("".join(line for line in lines if patient not in line.split(",")))
+    readmit("run", tiny, "--study", "stays")
+    others = f"FROM results.decisions WHERE NOT encounter_id ^@ 'e{patient[1:]}_' ORDER BY ALL"
+    kept = warehouse(tiny, others)
+
+    write_files(tiny, {"extract/patients_2.csv": f"patient_id,birth_date,deleted\n{patient},,true\n"})
+    readmit("run", tiny, "--study", "stays")
+    assert mentions(tiny, [patient]) == set()
+    assert warehouse(tiny, others) == kept
