@@ -4,6 +4,7 @@ Only a file's end proves that it is whole and needs no tidying. So it is taken o
 that was read from it is void if the rest belies that.
 """
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -109,6 +110,13 @@ def _address(path: Path, folder: Path) -> str:
     return f"{Streams.protocol}://{folder.name}/{path.name}"
 
 
+def _is_interruption(error: BaseException | None) -> bool:
+    """Ctrl+C or Dagster's stop may come while DuckDB reads a stream, and it keeps only the text of that."""
+    if type(error) is duckdb.Error:
+        return bool(re.search(r"(?m)^[\w.]*Interrupt", str(error)))
+    return error is not None and _is_interruption(error.__context__)
+
+
 @contextmanager
 def streaming(database: Database) -> Iterator[Streams]:
     """What is made within stands only if every stream was read to its end, and was as it began."""
@@ -118,7 +126,9 @@ def streaming(database: Database) -> Iterator[Streams]:
         yield streams
     except (duckdb.OutOfMemoryException, duckdb.InterruptException):
         raise
-    except (duckdb.Error, ReadmitError):
+    except (duckdb.Error, ReadmitError) as error:
+        if _is_interruption(error):
+            raise KeyboardInterrupt from None
         if streams.are_proved:
             raise
     if not streams.are_proved:

@@ -2,15 +2,17 @@
 
 import gzip
 from datetime import UTC, datetime
+from itertools import count
 
 import polars as pl
 import pytest
+from dagster import DagsterExecutionInterruptedError
 
 from readmit_dag.errors import ReadmitError
 from readmit_dag.settings.project import load_project
 from readmit_dag.sources import reading
 from readmit_dag.sources.extract import Extract
-from readmit_dag.sources.text_files import examine
+from readmit_dag.sources.text_files import Survey, examine
 from readmit_dag.staging.parsing import parse_files
 from readmit_dag.tables import TABLES
 from tests.support import write_files, write_project
@@ -66,6 +68,25 @@ def test_it_gives_the_rows_and_malformed_lines_of_its_plain_copy(tmp_path, monke
 def test_a_fault_near_its_end_stops_it(tmp_path, content, message):
     with pytest.raises(ReadmitError, match=rf"medications\.csv\.gz.*{message}"):
         parsed(tmp_path, "medications.csv.gz", content)
+
+
+@pytest.mark.parametrize("case", STREAMED)
+@pytest.mark.parametrize("interruption", [KeyboardInterrupt, DagsterExecutionInterruptedError])
+def test_an_interruption_while_it_is_unpacked_is_not_taken_for_a_fault(
+    tmp_path, monkeypatch, case, interruption
+):
+    blocks, readings = Survey.blocks, count()
+    # The first look is at its start. Another spelling has it read again, after it has proved whole.
+    interrupted = 2 if case == "another spelling" else 1
+
+    def interrupted_blocks(survey):
+        if next(readings) == interrupted:
+            raise interruption
+        yield from blocks(survey)
+
+    monkeypatch.setattr(Survey, "blocks", interrupted_blocks)
+    with pytest.raises(KeyboardInterrupt):
+        parsed(tmp_path, "medications.csv.gz", gzip.compress(STREAMED[case], 1))
 
 
 @pytest.mark.parametrize(
