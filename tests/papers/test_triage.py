@@ -200,7 +200,7 @@ def test_the_networks_inputs_are_in_the_studys_own_words(tmp_path):
     study = f'{ONLY_THE_NETWORK}wording.features.sbp_last = "Upper reading"\n'
     report = build(trained(tmp_path, urgent_visits(800), study, STUDY).report)
     section = (report.folder / report.page).read_text().partition('id="ablations"')[2]
-    assert "upper reading" in section.partition("</p>")[0]
+    assert "upper reading" in section.partition("<p>It has ")[2].partition("</p>")[0]
     assert "A complaint goes in as its risk" in section
 
 

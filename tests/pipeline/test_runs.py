@@ -74,7 +74,7 @@ def test_a_second_run_recomputes_nothing(finished_project):
     assert outputs(finished_project) == before
     assert release(finished_project) == published
     assert "nothing was recomputed" in printed
-    assert re.search(r"stays +[\d,]+ +\d+ +\w+ +0\.\d{3}", printed)
+    assert re.search(r"stays +[\d,]+ +\d+ +(Logistic regression|XGBoost|LACE[\w ]*?) +0\.\d{3}", printed)
     assert "output/current/reports/index.html" in printed
 
 
