@@ -5,11 +5,12 @@ import subprocess
 
 import polars as pl
 
+from readmit_dag.storage.releases import release_summary
 from tests.support import readmit, warehouse
 
 # What a night must have as a whole run does.
 SAME = {
-    "worklist": "*",
+    "worklist": "* EXCLUDE (cautions)",
     "inpatients": "*",
     "scores": "* EXCLUDE (run_at)",
     "performance": "*",
@@ -55,10 +56,24 @@ class Twins:
         for query in [*queries, *(f"FROM cohorts.{study}" for study in studies)]:
             ordered = f"FROM ({query}) ORDER BY ALL"
             assert warehouse(self.by_night, ordered) == warehouse(self.by_run, ordered), query
-        pages = ["worklist/worklist.csv", "worklist/inpatients.csv"]
-        for name in [*pages, *(f"reports/{study}-monitoring.html" for study in studies)]:
+        assert listed_in_csv(self.by_night) == listed_in_csv(self.by_run)
+        for name in ["worklist/inpatients.csv", *(f"reports/{study}-monitoring.html" for study in studies)]:
             ours, theirs = (project / "output/current" / name for project in (self.by_night, self.by_run))
             assert ours.read_bytes() == theirs.read_bytes(), name
+
+
+def listed_in_csv(project):
+    """Each row repeats its own report's cautions, and a night keeps the report. The other cautions stay."""
+    release = project / "output/current"
+    rows = pl.read_csv(release / "worklist/worklist.csv", infer_schema=False).fill_null("").to_dicts()
+    stored = warehouse(project, "SELECT study, encounter_id, cautions FROM results.worklist")
+    assert {(row["study"], row["encounter_id"], row["cautions"]) for row in rows} == set(stored)
+    entries = release_summary(release)["_units"]
+    for row in rows:
+        of_report = " ".join(f"{lead}." for lead in entries[row["study"]]["headline"]["cautions"])
+        assert of_report in row["cautions"]
+        row["cautions"] = row["cautions"].replace(of_report, "").split()
+    return rows
 
 
 def warnings_in(printed):
