@@ -122,7 +122,8 @@ def reach_in_words(results: Results, ranker: str) -> str:
     if totals["caught"] < _EVENTS_TO_INTERPOLATE and step["flagged"] not in flagged:
         above = bisect(flagged, step["flagged"])
         low, high = (percent(each / totals["caught"], 0) for each in caught[above - 1 : above + 1])
-        about = f"{low} to {high}" if above > 1 else f"at most {high}"
+        is_all = caught[above] == totals["caught"]
+        about = f"at most {high}" if above == 1 else f"at least {low}" if is_all else f"{low} to {high}"
     text += f" With as many calls, {rival[1]} would reach {about}, and picking at random {said['share']}."
     doubt = " One cut-off is a rougher guide than the whole ranking, which decides the verdict."
     return text + doubt * (reached > step["caught"])

@@ -1,5 +1,6 @@
 """The first screen, from the figures of invented predictions."""
 
+import re
 from datetime import date
 
 import numpy as np
@@ -75,6 +76,21 @@ def test_a_sound_model_gets_no_caution_and_each_top_tenth_is_counted_rightly(fin
     assert f"top 10% of stays by the model, and you reach {own} of the returns" in found.reach
     assert f"the simple rule would reach about {rule}" in found.reach
     assert "lead is more than chance" in found.reason.text
+
+
+def test_with_few_events_the_rules_reach_has_bounds_that_hold_and_say_something(findings):
+    forms = set()
+    for seed in range(25):
+        found, _, by_risk = findings(count=180, rule=lambda odds, noise: odds + noise / 2, seed=seed)
+        if not (said := re.search(r"top (\d+)% .* rule would reach (?!about)(.*?), and", found.reach)):
+            continue
+        reached = 100 * by_risk["rule"][: round(1.8 * int(said[1]))].sum() / by_risk["rule"].sum()
+        form, bounds = re.sub(r"\d+%", "N", said[2]), list(map(int, re.findall(r"\d+", said[2])))
+        low, high = {"at most N": [0, *bounds], "at least N": [*bounds, 100]}.get(form, bounds)
+        assert low <= round(reached) <= high
+        assert 100 not in bounds
+        forms.add(form)
+    assert "at least N" in forms
 
 
 @pytest.mark.parametrize(
