@@ -16,6 +16,12 @@ from readmit_dag.training.parallel import one_thread_per_fit
 from readmit_dag.training.reference_predictions import gives_the_same_risks
 from readmit_dag.training.risk_model import RiskModel
 from readmit_dag.training.rows import at_discharge, read_frame
+from readmit_dag.training.skill import skill_of
+
+_UNUSED_AT_HOME = (
+    "Where it was trained, this model was no better than chance, so the simple rule stands in there. "
+    "This page judges the model, and not that rule."
+)
 
 
 def judge_elsewhere(features: FeatureTable, saved: SavedModel) -> JudgedModel | None:
@@ -69,4 +75,5 @@ def _judged(features: FeatureTable, saved: SavedModel, model: RiskModel) -> Judg
         "drivers": drivers(model, rows.filter(at_discharge(window)), needed, Vocabulary(study)),
     }
     facts = {"has_training_rows": overlap, "is_model_simulated": frozen["is_simulated"]}
-    return JudgedModel(saved.record, tables, facts)
+    notes = [_UNUSED_AT_HOME] if skill_of(saved.folder, window) == "rule" else []
+    return JudgedModel(saved.record, tables, facts, notes)

@@ -31,6 +31,7 @@ def test_a_model_is_judged_elsewhere_without_refitting(reported, tmp_path, write
     # The outcome is commoner here, which a refitted model would have learned.
     assert "too low overall" in report(other)
     assert "Not independent" not in report(other)
+    assert "not that rule" not in report(other)
     # It learned from simulated rows, and these are not marked so.
     assert verdict_on(other / "output/validation/reports/own.html") == "Do not use it yet"
     assert files(reported) == before

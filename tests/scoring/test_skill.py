@@ -50,6 +50,10 @@ def test_the_simple_rule_stands_in_where_it_is_better(tmp_path):
     assert (has_rows, has_flags, reasons) == (True, True, ["", "Pulse"])
     assert "the simple rule stands in" in cautions
     assert verdict_on(tmp_path / "output/current/reports/own.html") == "Use the simple rule instead"
+    readmit("validate", tmp_path, tmp_path)
+    assert (
+        "judges the model, and not that rule" in (tmp_path / "output/validation/reports/own.html").read_text()
+    )
 
 
 def test_few_held_out_events_do_not_empty_a_small_hospitals_list(tmp_path):
