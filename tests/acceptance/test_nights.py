@@ -98,10 +98,13 @@ def test_45_nights_give_what_one_run_gives_and_no_score_saw_anything_early(tmp_p
 
 
 def test_45_nights_give_the_lists_scores_and_monitoring_of_45_runs(tmp_path):
-    studies = {name: STUDIES[name] for name in ("windows", "visits")}
-    studies["stays"] = 'extends = "readmission_30d"\nrecipe = "yardsticks"'
+    # The narrow cohorts have too few events in 45 nights for a row of performance.
+    studies = STUDIES | {
+        "stays": 'extends = "readmission_30d"\nrecipe = "yardsticks"',
+        "visits": 'extends = "ed_revisit_72h"\nrecipe = "yardsticks"',
+    }
     first = date(2024, 11, 15)
-    nights = Nights(tmp_path, 8000, f"studies = {list(studies)}", studies)
+    nights = Nights(tmp_path, 12_000, f"studies = {list(studies)}", studies)
     nights.deliver(first)
     twins, extract = Twins(nights.folder), nights.folder / "extract"
     for night in range(1, 46):
