@@ -52,7 +52,7 @@ def hospital():
     return files | {"extract/facts.csv": FACTS + facts}, scores
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_a_fact_a_measure_and_a_vendors_score(tmp_path):
     files, scores = hospital()
     write_files(tmp_path, files | {"readmit.toml": SETTINGS + MEASURE})

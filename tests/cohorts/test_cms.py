@@ -34,7 +34,7 @@ def test_one_is_the_same_however_it_is_named(tmp_path):
     assert project.with_optional(CMS).studies.items() >= named.items()
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_the_command_publishes_one_until_a_run_of_all_studies(tmp_path):
     folder = write_project(tmp_path, NEW_YORK + 'studies = ["heart_failure_30d"]', **extract_of(STAYS))
     readmit(*shlex.split(COMMAND)[1:], folder)
@@ -48,7 +48,7 @@ def test_the_command_publishes_one_until_a_run_of_all_studies(tmp_path):
     assert warehouse(folder, "SELECT study FROM results.provenance") == [("heart_failure_30d",)]
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_the_setting_and_the_study_file_name_one(tmp_path):
     own = {"medicare_heart_failure": OWN_STUDY}
     setting = SETTING.replace("]", ', "medicare_heart_failure"]')

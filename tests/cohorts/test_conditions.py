@@ -6,6 +6,7 @@ from tests.cohorts.reading import cohort_of
 from tests.support import graph_of, write_project
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("study", "kind", "wanted", "unwanted"),
     [

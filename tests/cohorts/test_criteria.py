@@ -106,6 +106,7 @@ def test_the_check_names_a_payer_or_procedure_that_the_extract_lacks(graph):
     assert re.findall(r"\((.*?)\)", missing["no_payer"]) == ["procedures.code", "encounters.payer"]
 
 
+@pytest.mark.slow
 def test_one_patient_among_thousands_is_enough_for_a_study(tmp_path):
     files = extract_of(STAYS)
     header, *named = files["patients"].splitlines(keepends=True)

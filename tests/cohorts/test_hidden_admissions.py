@@ -4,6 +4,7 @@ from readmit_dag.errors import ReadmitError
 from tests.support import build, graph_of, write_project
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_visits", [True, False])
 def test_triage_is_refused_where_admitted_visits_are_recorded_only_as_stays(tmp_path, has_visits):
     patients, rows = range(12), ["encounter_id,patient_id,kind,started_at,ended_at,disposition,acuity"]

@@ -175,6 +175,7 @@ def test_without_dates_of_death_the_notes_say_so_and_count_none(tmp_path):
     assert outcome(graph, "heart_failure_windows").endswith("no record of deaths after discharge.")
 
 
+@pytest.mark.scenario
 def test_every_page_says_any_readmission(tmp_path):
     simulate(tmp_path, patients=2000)
     for table, column in (("encounters", "planned"), ("diagnoses", "rank")):

@@ -66,7 +66,7 @@ def test_the_component_takes_the_same_arguments(tmp_path):
     assert cohort.parent_keys == {dg.AssetKey(["dbt", "visits"])}
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_materialize_all_in_many_processes_publishes_all_but_the_failed_studies(
     project, tmp_path, monkeypatch
 ):

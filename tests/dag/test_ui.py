@@ -57,6 +57,7 @@ def click_report_link(page, address, study):
     return opened.value
 
 
+@pytest.mark.scenario
 def test_under_the_workspace_materialize_all_succeeds_and_the_report_opens(page, project):
     published = (project / "output/current").resolve()
     with ui(page, "-m", "dagster", "dev", "-w", "workspace.yaml", READMIT_PROJECT=str(project)) as address:
@@ -74,6 +75,7 @@ def test_under_the_workspace_materialize_all_succeeds_and_the_report_opens(page,
         expect(report.get_by_role("link", name="Data quality")).to_be_visible()
 
 
+@pytest.mark.scenario
 def test_readmit_ui_keeps_its_settings_in_a_path_with_brackets_and_opens_a_report(page, tmp_path):
     folder = small_project(tmp_path / "ward [3]", "visits")
     readmit("run", folder)

@@ -98,6 +98,7 @@ DAMAGES = {
 }
 
 
+@pytest.mark.scenario
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_damaged_databases_and_settings_are_made_anew(killed, damage):
     home = killed / "output/dagster"

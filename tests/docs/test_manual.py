@@ -93,7 +93,7 @@ def without_figures(text):
     return " ".join(re.sub(r"\w+ +0\.\d+ \(.*", "", text).split())
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_the_tutorial_and_the_how_to_pages_do_what_they_say(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     how_to = sorted((ROOT / "docs/how-to").iterdir(), key=lambda page: page.stem == "add-a-study")

@@ -156,6 +156,7 @@ def busy(tmp_path_factory):
     return folder, busy_sites(folder)
 
 
+@pytest.mark.slow
 def test_running_totals_equal_a_look_at_every_visit(busy):
     folder, visits = busy
     found = features_of(graph_of(folder), "own")
@@ -175,6 +176,7 @@ def rebuilt_at(moments, folder, new_folder):
     return graph_of(write_project(new_folder, studies=STUDY, **files))
 
 
+@pytest.mark.slow
 def test_the_state_is_the_same_without_all_that_followed_the_arrival(busy, tmp_path):
     folder, visits = busy
     whole, site = graph_of(folder), pl.col("encounter_id").str.extract(r"(\d+)-")
@@ -190,7 +192,7 @@ def test_the_state_is_the_same_without_all_that_followed_the_arrival(busy, tmp_p
     assert leaks.keys() >= {"patients_present", "patients_waiting_for_bed", "census_beds_free"}
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_the_simulated_hospital_cut_at_one_moment_keeps_its_earlier_features(tmp_path):
     simulate(tmp_path / "whole", patients=1500)
     whole = graph_of(write_project(tmp_path / "whole", NEW_YORK, studies=STUDY))

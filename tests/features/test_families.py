@@ -114,6 +114,7 @@ def assert_values(row, **expected):
     assert {name: row[name] for name in expected} == expected
 
 
+@pytest.mark.slow
 def test_race_is_a_feature_only_when_a_study_asks(features):
     assert_values(features("any_stay")["bob8"], age=73, sex="female", marital_status="widowed")
     assert "race" not in features("any_stay")["bob8"]

@@ -3,6 +3,8 @@
 import random
 from datetime import UTC, datetime
 
+import pytest
+
 from tests.cohorts.histories import DAY, HOUR, MINUTE, as_text
 from tests.cohorts.reading import features_of
 from tests.support import graph_of, write_project
@@ -89,6 +91,7 @@ def tables_of(histories):
     return {name: as_text(rows) for name, rows in tables.items()}
 
 
+@pytest.mark.slow
 def test_each_visit_has_what_a_look_at_every_row_gives(tmp_path):
     histories = {patient: history(patient) for patient in "abcdefghijklmnopqrstuvwxyz"}
     found = features_of(

@@ -95,6 +95,7 @@ def test_the_hospital_score(graph):
     assert scores == {"ann1": 8, "bob1": None, "bob2": 2 + 1 + 1 + 1, "bob3": 2 + 2, "cat1": 1}
 
 
+@pytest.mark.slow
 def test_without_facts_or_procedures_nothing_is_made_up(tmp_path):
     hospital(tmp_path, facts=None, procedures=None, billing_facts="claim,paid\n1,2\n")
     ann = features_of(graph_of(tmp_path), "known")["ann1"]

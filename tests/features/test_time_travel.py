@@ -24,7 +24,7 @@ from tests.features.time_travel import (
 from tests.support import build, graph_of, write_project
 
 # The other studies differ from these in their rows, not in their features.
-QUICK = ("ed_revisit_72h", "heart_failure_30d", "heart_failure_windows", "triage_admission")
+pytestmark = pytest.mark.slow
 # Cutting other patients at their own moments changes these. test_department.py cuts whole sites instead.
 OF_OTHER_PATIENTS = ("patients_", "arrivals_last_", "recent_door_", "recent_bed_")
 MEASURES = {"heart_rate": "/min", "sbp": "mm[Hg]", "dbp": "mm[Hg]", "glucose": "mg/dL", "weight": "kg"}
@@ -105,9 +105,7 @@ class Journey:
         return pl.read_parquet(build(self.whole.studies[study].features).output.file)
 
 
-@pytest.fixture(
-    scope="module", params=[dense_histories, pytest.param(simulated_hospital, marks=pytest.mark.slow)]
-)
+@pytest.fixture(scope="module", params=[dense_histories, simulated_hospital])
 def journey(request, tmp_path_factory):
     """Each patient is cut at one row of one study, so that one rebuild tests many rows of every study."""
     folder = tmp_path_factory.mktemp("whole")
@@ -128,9 +126,7 @@ def journey(request, tmp_path_factory):
     return Journey(whole, graph_of(write_project(tmp_path_factory.mktemp("cut"), settings, **files)), chosen)
 
 
-@pytest.mark.parametrize(
-    "study", [name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in BUILT_IN]
-)
+@pytest.mark.parametrize("study", BUILT_IN)
 def test_features_are_the_same_without_the_future(journey, study):
     rows = journey.rows[study]
     assert rows.height >= 20

@@ -54,6 +54,7 @@ def change_settings(project, old, new):
     write_files(project, {"readmit.toml": (project / "readmit.toml").read_text().replace(old, new)})
 
 
+@pytest.mark.scenario
 def test_accept_takes_a_change_once_and_for_all_but_not_in_a_preview(project):
     write_project(
         project, SETTINGS + AS_OF, patients=PATIENTS.replace("death_at", "died"), encounters=visits(days=40)
@@ -67,6 +68,7 @@ def test_accept_takes_a_change_once_and_for_all_but_not_in_a_preview(project):
     assert warehouse(project, "SELECT count(*) FROM staged.encounters") == [(41 * 12,)]
 
 
+@pytest.mark.scenario
 def test_moving_as_of_back_and_forth_or_reading_other_tables_stops_nothing(project):
     measurements = "patient_id,measure,value,measured_at\np9,sodium,140,2024-05-01 10:00\n"
     write_files(project, {"extract/measurements.csv": measurements})
@@ -145,6 +147,7 @@ def test_a_stale_extract_is_told_when_it_starts_and_gets_worse_until_it_is_accep
     assert [night(6, accept=True), night(30)] == [(False, False)] * 2
 
 
+@pytest.mark.scenario
 def test_arrivals_ahead_of_the_clock_warn_but_not_with_as_of(project):
     ahead = visits(datetime.now(UTC).date() + timedelta(3))
     write_project(project, SETTINGS, patients=PATIENTS.replace("2024-06-29", ""), encounters=ahead)

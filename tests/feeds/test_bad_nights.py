@@ -12,7 +12,7 @@ from polars import col
 from benchmarks.inputs.nights import Nights
 from tests.support import readmit, warehouse
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.scenario
 LAST_GOOD, TONIGHT = date(2024, 12, 10), date(2024, 12, 17)
 STUDY = 'extends = "heart_failure_30d"\nrecipe = "yardsticks"\nfeature_sets.rule = []\n'
 NOTIFY = [sys.executable, "-c", "import sys; open('notices.txt', 'a').write(sys.stdin.read())"]

@@ -131,7 +131,7 @@ def listed_from(hospital, folder, settings, stays):
     return pl.read_parquet(folder / INPATIENTS_FILE).sort("encounter_id"), summary
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_an_extract_of_dates_has_the_whole_of_its_last_day(hospital, tmp_path):
     stays = """
         id    kind       started_at  ended_at    disposition  codes
@@ -142,7 +142,7 @@ def test_an_extract_of_dates_has_the_whole_of_its_last_day(hospital, tmp_path):
     assert listed.select("encounter_id", "stay_day", "morning").rows() == [("ann2", 1, date(2025, 1, 1))]
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_who_is_listed_and_who_is_counted(hospital, tmp_path):
     zone = 'timezone = "America/New_York"\nas_of = 2024-12-31T06:00:00'
     listed, summary = listed_from(hospital, tmp_path, zone, STAYS)
@@ -162,7 +162,7 @@ def test_who_is_listed_and_who_is_counted(hospital, tmp_path):
     }
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_every_form_of_the_list_is_the_same(hospital):
     rows = readmit_dag.open_project(hospital).inpatients()
     assert rows.height >= 5
@@ -199,7 +199,7 @@ def test_every_form_of_the_list_is_the_same(hospital):
     assert all(words in report for words in ("By day of stay", "Day 3", "At discharge, without its codes"))
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_companions_share_the_split_and_have_pins_of_their_own(copy):
     def sides(name):
         rows = Registry(copy / "output", name).in_service().training_set.file
@@ -221,7 +221,7 @@ def test_companions_share_the_split_and_have_pins_of_their_own(copy):
     assert Registry(copy / "output", "renamed-mornings").service().is_pinned
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_a_provisional_stay_is_scored_by_the_model_of_uncoded_stays(hospital):
     project, graph = readmit_dag.open_project(hospital), graph_of(hospital)
     folder = hospital / "output/current/studies" / NAME
@@ -233,7 +233,7 @@ def test_a_provisional_stay_is_scored_by_the_model_of_uncoded_stays(hospital):
     assert listed["risk_at_discharge"].to_list() == pytest.approx(list(scorer.risks(rows)))
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_a_morning_is_the_same_when_rebuilt_three_weeks_later(copy):
     live = readmit_dag.open_project(copy).inpatients()
     move_to(copy, "2024-12-31")
@@ -243,7 +243,7 @@ def test_a_morning_is_the_same_when_rebuilt_three_weeks_later(copy):
     assert again.select(columns).rows() == [pytest.approx(row) for row in live.select(columns).rows()]
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_an_old_list_loses_those_who_have_since_died_left_or_been_deleted(copy):
     before = readmit_dag.open_project(copy).inpatients()
     died, left, deleted, *others = before["patient_id"]

@@ -100,6 +100,7 @@ def test_nights_give_what_runs_give_and_say_what_they_kept(tiny):
     assert by_night.splitlines()[-2:] == by_run.splitlines()[-2:]
 
 
+@pytest.mark.scenario
 def test_what_follows_a_night_keeps_its_lists_and_loses_a_deleted_patient(tiny):
     def without(table, start):
         rows = (tiny / f"extract/{table}.csv").read_text().splitlines(keepends=True)

@@ -32,6 +32,7 @@ def listed(project):
     ]
 
 
+@pytest.mark.scenario
 @pytest.mark.parametrize("why", ["failed", "kept"])
 def test_an_old_list_loses_those_who_have_since_died_come_back_or_been_deleted(project, why):
     died, returned, admitted, deleted, *others = listed(project)

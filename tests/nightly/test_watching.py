@@ -47,6 +47,7 @@ def test_the_mean_of_a_count_that_few_have_is_not_told():
     assert drift(scorer, before, now)["change"][-1] == "from a mean of 0.5 to about 0"
 
 
+@pytest.mark.slow
 def test_the_form_and_monitoring_name_only_the_window_that_they_are_about(finished_tiny_project):
     release = finished_tiny_project / "output/current"
     words = "at most 30 days after leaving"
@@ -176,7 +177,7 @@ def test_a_failure_runs_the_notify_command_once_from_either_interface(project):
     assert 'unknown key "efort"' in by_settings
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_clean_up_removes_old_releases_and_outputs_but_nothing_recent_or_in_the_state_folder(project):
     def count(pattern):
         return len(list(project.glob(f"output/{pattern}")))

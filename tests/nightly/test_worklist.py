@@ -108,6 +108,7 @@ def test_an_uncoded_stay_that_nothing_places_is_counted(project, finished_projec
     )
 
 
+@pytest.mark.scenario
 def test_without_as_of_a_discharge_after_the_last_arrival_has_not_happened(project, tmp_path):
     copy = shutil.copytree(project, tmp_path / "copy", symlinks=True)
     settings = (copy / "readmit.toml").read_text()

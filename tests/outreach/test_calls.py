@@ -126,6 +126,7 @@ def test_the_apis_description_has_the_fields_that_it_gives_and_the_sign_in(tiny)
     assert all(words in client.get("/docs").text for words in ("curl", "no_answer", "Signing in", "integer"))
 
 
+@pytest.mark.scenario
 def test_the_report_cautions_once_over_a_tenth_of_its_training_rows_were_called(tiny):
     trained_on = (
         "SELECT patient_id, encounter_id FROM results.predictions WHERE study = 'stays' AND split = 'cv'"
@@ -145,6 +146,7 @@ def test_the_report_cautions_once_over_a_tenth_of_its_training_rows_were_called(
         assert (caution in (tiny / "output/current/reports/stays.html").read_text()) == is_cautioned
 
 
+@pytest.mark.scenario
 def test_twenty_callers_lose_no_confirmed_call_to_a_run_or_a_kill_and_a_backup_restores_them(tiny, tmp_path):
     patients, port, confirmed, is_over = listed(tiny), free_port(), [], False
     headers = {"Authorization": "Bearer token"}

@@ -11,7 +11,7 @@ from tests.serving.servers import add_settings, client_of
 from tests.support import as_csv, readmit, warehouse, write_files
 from tests.training.tables import visits
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.scenario
 NAMES = [f"n{number:02}" for number in range(40)]
 
 

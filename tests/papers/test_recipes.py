@@ -107,6 +107,7 @@ def test_any_candidate_can_be_saved_and_then_holds_no_training_row(studies, name
         np.testing.assert_allclose(loaded, fitted.risks(candidate, "test"), atol=1e-5)
 
 
+@pytest.mark.slow
 def test_shared_folds_and_weights_give_what_a_plain_pipeline_gives(studies):
     steps = studies["heart_failure_30d"]
     rows, candidates = candidates_of(steps)

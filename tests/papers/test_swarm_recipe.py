@@ -177,7 +177,7 @@ def test_bad_settings_are_refused_before_the_search(tmp_path, settings, error, m
         trained(tmp_path, visits(), EXTENDS + settings)
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 @pytest.mark.filterwarnings("ignore:The DAMIP program ran out of time")
 def test_a_solver_out_of_time_and_a_mostly_reserved_rule_are_reported_as_that(tmp_path):
     settings = '[damip]\nsolver = "program"\ntime_limit = 1e-6\nalpha = 0.01'

@@ -204,7 +204,7 @@ def test_the_networks_inputs_are_in_the_studys_own_words(tmp_path):
     assert "A complaint goes in as its risk" in section
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 @pytest.mark.parametrize(("columns", "said"), [(["Age"], "It has 1 input "), ([], "Youden")])
 def test_a_table_that_lacks_the_papers_inputs_still_gets_a_report(tmp_path, columns, said):
     rows = urgent_visits(800).select("Disposition", "Reason", *columns).rename(str.lower)

@@ -153,7 +153,7 @@ def steps(hospital):
     return hospital.studies["heart_failure_windows"]
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_the_comparison_agrees_with_scikit_learn(steps):
     table = pl.read_parquet(steps.model.output.folder / "results/landmarks.parquet").filter(
         split="cv", window_days=30
@@ -188,7 +188,7 @@ def test_the_comparison_agrees_with_scikit_learn(steps):
     assert ours("lace_above_10", 0, "sensitivity") == recall_score(labels, lace > 10)
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_a_checkpoint_with_few_events_has_no_figure(steps):
     table = pl.read_parquet(steps.model.output.folder / "results/landmarks.parquet").filter(split="test")
     events = Rows.read(steps.training.output.folder, "test").frame.group_by(STRATUM).agg(pl.sum("label"))
@@ -198,7 +198,7 @@ def test_a_checkpoint_with_few_events_has_no_figure(steps):
     )
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_the_saved_model_scores_any_day_and_agrees_with_its_checkpoints(steps):
     with steps.cohort.output.connect() as database:
         features = features_on_day(database, steps.cohort.output, date(2024, 6, 30))
@@ -218,7 +218,7 @@ def test_the_saved_model_scores_any_day_and_agrees_with_its_checkpoints(steps):
     np.testing.assert_allclose(both["risk"], both["risk_right"], atol=1e-6)
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_the_report_has_the_papers_figures(steps):
     page = (steps.report.folder / steps.report.page).read_text()
     section = page[page.index('id="post-discharge"') :]
@@ -238,7 +238,7 @@ def test_the_report_has_the_papers_figures(steps):
         ) == {30, 90}
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_the_report_shows_the_figure_that_decided_and_names_the_landmarks(steps):
     page, record = (steps.report.folder / steps.report.page).read_text(), steps.model.summary
     assert "<th>Deciding AUROC</th>" in page
@@ -246,14 +246,14 @@ def test_the_report_shows_the_figure_that_decided_and_names_the_landmarks(steps)
     assert "at discharge and at landmarks 3, 7, 14" in page
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_a_study_with_one_window_may_extend_it(hospital):
     report = build(hospital.studies["one_window"].report)
     assert report.summary["status"] == "ok"
     assert 'id="post-discharge"' not in (report.folder / report.page).read_text()
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_the_report_fits_a_phone(steps):
     report = build(steps.report)
     assert_fit_a_phone(report.folder / report.page)

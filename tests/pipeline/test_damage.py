@@ -59,7 +59,7 @@ def test_a_big_folder_is_read_only_where_a_time_has_changed(tmp_path, monkeypatc
     assert manifests.damaged_file(tmp_path, "own") == tmp_path / "own"
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_a_damaged_store_and_release_are_named_and_made_again(tiny):
     readmit("run", tiny)
     output, lists = tiny / "output", warehouse(tiny, LISTS)
@@ -113,7 +113,7 @@ def test_a_damaged_store_and_release_are_named_and_made_again(tiny):
     assert "summary.json was damaged, so stays has no tables" in readmit("run", tiny, "--study", "table")
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_damaged_state_is_named_stops_only_its_study_and_can_be_restored_or_set_aside(tmp_path):
     project = unpack_first_release(tmp_path / "old")
     state = project / "output/state"

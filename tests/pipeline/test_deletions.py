@@ -105,7 +105,7 @@ def test_a_deleted_patient_leaves_every_published_table_until_they_are_staged_ag
     assert len(list(tiny.glob("output/state/deletions/*"))) == 2
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_an_excluded_encounter_that_was_dropped_before_its_patient_was_deleted_leaves_a_kept_study(tiny):
     [(patient,)] = warehouse(
         tiny,

@@ -48,6 +48,7 @@ def change(path):
     path.write_text(path.read_text() + "\n")
 
 
+@pytest.mark.scenario
 def test_every_cached_step_is_rebuilt_after_a_change_to_the_code(code, tmp_path):
     project = write_project(
         tmp_path / "project", 'as_of = 2024-12-31\nstudies = ["heart_failure_30d", "own"]', **TABLES

@@ -51,6 +51,7 @@ def true_visits(extract, where="true", coded="true"):
         return sorted(database.sql(query).fetchall(), key=str)
 
 
+@pytest.mark.scenario
 @pytest.mark.parametrize(
     ("shape", "kinds", "measures", "deaths"),
     [
@@ -68,6 +69,7 @@ def test_each_visit_has_its_kind_times_and_principal_code(tmp_path, extract, sha
     assert f'columns.death_at = "{deaths}"' in printed
 
 
+@pytest.mark.scenario
 def test_clarity_by_init_and_by_the_example_gives_the_hospitals_visits(tmp_path, extract, monkeypatch):
     fill_clarity(extract, tmp_path, monkeypatch)
     with sqlite3.connect(tmp_path / "clarity.db") as database:

@@ -60,7 +60,7 @@ def folder(tmp_path):
     return write_files(tmp_path, {"readmit.toml": settings, "studies/own.toml": study})
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_after_a_drift_the_new_model_serves_though_its_own_figure_is_lower(folder):
     before = visits(2000, strength=2)
     assert night(folder, before) == 1
@@ -75,7 +75,7 @@ def test_after_a_drift_the_new_model_serves_though_its_own_figure_is_lower(folde
     assert "own has a new model in service, 0002" in (folder / "notices").read_text()
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_a_model_that_is_worse_on_recent_rows_is_refused_once_and_said_to_be(folder):
     recent = visits(3000, strength=1)
     assert night(folder, recent) == 1

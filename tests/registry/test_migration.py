@@ -94,6 +94,7 @@ def test_a_run_keeps_every_model_pin_training_set_and_score(project):
     assert "nothing was recomputed" in readmit("run", project)
 
 
+@pytest.mark.scenario
 @pytest.mark.parametrize("models_done", [0, 3])
 def test_a_migration_that_is_killed_leaves_a_folder_that_the_next_one_finishes(
     project, monkeypatch, models_done
@@ -119,6 +120,7 @@ def test_a_migration_that_is_killed_leaves_a_folder_that_the_next_one_finishes(
     assert all(finished[path] == at_once[path] for path in finished if path.name != "manifest.json")
 
 
+@pytest.mark.scenario
 def test_a_pinned_model_fails_only_where_the_values_of_its_own_inputs_changed(project):
     def in_service():
         return build(graph_of(project).studies["stays"].in_service).output.id[:4]

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import readmit, warehouse
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.scenario
 
 SCORES = "SELECT encounter_id, risk, model_id, run_at FROM results.scores WHERE study = '{}'"
 

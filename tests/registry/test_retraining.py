@@ -31,6 +31,7 @@ def change_payers(project, one_in):
     rows.with_columns(payer=pl.when(is_changed).then(pl.lit("new")).otherwise("payer")).write_csv(path)
 
 
+@pytest.mark.scenario
 def test_a_few_changed_rows_are_published_with_the_same_model(project):
     before = models(project)
     change_payers(project, one_in=100)
@@ -45,6 +46,7 @@ def test_retraining_is_due_when_many_training_rows_have_changed(project):
     assert why_due(project) == "over 5% of its training rows had changed or gone"
 
 
+@pytest.mark.scenario
 def test_a_warning_about_a_feed_is_on_the_list_and_delays_retraining_until_it_is_accepted(project):
     settings, before = (project / "readmit.toml").read_text(), models(project)
     # Without as_of, the extract is years behind the clock.
@@ -82,6 +84,7 @@ def test_retrain_adds_a_model_with_the_same_figures_and_keeps_the_old_one(projec
     assert warehouse(project, figures) == before
 
 
+@pytest.mark.scenario
 def test_the_state_folder_alone_brings_back_the_model_and_its_figures(project):
     figures = "FROM results.metrics ORDER BY ALL"
     model, before = models(project), warehouse(project, figures)
@@ -92,6 +95,7 @@ def test_the_state_folder_alone_brings_back_the_model_and_its_figures(project):
     assert (models(project), warehouse(project, figures)) == (model, before)
 
 
+@pytest.mark.scenario
 @pytest.mark.parametrize(("shift", "expected_models"), [(0.0, 1), (0.01, 2)])
 def test_after_an_upgrade_a_model_is_refitted_only_if_its_risks_changed(project, shift, expected_models):
     folder = project / "output/state/models/stays" / models(project)[0]

@@ -51,6 +51,7 @@ def test_a_model_is_never_fed_features_that_changed_meaning(project):
     assert in_service(project).model.startswith("0002")
 
 
+@pytest.mark.scenario
 def test_an_edit_that_changes_no_value_changes_nothing_though_rows_were_corrected_before_it(tiny):
     def after_a_run():
         readmit("run", tiny, "--study", "stays")

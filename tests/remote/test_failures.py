@@ -118,6 +118,7 @@ def test_a_server_that_stops_in_mid_pull_loses_nothing(ehr, tmp_path, monkeypatc
     assert len(list((tmp_path / "output").rglob("*.parquet"))) == 3
 
 
+@pytest.mark.scenario
 @pytest.mark.parametrize("kind", SERVERS)
 def test_a_server_that_hangs_in_mid_pull_times_out(ehr, tmp_path, monkeypatch):
     hung = []

@@ -123,6 +123,7 @@ def omop(tmp_path_factory):
     return folder, outputs(folder)
 
 
+@pytest.mark.scenario
 @pytest.mark.parametrize("kind", SERVERS)
 def test_the_omop_demo(omop, empty, tmp_path):
     files, expected = omop

@@ -150,6 +150,7 @@ def test_a_small_hospitals_pages_and_lists_fit_a_phone_and_agree(finished_projec
     assert verdict_on(reports(finished_project) / "rare.html") == "Do not use it yet"
 
 
+@pytest.mark.scenario
 def test_a_list_says_that_a_losing_model_ranks_it_until_the_manuals_lines_are_added(
     tmp_path, write_table_project
 ):
@@ -187,6 +188,7 @@ def mimic(tmp_path):
     return project
 
 
+@pytest.mark.scenario
 def test_the_mimic_demo_reads_well_and_its_few_events_are_hidden(mimic, browser):
     texts = {path.stem: opened(browser, path).inner_text("main") for path in reports(mimic).glob("*.html")}
     assert verdict_on(reports(mimic) / "triage_admission.html") == "Do not use it yet"

@@ -42,6 +42,7 @@ def hospital(tmp_path_factory):
     return folder
 
 
+@pytest.mark.scenario
 def test_the_manuals_query_finds_the_worse_unit_without_a_prediction_model(hospital):
     assert warehouse(hospital, "SELECT status FROM results.provenance") == [("too_few_events",)]
     units = {unit: figures for unit, *figures in warehouse(hospital, EXAMPLES["sql"])}
@@ -56,6 +57,7 @@ def test_the_manuals_query_finds_the_worse_unit_without_a_prediction_model(hospi
     assert low > 2
 
 
+@pytest.mark.scenario
 def test_the_manuals_python_gives_a_conditions_quarters(hospital, monkeypatch):
     monkeypatch.chdir(hospital.parent)
     exec(EXAMPLES["python"], names := {})
@@ -65,6 +67,7 @@ def test_the_manuals_python_gives_a_conditions_quarters(hospital, monkeypatch):
     ]
 
 
+@pytest.mark.scenario
 def test_the_page_and_the_workbook_pool_the_tiny_unit_and_keep_names_as_text(hospital):
     page = (hospital / "output/current/reports/readmission_30d.html").read_text()
     assert f"than case mix predicts: unit {escape(WORSE)} and others" in page

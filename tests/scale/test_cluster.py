@@ -46,10 +46,12 @@ def run_on(cluster, work, *arguments):
         return on_cluster_or_here(work, [arguments])[0]
 
 
+@pytest.mark.scenario
 def test_two_workers_give_the_results_of_one(tmp_path, of_one_worker):
     assert results_of(own_study(tmp_path, "workers = 2")) == of_one_worker
 
 
+@pytest.mark.scenario
 def test_a_cluster_gives_the_results_of_one_worker(tmp_path, cluster, of_one_worker):
     calls, data = cluster.tasks_done("call"), cluster.tasks_done("bytes")
     assert results_of(own_study(tmp_path, f'scheduler = "{cluster.address}"')) == of_one_worker
@@ -89,6 +91,7 @@ def test_an_error_on_a_worker_quotes_no_value_here_or_in_its_log(cluster):
     assert "Smith" not in str(raised.value) + cluster.logs()
 
 
+@pytest.mark.scenario
 def test_killing_the_worker_that_holds_the_data_loses_nothing(tmp_path, cluster, of_one_worker):
     killed = []
 

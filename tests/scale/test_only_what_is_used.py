@@ -19,6 +19,7 @@ TABLES = {
 BROKEN_CONTACTS = "patient_id,kind\np,message\n"
 
 
+@pytest.mark.scenario
 @pytest.mark.parametrize("family", families())
 def test_each_family_gets_the_tables_that_it_reads(tmp_path, family):
     study = f'extends = "hip_fracture_windows"\nfeatures.families = ["{family}"]\n'
@@ -42,6 +43,7 @@ def test_a_table_that_no_chosen_study_uses_is_named_and_not_read(tmp_path):
     assert 'no column "occurred_at"' in readmit("run", tmp_path, "--until", "features", status=1)
 
 
+@pytest.mark.scenario
 def test_a_run_that_trains_nothing_imports_no_modelling_library(tmp_path):
     write_project(tmp_path, **TABLES)
     script = (

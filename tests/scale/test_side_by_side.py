@@ -25,6 +25,7 @@ with _worker():
 """
 
 
+@pytest.mark.scenario
 def test_workers_retrain_once_and_give_the_risks_of_one_process(project, monkeypatch):
     risks, settings = warehouse(project, RISKS), project / "readmit.toml"
     settings.write_text('workers = 2\nmemory_limit = "2GB"\n' + settings.read_text())

@@ -153,7 +153,7 @@ def test_a_port_that_listens_and_never_answers_is_not_waited_for(monkeypatch):
             pass
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_a_scheduler_that_is_down_matters_only_when_there_is_something_to_fit(project, monkeypatch):
     monkeypatch.setenv("POLARS_MAX_THREADS", "1")  # so that the run's own is undone
     monkeypatch.setattr("readmit_dag.training.cluster.SECONDS_TO_CONNECT", 0.5)

@@ -361,6 +361,7 @@ def test_a_prepared_tables_unlabelled_rows_are_its_worklist_and_score_the_same_f
     assert listed == pytest.approx({name: scored[name] for name in listed}, abs=1e-6)
 
 
+@pytest.mark.scenario
 def test_a_window_study_and_the_small_rule_score_the_same_everywhere(tmp_path):
     readmit("simulate", tmp_path, "--patients", 4000)
     studies = {

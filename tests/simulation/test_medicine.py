@@ -7,6 +7,7 @@ from polars import col
 from readmit_dag.simulation.catalogue import catalogue
 from tests.support import ROOT
 
+pytestmark = pytest.mark.slow
 HEART_FAILURE, HIP_FRACTURE = "^I50", "^S72"
 
 

@@ -13,6 +13,7 @@ from readmit_dag.simulation.relapse import FRAILTY
 from tests.simulation.labeller import labelled
 from tests.support import readmit
 
+pytestmark = pytest.mark.slow
 RATES = {
     "ed_revisit_72h": (0.04, 0.06),
     "pediatric_revisit_72h": (0.04, 0.06),
@@ -169,7 +170,7 @@ def test_the_first_week_at_home_warns_of_an_event(demo_hospital, demo_rows):
     assert roc_auc_score(rows["label"], with_contacts) > roc_auc_score(rows["label"], rows["risk"]) + 0.03
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_without_post_discharge_signal_the_first_week_says_nothing(tmp_path):
     simulate(tmp_path, patients=DEMO_PATIENTS, post_discharge_signal=False)
     rows = labelled(tmp_path)
@@ -179,7 +180,7 @@ def test_without_post_discharge_signal_the_first_week_says_nothing(tmp_path):
     assert p_value(week.drop_nulls("sodium"), "sodium") > 0.001
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_without_signal_labels_are_noise(tmp_path):
     simulate(tmp_path, patients=DEMO_PATIENTS, signal=False)
     rows = labelled(tmp_path).with_columns(calendar_time=col("ended_at").dt.epoch())

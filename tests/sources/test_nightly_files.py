@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -68,6 +69,7 @@ LINES = st.tuples(
 ) | st.just(("a", "b", "c", "d", "too many"))
 
 
+@pytest.mark.slow
 @settings(max_examples=8, deadline=None, derandomize=True, database=None)
 @given(st.lists(st.lists(LINES, min_size=3, max_size=12), min_size=1, max_size=3))
 def test_every_row_read_is_accounted_for(tmp_path_factory, nights):

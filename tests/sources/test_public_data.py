@@ -102,6 +102,7 @@ def episodes_and_labels(folder, named):
     return found | {"episodes": sorted((named(name), *rest) for name, *rest in listed)}
 
 
+@pytest.mark.scenario
 def test_mimic_as_csv_and_as_fhir_gives_the_same_episodes_and_labels(tmp_path):
     """The data forces one difference: FHIR gives OBSERVATION ADMIT the class and priority of the other
     observation stays, so its 45 stays cannot be told to be inpatient. The CSV's are relabelled to match."""

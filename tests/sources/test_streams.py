@@ -44,6 +44,7 @@ def parsed(folder, name, content):
     return rows.drop("_file").sort(pl.all()).rows(), malformed.drop("file").sort("line").rows()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", [*STREAMED, *UNPACKED])
 def test_it_gives_the_rows_and_malformed_lines_of_its_plain_copy(tmp_path, monkeypatch, case):
     content, unpacked = (STREAMED | UNPACKED)[case], []

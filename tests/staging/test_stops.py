@@ -51,6 +51,7 @@ def unknown_patients(count):
     return stays(count).replace("p1", "p9")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("encounters", "message"),
     [

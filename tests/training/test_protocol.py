@@ -53,7 +53,7 @@ def test_changing_the_held_out_rows_changes_nothing_fitted_or_chosen(steps, tmp_
     np.testing.assert_array_equal(*risks)
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_the_order_of_rows_and_the_number_of_cores_change_no_number(steps, tmp_path):
     visits().sample(fraction=1, shuffle=True, seed=1).write_csv(tmp_path / "visits.csv")
     (tmp_path / "readmit.toml").write_text('effort = "quick"')
