@@ -57,7 +57,7 @@ def test_init_proposes_a_mapping_lists_what_is_open_and_never_overwrites(tmp_pat
     assert [path.read_text() for path in (tmp_path / "project").iterdir()] == [written]
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_check_tells_what_was_recognised_and_which_studies_are_supported(tmp_path):
     write_files(tmp_path / "exports", EXPORTS)
     readmit("init", tmp_path, "--source", tmp_path / "exports")

@@ -72,7 +72,7 @@ def test_the_state_is_that_of_the_site_just_before_arrival(tmp_path):
     assert (found["away1"]["patients_present"], found["away1"]["census_beds_free"]) == (0, 9)
 
 
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_shifted_dates_leave_only_the_patients_own_waits(tmp_path):
     found = department_of(tmp_path, source='dates = "shifted"')["ann1"]
     known = {name for name, value in found.items() if value is not None}

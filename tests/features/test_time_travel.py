@@ -23,7 +23,6 @@ from tests.features.time_travel import (
 )
 from tests.support import build, graph_of, write_project
 
-# The other studies differ from these in their rows, not in their features.
 pytestmark = pytest.mark.slow
 # Cutting other patients at their own moments changes these. test_department.py cuts whole sites instead.
 OF_OTHER_PATIENTS = ("patients_", "arrivals_last_", "recent_door_", "recent_bed_")

@@ -79,6 +79,7 @@ def test_moving_as_of_back_and_forth_or_reading_other_tables_stops_nothing(proje
     assert "feeds" not in readmit("run", project)
 
 
+@pytest.mark.scenario
 def test_max_shrink_still_lets_a_table_shrink(project):
     write_project(
         project, SETTINGS + AS_OF + "checks.max_shrink = 1", patients=PATIENTS, encounters=visits(days=40)

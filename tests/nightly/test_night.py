@@ -39,6 +39,7 @@ def edit(project, name, old, new):
     (project / name).write_text(text.replace(old, new))
 
 
+@pytest.mark.scenario
 def test_nights_give_what_runs_give_and_say_what_they_kept(tiny):
     write_files(tiny, {"studies/windows.toml": WITH_COMPANIONS})
     twins, studies = Twins(tiny), ["stays", "windows"]
@@ -100,7 +101,6 @@ def test_nights_give_what_runs_give_and_say_what_they_kept(tiny):
     assert by_night.splitlines()[-2:] == by_run.splitlines()[-2:]
 
 
-@pytest.mark.scenario
 def test_what_follows_a_night_keeps_its_lists_and_loses_a_deleted_patient(tiny):
     def without(table, start):
         rows = (tiny / f"extract/{table}.csv").read_text().splitlines(keepends=True)

@@ -218,7 +218,7 @@ def test_the_votes_weights_are_searched(studies):
         ("heart_failure_30d", ["Does the preprocessing help?", "Baseline features", "Top three by recall"]),
     ],
 )
-@pytest.mark.slow
+@pytest.mark.scenario
 def test_the_report_has_the_papers_tables(studies, name, headings):
     report = build(studies[name].report)
     page = (report.folder / report.page).read_text()

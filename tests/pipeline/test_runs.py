@@ -118,6 +118,7 @@ def test_a_failed_study_keeps_its_last_unit_and_holds_back_no_other(project):
     assert "Failed in the last run" in (release(project) / "reports/index.html").read_text()
 
 
+@pytest.mark.scenario
 def test_a_study_that_was_not_selected_keeps_its_unit_marked_with_its_extract(project):
     write_files(project, {"extract/patients_2.csv": "patient_id,birth_date\nnew,1950-01-01\n"})
     readmit("run", project, "--study", "rare")

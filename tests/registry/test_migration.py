@@ -133,6 +133,7 @@ def test_a_pinned_model_fails_only_where_the_values_of_its_own_inputs_changed(pr
         in_service()
 
 
+@pytest.mark.scenario
 def test_an_outcome_that_is_edited_along_with_the_upgrade_is_noticed(project):
     (project / "studies/stays.toml").write_text(
         (project / "studies/stays.toml").read_text() + "outcome.days = 20\n"

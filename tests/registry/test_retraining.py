@@ -75,6 +75,7 @@ def test_retraining_is_due_with_age_effort_or_a_changed_study_but_not_a_new_titl
     assert "the study" in why_due(project)
 
 
+@pytest.mark.scenario
 def test_retrain_adds_a_model_with_the_same_figures_and_keeps_the_old_one(project):
     figures = "FROM results.metrics ORDER BY ALL"
     (first,), before = models(project), warehouse(project, figures)

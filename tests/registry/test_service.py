@@ -75,6 +75,7 @@ def test_an_edit_that_changes_no_value_changes_nothing_though_rows_were_correcte
     assert after_a_run() == before
 
 
+@pytest.mark.scenario
 def test_a_model_stays_in_service_when_there_are_too_few_events_to_retrain_it(project):
     settings = (project / "readmit.toml").read_text()
     write_files(project, {"readmit.toml": settings.replace("as_of = 2024-12-31", "as_of = 2022-06-30")})

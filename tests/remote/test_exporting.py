@@ -147,6 +147,7 @@ def test_a_reader_sees_all_of_one_release(empty, export, columns):
     assert empty.run(COUNTS) == [(3, 3, 3)]
 
 
+@pytest.mark.scenario
 @CHANGES
 @pytest.mark.parametrize("kind", SERVERS)
 def test_a_server_that_stops_in_mid_export_keeps_the_last_release(empty, export, columns):

@@ -161,6 +161,7 @@ def test_mistaken_settings_are_refused(tmp_path, source, message):
     assert "hunter2" not in str(refused.value)
 
 
+@pytest.mark.scenario
 @slow
 @on_sqlite
 def test_the_command_reads_a_file_beside_the_settings_and_pulls_each_time(ehr, tmp_path, monkeypatch):

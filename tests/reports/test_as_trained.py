@@ -21,6 +21,7 @@ SECOND = 'recipe = "yardsticks"\nfeature_sets.rule = ["pulse"]\nthreshold.share 
 TABLE = '[table]\npath = "visits.csv"\nid = "id"\npatient = "patient"\nlabel = "returned"\ntime = "seen"\n'
 
 
+@pytest.mark.scenario
 def test_a_pinned_model_is_described_as_it_was_trained(tmp_path, write_table_project, monkeypatch):
     def described():
         queries = (

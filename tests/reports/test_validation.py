@@ -39,6 +39,7 @@ def test_a_model_is_judged_elsewhere_without_refitting(reported, tmp_path, write
     assert not (other / "output/state").exists()
 
 
+@pytest.mark.scenario
 def test_a_model_that_holds_elsewhere_is_advised_on_pages_that_fit_a_phone(
     reported, tmp_path, write_table_project
 ):

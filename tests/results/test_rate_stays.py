@@ -52,6 +52,7 @@ def test_after_a_transfer_the_discharging_site_gets_the_stay_in_the_month_of_dis
     assert part(stays["ann6"], "site", "unit") == ("East", None)
 
 
+@pytest.mark.scenario
 def test_table_one_counts_a_transfer_where_the_rates_do(tmp_path):
     lines = ["id  kind  started_at  ended_at  disposition  site"]
     for number in range(30):

@@ -33,6 +33,7 @@ def test_each_family_gets_the_tables_that_it_reads(tmp_path, family):
         assert build(features).output.names
 
 
+@pytest.mark.scenario
 def test_a_table_that_no_chosen_study_uses_is_named_and_not_read(tmp_path):
     write_project(tmp_path, contacts=BROKEN_CONTACTS, **TABLES)
     printed = readmit("run", tmp_path, "--study", "heart_failure_30d", "--until", "features")

@@ -56,6 +56,7 @@ def test_the_simple_rule_stands_in_where_it_is_better(tmp_path):
     )
 
 
+@pytest.mark.scenario
 def test_few_held_out_events_do_not_empty_a_small_hospitals_list(tmp_path):
     rows = visits(800)
     is_held_out = pl.Series(

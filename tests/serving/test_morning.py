@@ -127,6 +127,7 @@ def test_every_page_has_the_navigation_fits_a_phone_and_has_no_serious_barrier(p
     expect(page.get_by_role("link", name="To call")).to_be_visible()
 
 
+@pytest.mark.scenario
 def test_an_address_signs_in_from_another_site_with_any_token_beside_another_server(
     page, server, finished_project
 ):

@@ -215,6 +215,7 @@ def test_an_extracts_wider_rows_are_those_of_a_study_of_every_stay(project, days
     )
 
 
+@pytest.mark.scenario
 def test_a_deleted_patient_is_in_no_later_wider_rows(tiny):
     def wider_patients():
         steps = graph_of(tiny).studies["windows"]
